@@ -2,19 +2,18 @@ import type { OpenAI } from 'openai/client';
 import { APIError } from 'openai/core/error';
 import { _iterSSEMessages } from 'openai/core/streaming';
 import type { Endpoint } from '#shared/model';
-import type { Dialect, Draft, Progress } from './dialect.ts';
+import type { Dialect, Draft } from './dialect.ts';
 import { type Access, type Fault, toFault } from './faults.ts';
 import { type Fields, fieldsOf, parseJson } from './json.ts';
+import { watchSilence } from './silence.ts';
 import type { CallOptions } from './types.ts';
 
-const FIRST_RESPONSE_SECONDS = 600;
-const STALL_SECONDS = 90;
-/** A timer that fires this late shows that the machine slept. */
-const SLEPT_MS = 60_000;
 /** How long the usage figures may take after the reply itself. */
 const LINGER_MS = 3000;
 /** More than any model's longest reply. A local server lets a model that repeats itself go on for ever. */
 const MOST_EVENTS = 400_000;
+/** As far beyond any model, and far within a line of the log. */
+const MOST_CHARACTERS = 2_000_000;
 /** Aborting without a reason builds an exception, with its stack, on every step. */
 const OVER = Symbol('over');
 
@@ -24,34 +23,8 @@ export interface Line extends Access {
   endpoint: Endpoint;
 }
 
-/** Calls `onSilence` when the model has said nothing for too long. Keep-alive comments and empty events do not count. */
-function watchSilence(
-  { endpoint }: Line,
-  { clock }: CallOptions,
-  over: AbortSignal,
-  onSilence: (fault: Fault) => void,
-) {
-  const longMs = (endpoint.firstResponseSeconds ?? FIRST_RESPONSE_SECONDS) * 1000;
-  const stallMs = (endpoint.stallSeconds ?? STALL_SECONDS) * 1000;
-  let allowedMs = longMs;
-  let heardAt = clock.now();
-  void (async () => {
-    while (!over.aborted && clock.now() < heardAt + allowedMs) {
-      await clock.sleepUntil(Math.min(heardAt + allowedMs, clock.now() + stallMs), over);
-    }
-    if (over.aborted) return;
-    if (clock.now() > heardAt + allowedMs + SLEPT_MS) {
-      return onSilence({ kind: 'slept', message: 'The computer slept, so the connection is being made again.' });
-    }
-    const what = allowedMs === stallMs ? 'stalled' : 'gave no response';
-    onSilence({ kind: 'passing', message: `${endpoint.baseUrl} ${what} for ${allowedMs / 1000} s.` });
-  })();
-  return (progress: Progress) => {
-    if (progress === 'none') return;
-    heardAt = clock.now();
-    allowedMs = progress === 'thinking' ? Math.max(longMs, stallMs) : stallMs;
-  };
-}
+const sizeOf = ({ text, reasoning, calls }: Draft): number =>
+  calls.reduce((size, { name, args }) => size + name.length + args.length, text.length + reasoning.length);
 
 /** An answer of 200 that is no stream: an error in disguise, or a page that is not the API. */
 async function notAStream(response: Response): Promise<APIError> {
@@ -74,6 +47,7 @@ export async function attempt(
   line: Line,
   body: Buffer,
   options: CallOptions,
+  stalls: number,
 ): Promise<{ draft: Draft; fault?: Fault }> {
   const assembler = line.dialect.assemble((delta) => options.onText?.(delta));
   const request = new AbortController();
@@ -82,7 +56,7 @@ export async function attempt(
   let fault: Fault | undefined;
   let events = 0;
   let linger: NodeJS.Timeout | undefined;
-  const hear = watchSilence(line, options, watch.signal, (silence) => {
+  const hear = watchSilence(line.endpoint, stalls, options.clock, watch.signal, (silence) => {
     if (!linger) fault = silence;
     drop();
   });
@@ -109,6 +83,7 @@ export async function attempt(
     options.signal.removeEventListener('abort', drop);
   }
   const draft = assembler.draft();
+  if (sizeOf(draft) > MOST_CHARACTERS) return { draft: { ...draft, end: 'cut' } };
   // The decoder ends a stream without an error when it is aborted or closed early.
   if (!draft.end)
     fault ??= { kind: 'passing', message: `The reply from ${line.baseUrl} ended before it was complete.` };

@@ -3,17 +3,10 @@ import type {
   ChatCompletionCreateParamsStreaming,
   ChatCompletionMessageParam,
 } from 'openai/resources/chat/completions';
-import {
-  type Assembler,
-  type Content,
-  type Counts,
-  type Dialect,
-  type Draft,
-  dataUrl,
-  orPlaceholder,
-} from './dialect.ts';
+import { type Assembler, type Content, type Dialect, type Draft, dataUrl, orPlaceholder } from './dialect.ts';
 import { Fragments } from './fragments.ts';
-import { countOf, type Fields, fieldsOf, isFields, listOf, textOf } from './json.ts';
+import { type Fields, fieldsOf, isFields, listOf, textOf } from './json.ts';
+import { readCounts } from './usage.ts';
 
 /** Google documents this value for calls that another model made. */
 const NO_SIGNATURE = { google: { thought_signature: 'skip_thought_signature_validator' } };
@@ -25,21 +18,9 @@ const ENDS = new Map<string, Draft['end']>([
   ['max_tokens', 'cut'],
   ['model_length', 'cut'],
   ['content_filter', 'filtered'],
+  ['function_call_filter', 'malformed'],
 ]);
 const FAILED_END = /^(error|abort|insufficient_system_resource|network_error)/;
-
-function readCounts(usage: Fields): Counts {
-  const input = countOf(usage.prompt_tokens);
-  const output = countOf(usage.completion_tokens);
-  // Gemini bills thinking as output, but counts it only in the total.
-  const beyondInput = input ? (countOf(usage.total_tokens) ?? 0) - input : 0;
-  return {
-    input,
-    cached: countOf(fieldsOf(usage.prompt_tokens_details).cached_tokens) ?? countOf(usage.prompt_cache_hit_tokens),
-    output: beyondInput > (output ?? 0) ? beyondInput : output,
-    cost: countOf(usage.cost),
-  };
-}
 
 /** OpenRouter streams a block of reasoning in pieces, and wants it back whole, with its signature. */
 function addDetail(details: Fields[], piece: Fields): void {
@@ -78,7 +59,8 @@ function assemble(onText: (delta: string) => void): Assembler {
       for (const piece of pieces) addDetail(details, piece);
       for (const fragment of listOf(delta.tool_calls)) moved = fragments.add(fragment) || moved;
       if (text) onText(text);
-      if (finish && draft.end !== 'cut') draft.end = ENDS.get(finish) ?? 'done';
+      // Gemini adds its own reason, as in "content_filter: OTHER".
+      if (finish && draft.end !== 'cut') draft.end = ENDS.get(finish.replace(/:.*/, '')) ?? 'done';
       return draft.end ? 'end' : moved ? 'output' : 'none';
     },
     draft() {

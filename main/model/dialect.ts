@@ -28,6 +28,8 @@ interface Exchange {
 export interface Counts {
   input: number | undefined;
   cached: number | undefined;
+  /** The part of the input that was written to the cache. */
+  written: number | undefined;
   output: number | undefined;
   cost: number | undefined;
 }
@@ -40,7 +42,7 @@ export interface Draft {
   replay?: unknown;
   counts?: Counts;
   /** Absent until the server says that the reply is over. */
-  end?: 'done' | 'calls' | 'cut' | 'filtered' | 'ambiguous';
+  end?: 'done' | 'calls' | 'cut' | 'filtered' | 'malformed' | 'ambiguous';
 }
 
 /**

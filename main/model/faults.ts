@@ -1,5 +1,5 @@
 import { APIError } from 'openai/core/error';
-import { messageOf, NightjarError } from '#shared/errors';
+import { codeOf, messageOf, NightjarError } from '#shared/errors';
 import { fieldsOf, listOf, textOf } from './json.ts';
 import { resetTime, retryAfter } from './reset-time.ts';
 import { StaleConnection } from './transport.ts';
@@ -8,8 +8,18 @@ import { StaleConnection } from './transport.ts';
 export type Fault = {
   message: string;
   evidence?: string;
-} /** `misaddressed`: just what a wrong URL gives. `stale`: a kept connection had gone. */ & (
-  | { kind: 'passing'; retryAt?: number; advice?: string; misaddressed?: boolean; stale?: boolean }
+} & (
+  | {
+      kind: 'passing';
+      retryAt?: number;
+      advice?: string;
+      /** Just what a wrong URL gives. */
+      misaddressed?: boolean;
+      /** A kept connection had gone. */
+      stale?: boolean;
+      /** The reply had begun, and then nothing came. */
+      stalled?: boolean;
+    }
   | { kind: 'slept' }
   | { kind: 'fatal' }
   /** The endpoint would not take this request, but might take another. */
@@ -40,6 +50,8 @@ const BAD_KEY =
 const UNKNOWN_MODEL =
   /model_not_found|(unknown|invalid|no such) model|not a valid model|\bmodel\b.{0,80}(not found|not exist)|not_found_error.*\bmodel\b/i;
 const SERVER_SETUP = /--jinja|--enable-auto-tool-choice|does not support tools|support tool use/i;
+/** The codes by which an error inside a stream blames the request, so that sending it again is no use. */
+const REFUSAL_CODE = /invalid_(request|prompt)|image|_policy|data_residency/;
 const CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
 const CHECK_URL = 'Check the base URL, and that the server is running.';
 
@@ -72,7 +84,7 @@ function wordsOf(error: APIError): string {
 function statusOf(error: APIError): number | undefined {
   const code = Number(error.code);
   if (code >= 400 && code < 600 && !(error.status && error.status >= 300)) return code;
-  return error.status ?? (/^invalid_(request|prompt)/.test(`${error.type ?? ''}${error.code ?? ''}`) ? 400 : undefined);
+  return error.status ?? (REFUSAL_CODE.test(`${error.type} ${error.code}`) ? 400 : undefined);
 }
 
 function fromAnswer(error: APIError, { baseUrl, key }: Access, now: number): Fault {
@@ -107,7 +119,8 @@ function fromAnswer(error: APIError, { baseUrl, key }: Access, now: number): Fau
       inputTokens: numberIn(evidence, INPUTS),
     };
   }
-  if (throttled || (noCredit && retryAt)) return { kind: 'passing', ...says('is limiting requests'), retryAt };
+  if (throttled || ((noCredit || status === 402) && retryAt))
+    return { kind: 'passing', ...says('is limiting requests'), retryAt };
   if (SERVER_SETUP.test(evidence)) {
     return { kind: 'fatal', ...says('is not set up for tool calls', 'Turn them on, or choose a model that has them.') };
   }
@@ -134,7 +147,7 @@ export function toFault(error: unknown, access: Access, now: number): Fault {
   if (error instanceof NightjarError) return { kind: 'fatal', message: error.message };
   if (error instanceof APIError && !error.cause) return fromAnswer(error, access, now);
   const cause = error instanceof APIError ? error.cause : error;
-  const code = textOf(fieldsOf(cause).code);
+  const code = codeOf(cause) ?? '';
   if (code === 'ERR_INVALID_CHAR') {
     return { kind: 'fatal', message: 'The key holds a character that cannot be sent. Copy it again.' };
   }

@@ -1,3 +1,4 @@
+import type { ToolSpec } from '#shared/model';
 import type { Draft } from './dialect.ts';
 import { fieldsOf, parseJson } from './json.ts';
 import type { ModelRequest } from './types.ts';
@@ -25,6 +26,7 @@ const USE_TOOLS = 'Make the call through the tool-calling interface, or answer i
 const FLAWS = {
   prose: misfired('wrote a tool call as text', USE_TOOLS),
   missing: misfired('announced a tool call and sent none', USE_TOOLS),
+  malformed: misfired('made a tool call that the provider could not parse', USE_TOOLS),
   ambiguous: misfired('sent tool calls that could not be told apart', 'Make one call at a time.'),
   cut: {
     what: 'was cut off at its limit of tokens',
@@ -48,12 +50,12 @@ const SENTENCE = /[a-z] [a-z]+ |[.,;] | and /i;
 const CLOSING = /[>}\]]$/;
 
 /** Whether the text is a call that the server failed to parse, and not words about one. */
-function isCallInProse(text: string, names: string[]): boolean {
+function isCallInProse(text: string, tools: readonly ToolSpec[]): boolean {
   const whole = text.trim().replace(/^```\w*\n([^`]*)```$/, '$1');
   if (/^\s*[{[]/.test(whole)) {
     const call = fieldsOf([parseJson(whole)].flat()[0]);
     const { name, arguments: args = call.parameters } = { ...call, ...fieldsOf(call.function) };
-    if (args && names.some((known) => known === name)) return true;
+    if (args && tools.some((tool) => tool.name === name)) return true;
   }
   const unquoted = whole.replace(/```[\s\S]*?```|`[^`\n]*`/g, '').trim();
   const at = unquoted.search(OPENING);
@@ -66,14 +68,8 @@ function isCallInProse(text: string, names: string[]): boolean {
 
 /** Structured calls count whatever the server labels the reply, and text never does. */
 export function findFlaw({ end, calls, text }: Draft, { tools }: ModelRequest): Flaw | undefined {
-  if (end === 'cut' || end === 'filtered' || end === 'ambiguous') return FLAWS[end];
+  if (end && end !== 'done' && end !== 'calls') return FLAWS[end];
   if (calls.length > 0 || !tools?.length) return undefined;
-  if (
-    isCallInProse(
-      text,
-      tools.map((tool) => tool.name),
-    )
-  )
-    return FLAWS.prose;
+  if (isCallInProse(text, tools)) return FLAWS.prose;
   return end === 'calls' ? FLAWS.missing : undefined;
 }

@@ -75,7 +75,7 @@ class EndpointModel implements Model {
       if (reason) return failed(reason);
       const { outputTokens } = this;
       const bytes = body.write(request, target, { correction, outputTokens });
-      const { draft, fault } = await attempt(this.line, bytes, options);
+      const { draft, fault } = await attempt(this.line, bytes, options, backoff.stalls);
       backoff.answered ||= hasOutput(draft) || !fault;
 
       if (fault) {

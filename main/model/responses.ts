@@ -4,13 +4,13 @@ import {
   type Assembler,
   argumentsOf,
   type Content,
-  type Counts,
   type Dialect,
   type Draft,
   dataUrl,
   orPlaceholder,
 } from './dialect.ts';
-import { countOf, type Fields, fieldsOf, listOf, textOf } from './json.ts';
+import { type Fields, fieldsOf, listOf, textOf } from './json.ts';
+import { readCounts } from './usage.ts';
 
 const isCall = (item: Fields): boolean => item.type === 'function_call';
 
@@ -20,13 +20,6 @@ const textIn = (items: Fields[]): string =>
     .map((item) => listOf(item.content).reduce((text, part) => text + textOf(part.text ?? part.refusal), ''))
     .filter(Boolean)
     .join('\n\n');
-
-const readCounts = (usage: Fields): Counts => ({
-  input: countOf(usage.input_tokens),
-  cached: countOf(fieldsOf(usage.input_tokens_details).cached_tokens),
-  output: countOf(usage.output_tokens),
-  cost: countOf(usage.cost),
-});
 
 /** The output items, unless text and calls say it all. A call keeps only its place, as the reply holds the rest. */
 function toReplay(items: Fields[]): Fields[] | undefined {

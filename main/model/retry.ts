@@ -16,6 +16,7 @@ export class Backoff {
   private reconnected = false;
   private readonly startedAt: number;
   answered: boolean;
+  stalls = 0;
 
   constructor(private readonly options: CallOptions) {
     this.startedAt = options.clock.now();
@@ -36,6 +37,7 @@ export class Backoff {
     const { retryAt, misaddressed } = fault;
     this.answered ||= retryAt !== undefined;
     this.failures++;
+    if (fault.stalled) this.stalls++;
     const spent = this.failures >= UNPROVEN.attempts || now - this.startedAt >= UNPROVEN.ms;
     if (!this.answered && (misaddressed || spent)) {
       return { kind: 'fatal', message: withAdvice(fault) };

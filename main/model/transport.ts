@@ -1,28 +1,15 @@
 import { Agent, type ClientRequest, request as httpRequest, type IncomingMessage } from 'node:http';
-import { getProxyForUrl } from 'proxy-from-env';
-import { NightjarError } from '#shared/errors';
 
 const CONNECT_MS = 8000;
 const DRAIN_MS = 1000;
 /** A list of models is the largest answer that is not a stream. */
 const MOST_BUFFERED_BYTES = 16 * 2 ** 20;
-const THIS_MACHINE = ['localhost', '127.0.0.1', '[::1]'];
 
 /** TCP probes find a connection that died while the machine slept or the model thought. */
 const KEEP_ALIVE = { keepAlive: true, keepAliveMsecs: 15_000 };
 
 /** A kept connection failed before any answer. llama.cpp, for one, closes it after a stream without saying so. */
 export class StaleConnection extends Error {}
-
-async function agentFor(url: URL): Promise<Agent> {
-  if (url.protocol === 'http:') return new Agent(KEEP_ALIVE);
-  const proxy = THIS_MACHINE.includes(url.hostname) ? '' : getProxyForUrl(url.href);
-  if (proxy && !(/^https?:/.test(proxy) && URL.canParse(proxy))) {
-    throw new NightjarError('bad-input', 'The proxy in HTTPS_PROXY or ALL_PROXY must be an http:// or https:// URL.');
-  }
-  if (proxy) return (await import('./proxy-agent.ts')).proxyAgent(proxy, url.hostname, KEEP_ALIVE);
-  return new (await import('node:https')).Agent(KEEP_ALIVE);
-}
 
 function limitConnecting(request: ClientRequest, fail: (error: Error) => void): void {
   if (request.reusedSocket) return;
@@ -69,8 +56,12 @@ async function toResponse(message: IncomingMessage, streams: boolean): Promise<R
  * hold values from the environment.
  */
 export async function createFetch(baseUrl: string, headers: Record<string, string>): Promise<typeof fetch> {
-  const agent = await agentFor(new URL(baseUrl));
-  const open = baseUrl.startsWith('https:') ? (await import('node:https')).request : httpRequest;
+  const base = new URL(baseUrl);
+  const secure = base.protocol === 'https:';
+  const agent = secure
+    ? await (await import('./secure-agent.ts')).secureAgent(base, KEEP_ALIVE)
+    : new Agent(KEEP_ALIVE);
+  const open = secure ? (await import('node:https')).request : httpRequest;
   return (url, { method, body, signal } = {}) =>
     new Promise((resolve, reject) => {
       const request = open(String(url), { method, headers, agent });

@@ -5,6 +5,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { createModel } from '#main/model/model';
 import { listModels, testEndpoint } from '#main/model/probe';
 import { certificate } from '../proxy/certificate.ts';
+import { listen } from '../proxy/listeners.ts';
 import {
   type Answer,
   delta,
@@ -119,6 +120,19 @@ test('a certificate that is not trusted is named as the cause, and nothing is se
   expect(onRequest).not.toHaveBeenCalled();
 });
 
+test('an authority that is named after Node has started, as the app learns it, is trusted', async (context) => {
+  const tls = certificate();
+  const { host } = await listen(
+    createServer(tls, (_request, response) =>
+      response.setHeader('content-type', 'application/json').end('{"data":[{"id":"m"}]}'),
+    ),
+  );
+  context.onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('NODE_EXTRA_CA_CERTS', tls.file);
+  vi.stubEnv('no_proxy', '*');
+  expect(await listModels(`https://${host}/v1`, KEY, signal)).toMatchObject([{ id: 'm' }]);
+});
+
 describe('HTTPS_PROXY', () => {
   test('that is not an HTTP proxy is refused and not gone around', async ({ onTestFinished }) => {
     const { port } = await serve();
@@ -132,10 +146,12 @@ describe('HTTPS_PROXY', () => {
   });
 
   test.for([
-    ['a remote endpoint', '127.0.0.2', '', true],
-    ['a host in NO_PROXY', '127.0.0.2', '127.0.0.2', false],
-    ['this machine', '127.0.0.1', '', false],
-  ] as const)('for %s', async ([, host, bypass, used], { onTestFinished }) => {
+    ['a remote endpoint', '127.0.0.2', '', true, 'http://'],
+    ['a remote endpoint, written with no scheme', '127.0.0.2', '', true, ''],
+    ['a host in NO_PROXY', '127.0.0.2', '127.0.0.2', false, 'http://'],
+    ['a host in a range of NO_PROXY', '127.0.0.2', '127.0.0.0/8', false, 'http://'],
+    ['this machine', '127.0.0.1', '', false, 'http://'],
+  ] as const)('for %s', async ([, host, bypass, used, scheme], { onTestFinished }) => {
     const proxy = await serve();
     const tunnels: unknown[] = [];
     proxy.server.on('connect', (request, socket) => {
@@ -145,7 +161,7 @@ describe('HTTPS_PROXY', () => {
     const { askerFor, endpoint, server, port } = await setUp([]);
     await once(server.close().listen(port, host), 'listening');
     onTestFinished(() => void vi.unstubAllEnvs());
-    for (const name of ['HTTPS_PROXY', 'https_proxy']) vi.stubEnv(name, `http://127.0.0.1:${proxy.port}`);
+    for (const name of ['HTTPS_PROXY', 'https_proxy']) vi.stubEnv(name, `${scheme}127.0.0.1:${proxy.port}`);
     for (const name of ['NO_PROXY', 'no_proxy']) vi.stubEnv(name, bypass);
     const model = createModel({ ...endpoint, baseUrl: `https://${host}:${port}/v1` }, KEY);
     const { message } = failure(await askerFor(model)({}, { hasAnswered: false }));

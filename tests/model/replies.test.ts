@@ -84,7 +84,14 @@ describe('a reply that cannot be used', () => {
       stream(...interleaved, fragment(undefined, undefined, undefined, '1}'), finish('stop')),
     ],
     ['a call cut at the limit', stream(fragment('a', 0, 'bash', '{"command":"rm -rf /tm'), finish('length'))],
+    ['a reply of over 2,000,000 characters', says('x'.repeat(2_000_001))],
+    ['a call of over 2,000,000', stream(fragment('a', 0, 'bash', `{"a":"${'x'.repeat(2e6)}"}`), finish('stop'))],
     ['a filtered reply', stream(delta({ content: 'So' }), finish('content_filter'))],
+    ['a reply that Gemini filtered', stream(finish('content_filter: PROHIBITED_CONTENT'))],
+    [
+      'a call that Gemini found malformed',
+      stream(fragment('a', 0, 'bash', '{}'), finish('function_call_filter: MALFORMED_FUNCTION_CALL')),
+    ],
   ])('is corrected, and the correction does not last: %s', async (_, answer) => {
     const { ask, requests, waits } = await setUp([answer, callsBash()]);
     expect(success(await ask()).reply).toEqual({ text: '', calls: [{ id: 'call_1', name: 'bash', args: '{"n":1}' }] });
@@ -185,6 +192,22 @@ describe('usage', () => {
   ])("takes the endpoint's own cost of %d unless it is zero and there are prices", async (cost, set, charged) => {
     const { ask } = await setUp([says('ok', { ...counts, cost })], { prices: set });
     expect(success(await ask()).usage.cost).toBe(charged);
+  });
+
+  test.each([
+    [true, 2.1],
+    [false, 0.1],
+  ])("adds the provider's bill to OpenRouter's fee only with the person's own key there: %s", async (byok, charged) => {
+    const usage = { ...counts, cost: 0.1, is_byok: byok, cost_details: { upstream_inference_cost: 2 } };
+    const { ask } = await setUp([says('ok', usage)]);
+    expect(success(await ask()).usage.cost).toBe(charged);
+  });
+
+  test('prices input that was written to the cache a quarter higher', async () => {
+    const details = { cached_tokens: 400, cache_write_tokens: 600 };
+    const usage = { input_tokens: 1000, output_tokens: 100, input_tokens_details: details };
+    const { ask } = await setUp([outputs([messageItem('ok')], usage)], { api: 'responses', prices });
+    expect(success(await ask()).usage).toEqual({ ...expected, cost: 0.0027 });
   });
 
   test.each([undefined, { prompt_tokens: 0, completion_tokens: 0 }, { prompt_tokens: -5, completion_tokens: 'x' }])(

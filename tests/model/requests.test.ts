@@ -157,6 +157,12 @@ describe.each(APIS)('with %s', (api) => {
     expect(requests[2]?.raw).toContain('A screenshot.\\n[An image is left out');
   });
 
+  test('an image that is refused inside the stream is left out', async () => {
+    const refusal = stream({ error: { code: 'image_too_large', message: 'No.' } });
+    const { ask, waits } = await setUp([refuseIf(/QUJD/, refusal)], { api });
+    success(await ask({ messages: pictured }, { mayRequest: () => waits.length === 0 }));
+  });
+
   test('images are kept if leaving them out did not help', async () => {
     const refusal = error(400, 'Bad request.');
     const { ask, requests } = await setUp([refusal, refusal, ok], { api });

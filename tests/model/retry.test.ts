@@ -100,6 +100,7 @@ describe('a stated time', () => {
     ['a date', throttle(new Date(START + 45_000).toUTCString()), 45_000],
     ['milliseconds', error(429, 'Wait.', {}, { 'retry-after-ms': '1500', 'retry-after': '2' }), 1500],
     ['on a server error', error(503, 'Back soon.', {}, { 'retry-after': '7' }), 7000],
+    ['on a 402, for a budget of requests in flight', error(402, 'Too much at once.', {}, { 'retry-after': '9' }), 9000],
     ['in a stream', stream({ error: { code: 'rate_limit_exceeded', message: 'Try again in 1.5s.' } }), 1500],
     [
       'in words that also speak of billing',
@@ -184,6 +185,17 @@ describe.each(APIS)('with %s, waiting is not tried', (api) => {
     expect(message).not.toContain(KEY);
   });
 });
+
+test.each(['invalid_prompt', 'bio_policy', 'misalignment_policy_violation', 'data_residency_mismatch'])(
+  'a Responses stream that ends in %s is not sent again all night',
+  async (code) => {
+    const failed = { type: 'response.failed', response: { error: { code, message: 'No.' } } };
+    for (const event of [failed, { type: 'error', code, message: 'No.' }]) {
+      const { ask, requests } = await setUp([stream(event), ok], { api: 'responses' });
+      expect([failure(await ask()).kind, requests.length]).toEqual(['fatal', 1]);
+    }
+  },
+);
 
 describe('an endpoint that has never answered', () => {
   test.each<[string, Answer, RegExp]>([

@@ -46,6 +46,15 @@ test('half a call and then silence is dropped after 90 s, with its connection', 
   await closed;
 });
 
+test('a server that holds back a long tool call gets twice as long after each stall, up to the first wait', async () => {
+  const { ask, clock, waits } = await setUp([...Array(5).fill(hang(word)), ok]);
+  const allowed = [90, 180, 360, 600, 600];
+  const silences = [...allowed];
+  const onText = () => void setImmediate(() => clock.advance((silences.shift() ?? 0) * 1000));
+  success(await ask({}, { onText }));
+  expect(waits.map(({ reason }) => Number(/stalled for (\d+) s/.exec(reason)?.[1]))).toEqual(allowed);
+});
+
 test('comments and empty events do not keep a stream alive', async () => {
   const { send, clock, result, waits, response } = await begin({ stallSeconds: 10 });
   await send(word);

@@ -1,13 +1,13 @@
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
 import { type ClientRequest, request as httpRequest, type OutgoingHttpHeaders } from 'node:http';
 import { connect as connectTcp, isIP, type LookupFunction } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
 import type { Duplex } from 'node:stream';
-import { connect as connectTls, rootCertificates } from 'node:tls';
+import { connect as connectTls } from 'node:tls';
 import { hostAllowed, isAddress, isInside, normalizeHostPort, splitHostPort } from '#shared/hosts';
 import { addressRefusal, unbracketed } from './addresses.ts';
+import { trustOf } from './authorities.ts';
 import type { ProxyOptions } from './types.ts';
 import { basicAuthorization, upstreamFor } from './upstream.ts';
 
@@ -125,14 +125,10 @@ export class Gate {
     };
   }
 
-  /** TLS that also trusts the person's own certificate authorities. */
   private async secure(socket: Duplex, hostname: string): Promise<Duplex> {
-    const { NODE_EXTRA_CA_CERTS, SSL_CERT_FILE } = this.options.env;
-    const files = [NODE_EXTRA_CA_CERTS, SSL_CERT_FILE].filter((file): file is string => Boolean(file));
-    const own = await Promise.all(files.map((file) => readFile(file, 'utf8').catch(() => '')));
     const host = unbracketed(hostname);
-    const ca = own.length > 0 ? [...rootCertificates, ...own] : undefined;
-    const secured = connectTls({ socket, host, servername: isIP(host) ? undefined : host, ca });
+    const secureContext = await trustOf(this.options.env);
+    const secured = connectTls({ socket, host, servername: isIP(host) ? undefined : host, secureContext });
     await once(this.track(secured), 'secureConnect');
     return secured;
   }

@@ -1,4 +1,5 @@
 import ipaddr from 'ipaddr.js';
+import { NightjarError } from '#shared/errors';
 import { hostAllowed, isAddress, splitHostPort } from '#shared/hosts';
 import { reachOf, unbracketed } from './addresses.ts';
 
@@ -15,20 +16,24 @@ function exempts(entry: string, hostPort: string): boolean {
   return hostAllowed([name], hostPort) || [host, `${host}:${port}`].some((form) => form.endsWith(`.${name}`));
 }
 
-/** The person's own proxy for this host, if they have one. Loopback is never sent there: it would be the proxy's. */
-export function upstreamFor(env: NodeJS.ProcessEnv, hostPort: string, scheme: 'http' | 'https'): URL | undefined {
+/** The proxy that the person's variables name for this host, if any. */
+export function proxySetFor(env: NodeJS.ProcessEnv, hostPort: string, scheme: 'http' | 'https'): URL | undefined {
   const variable = (name: string) => (env[name] || env[name.toUpperCase()])?.trim();
   const setting = variable(`${scheme}_proxy`) || variable('all_proxy');
-  const { host } = splitHostPort(hostPort);
-  if (!setting || host === 'localhost' || (isAddress(host) && reachOf(host) === 'loopback')) return undefined;
   const entries = variable('no_proxy')?.match(/[^\s,]+/g) ?? [];
-  if (entries.some((entry) => exempts(entry, hostPort))) return undefined;
+  if (!setting || entries.some((entry) => exempts(entry, hostPort))) return undefined;
   const url = setting.includes('://') ? setting : `http://${setting}`;
+  if (/^https?:/i.test(url) && URL.canParse(url)) return new URL(url);
   // The setting may hold a password, and the worker reads this message.
-  if (!/^https?:/i.test(url) || !URL.canParse(url)) {
-    throw new Error(`the upstream proxy must be an http:// or https:// URL; set ${scheme.toUpperCase()}_PROXY to one`);
-  }
-  return new URL(url);
+  const names = `${scheme.toUpperCase()}_PROXY or ALL_PROXY`;
+  throw new NightjarError('bad-input', `The proxy in ${names} must be an http:// or https:// URL.`);
+}
+
+/** Loopback is never sent to the person's proxy: it would be the proxy's. */
+export function upstreamFor(env: NodeJS.ProcessEnv, hostPort: string, scheme: 'http' | 'https'): URL | undefined {
+  const { host } = splitHostPort(hostPort);
+  const loopback = host === 'localhost' || (isAddress(host) && reachOf(host) === 'loopback');
+  return loopback ? undefined : proxySetFor(env, hostPort, scheme);
 }
 
 export const basicAuthorization = (credentials: string): string =>
