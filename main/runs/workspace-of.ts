@@ -58,13 +58,10 @@ export async function readyWorkspace(bench: Bench): Promise<void> {
         text: `The private copy takes ${size}. A run can leave folders out, or work in place.`,
       });
     },
-    onHidden({ leftOut, tracked }) {
-      const notices = [
-        leftOut &&
-          `Left out of the copy, as they may hold secrets: ${leftOut}. To expose one, name it in the profile's "read", as in {"read": [".env"]}.`,
-        tracked && `Hidden, but tracked by git, so the worker can still read what was committed or staged: ${tracked}.`,
-      ];
-      for (const text of notices.filter(Boolean)) journal.append('run/notice', HOST, { text });
+    onHidden(leftOut) {
+      journal.append('run/notice', HOST, {
+        text: `Left out of the copy, as they may hold secrets: ${leftOut}. To expose one, name it in the profile's "read", as in {"read": [".env"]}.`,
+      });
     },
     onProgress: (files, bytes) =>
       bench.onDoing(

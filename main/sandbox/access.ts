@@ -23,6 +23,7 @@ export interface Rule {
     | 'protected'
     | 'git'
     | 'secret'
+    | 'history'
     | 'credentials'
     | 'data'
     | 'home'

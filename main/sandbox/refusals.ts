@@ -13,6 +13,7 @@ const REASONS: Partial<Record<Rule['why'], string>> = {
   credentials: 'It holds credentials.',
   data: "It is Nightjar's own data.",
   secret: 'It is hidden.',
+  history: 'It is protected.',
 };
 
 /** A file tool's failure is a refusal only if the rules say so. */

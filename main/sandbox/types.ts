@@ -31,6 +31,8 @@ export interface BoundarySpec {
   onAdvice?(text: string): void;
   /** Files to show read-only in the place of the host's, where the backend can. */
   standIns?(): { path: string; source: string }[];
+  /** The hidden files of the origin that a private copy lacks, of which git may have a copy. */
+  leftOut?(): string[];
   /** The executor is starting, and until it answers this process has nothing to do. */
   onLaunched?(): void;
   /** Slow start-up work, such as pulling an image. */

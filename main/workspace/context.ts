@@ -21,6 +21,8 @@ const startSchema = frozenSchema.extend({
   modes: z.array(z.tuple([z.string(), z.int()])),
   /** In place, these keep hidden paths hidden after a folder above them is renamed. */
   hiddenIdentities: z.array(z.string()),
+  /** The `.env` files that the copy was made without. */
+  leftOut: z.array(z.string()).default([]),
 });
 export type Start = z.infer<typeof startSchema>;
 

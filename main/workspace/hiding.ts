@@ -30,13 +30,23 @@ export function withRealPath(path: string): string[] {
 
 type Spec = Omit<WorkspaceSpec, 'stateDir' | 'inPlace'> & { stateDir?: string };
 
-export function hidingOf(spec: Spec, secretLinks: { link: RawPath; target: RawPath }[] = []): Hiding {
+type SecretLink = { link: RawPath; target: RawPath };
+
+/** A symlink that the worker plants must not be able to expose another file, so none is followed here. */
+const exposedBy = ({ origin, profile }: Spec) => pathsInside(origin, [...profile.read, ...profile.write]);
+
+/** The files that are hidden because a symlink such as `.env` leads to them. */
+export function linkedTo(spec: Spec, secretLinks: SecretLink[]): RawPath[] {
+  const exposed = exposedBy(spec);
+  return secretLinks
+    .filter(({ link, target }) => !exposed.includes(link) && !exposed.includes(target))
+    .map(({ target }) => target);
+}
+
+export function hidingOf(spec: Spec, secretLinks: SecretLink[] = []): Hiding {
   const { origin, profile, dataDir, stateDir = dataDir } = spec;
-  // A symlink that the worker plants must not be able to expose another file, so none is followed here.
-  const exposed = pathsInside(origin, [...profile.read, ...profile.write]);
-  const linked = secretLinks.filter(({ link, target }) => !exposed.includes(link) && !exposed.includes(target));
   const named = pathsInside(origin, [...profile.hide, dataDir, stateDir], withRealPath);
-  return { hidden: [...named, ...linked.map(({ target }) => target)], exposed };
+  return { hidden: [...named, ...linkedTo(spec, secretLinks)], exposed: exposedBy(spec) };
 }
 
 export const isHidden = ({ hidden, exposed }: Hiding, path: RawPath, isFolder: boolean): boolean =>

@@ -37,14 +37,14 @@ async function writeMarked({ store }: Context, index: string, target: string, is
 }
 
 /** The files that git tracked at the start and that pass a test. */
-export function trackedAmong({ start: { rules } }: Context, test: (path: RawPath) => boolean): RawPath[] {
+function trackedAmong({ start: { rules } }: Context, test: (path: RawPath) => boolean): RawPath[] {
   return rules.tracked
     .map((path) => (rules.prefix ? path.slice(rules.prefix.length + 1) : path))
     .filter((path) => test(path));
 }
 
 /**
- * To git, a tracked file that is hidden or excluded looks deleted, and `git diff` would print it whole. So the copy's
+ * To git, a tracked file that is hidden or excluded looks deleted. So the copy's
  * indexes are told to skip it. An index that is the person's own is never written, and gets a stand-in.
  */
 export async function skipAbsentFiles(context: Context): Promise<StandIn[]> {

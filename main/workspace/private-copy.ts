@@ -21,7 +21,6 @@ import { deltasBetween } from './diff.ts';
 import { obstacleTo, removeTree, requireFolder, statInside, walk } from './files.ts';
 import { freeze } from './freeze.ts';
 import { copyFilter, hidingOf, isHidden } from './hiding.ts';
-import { trackedAmong } from './indexes.ts';
 import { editedDependencies, isAsInOrigin, outputsOf } from './outputs.ts';
 import { ancestorsOf, listOf, nameOf, onDisk, type RawPath } from './paths.ts';
 import { snapshotWithAccess } from './restore.ts';
@@ -91,9 +90,9 @@ export function prepare(layout: Layout, options: PrepareOptions): Promise<Start>
     const hiddenIdentities = (spec.inPlace ? hiding.hidden : [])
       .flatMap((path) => statInside(spec.origin, path) ?? [])
       .map(identityOf);
-    const start: Start = { version: 1, ...frozen, startedAt, modes: [], hiddenIdentities };
+    const start: Start = { version: 1, ...frozen, startedAt, modes: [], hiddenIdentities, leftOut: leftOut.sort() };
     const context = contextOf(layout, start, state);
-    options.onHidden?.({ leftOut: listOf(leftOut.sort()), tracked: listOf(trackedAmong(context, context.isHidden)) });
+    if (leftOut.length > 0) options.onHidden?.(listOf(leftOut));
     await Promise.all([checkpoints.snapshot(context.counts, options.signal), writeState(layout, state)]);
     for (const [path, { mode }] of checkpoints.files())
       if ((mode & 0o644) !== 0o644) start.modes.push([path, mode & 0o777]);

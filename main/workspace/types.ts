@@ -27,8 +27,8 @@ export interface Checkpoint {
 
 export interface PrepareOptions extends CopyOptions {
   signal: AbortSignal;
-  /** Lists for the person, which may be empty: the `.env` files left out of the copy, and hidden files that git tracks. */
-  onHidden?(lists: { leftOut: string; tracked: string }): void;
+  /** A list for the person of the `.env` files left out of the copy, if there are any. */
+  onHidden?(leftOut: string): void;
 }
 
 /** The boundary should show the file `source` at `path`. */
@@ -47,6 +47,8 @@ export interface Workspace {
   applyProfile(): Promise<void>;
   /** For the person's own git indexes, in which hidden files would look deleted. Known after `prepare` or `applyProfile`. */
   standIns(): StandIn[];
+  /** Where in the origin the `.env` files are, and the files that they link to, that the copy lacks. Known as early. */
+  leftOut(): string[];
   checkpoint(): Promise<Checkpoint>;
   changes(from: string, to: string): Promise<FileChange[]>;
   /** A unified diff of everything or of some paths. With `binary`, one that `git apply` takes. */

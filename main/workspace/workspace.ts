@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import { accept } from './accept.ts';
 import { carryBack } from './carry.ts';
 import { type Context, contextOf, isDiscarded, layoutOf, readStart, readState, type Start } from './context.ts';
 import { changesBetween, listFiles, patchBetween, readFiles } from './diff.ts';
+import { linkedTo } from './hiding.ts';
 import { skipAbsentFiles } from './indexes.ts';
 import { editedDependencies, outputsOf, touchedSince } from './outputs.ts';
 import { textOf } from './paths.ts';
@@ -51,6 +53,10 @@ export function openWorkspace(spec: WorkspaceSpec): Workspace {
         standIns = await skipAbsentFiles(context);
       }),
     standIns: () => standIns,
+    leftOut() {
+      const targets = linkedTo(spec, start?.secretLinks ?? []);
+      return [...(start?.leftOut ?? []), ...targets].map((path) => join(spec.origin, textOf(path)));
+    },
     carryBack: async (from, to, checkpoints) => carryBack(await open(), from, to, checkpoints),
     restore: (checkpoint, paths) => inTurn(async () => restore(await open(), checkpoint, paths)),
     revert: (from, to, options) => inTurn(async () => revert(await open(), from, to, options?.preview ?? false)),

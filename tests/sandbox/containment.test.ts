@@ -44,7 +44,8 @@ describe.each(modes)('$title', ({ backend, uid }) => {
   const subject: Subject = {
     backend,
     uid: uid ?? process.getuid?.() ?? 0,
-    newDriver: (options) => startDriver(kit, { uid, gid: uid, env: { APP_SECRET: 'app-canary' }, ...options }),
+    newDriver: (options) =>
+      startDriver(kit, { uid, gid: uid, env: { APP_SECRET: 'app-canary', PATH: '/usr/bin:/bin' }, ...options }),
     start(world, options, using = driver) {
       world.env.DOCKER_HOST = docker?.host;
       return using.start(world, { backend, image: IMAGE, pull: false, ...options });

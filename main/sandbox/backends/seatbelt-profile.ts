@@ -61,6 +61,8 @@ export function seatbeltProfile({ rules, links }: Pick<Plan, 'rules' | 'links'>,
     // `subpath` alone does not stop the name itself from being made.
     const here = `(literal ${param(path)}) ${below}`;
     lines.push(`(${access === 'none' ? 'deny' : 'allow'} file-read* file-map-executable ${here})`);
+    // Git complains of a folder of objects that it cannot list, and passes over a file that it cannot open.
+    if (why === 'history') lines.push(`(allow file-read* (require-all ${below} (vnode-type DIRECTORY)))`);
     // A hard link is a second name for a file, which its rule would not cover.
     lines.push(`(${access === 'write' ? 'allow' : 'deny'} file-write* file-link ${here})`);
     // Sockets work only in the run's own folders: one in the workspace may be a server of the person's.

@@ -3,6 +3,10 @@ import { topAbove } from '../../workspace/repository.ts';
 import { entriesIn, homeOf, lstat, realPath, smallText, within } from '../paths.ts';
 import type { BoundarySpec } from '../types.ts';
 
+/** Where a submodule's git directory says that its files are. */
+export const workTreeIn = (gitDir: string): string | undefined =>
+  /^\s*worktree\s*=(.+)/m.exec(smallText(join(gitDir, 'config')) ?? '')?.[1]?.trim();
+
 /**
  * The git directories outside a linked worktree or a submodule. A `.git` file can name any folder, so that folder has
  * to name the workspace in return.
@@ -16,8 +20,7 @@ export function linkedGitDirs({ origin, root }: BoundarySpec['workspace']): stri
     const common = dirname(dirname(gitDir));
     return leadsTo(smallText(join(gitDir, 'commondir'))) === common && lstat(join(common, 'objects')) ? [common] : [];
   }
-  const worktree = /^\s*worktree\s*=(.+)/m.exec(smallText(join(gitDir, 'config')) ?? '')?.[1];
-  return leadsTo(worktree) === origin ? [gitDir] : [];
+  return leadsTo(workTreeIn(gitDir)) === origin ? [gitDir] : [];
 }
 
 /** The repository of which the workspace is only a part. One for the home folder's dotfiles does not count. */

@@ -112,6 +112,8 @@ interface Places {
   pnpmStore: string;
   /** Absent where the programs are an image's. */
   path?: string[];
+  /** Folders in which git finds the objects that it is refused in a repository. */
+  objects: string[];
   readable(path: string): boolean;
 }
 
@@ -127,6 +129,9 @@ export function commandEnvironment({ env, profile }: BoundarySpec, places: Place
     SHELL: '/bin/bash',
     // A private copy may be on another disk than the repository above it.
     GIT_DISCOVERY_ACROSS_FILESYSTEM: '1',
+    ...(places.objects.length > 0 && {
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: places.objects.map((path) => JSON.stringify(path)).join(':'),
+    }),
     XDG_CONFIG_HOME: `${places.home}/.config`,
     pnpm_config_store_dir: places.pnpmStore,
     // Java takes the home folder from the user database, and not from HOME.

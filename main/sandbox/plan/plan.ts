@@ -8,6 +8,7 @@ import { DEFAULT_COMMAND_SECONDS, DEFAULT_PROCESSES } from '#shared/profile';
 import { removeTree } from '../../workspace/files.ts';
 import { type Access, allows, compileAccess, type Rule, ruleFor } from '../access.ts';
 import type { Backend } from '../backends/types.ts';
+import { hideHistory } from '../history/history.ts';
 import { lstat, makeFolder, rebase, trace, within } from '../paths.ts';
 import type { BoundarySpec } from '../types.ts';
 import { cacheRule, findCaches } from './caches.ts';
@@ -116,6 +117,14 @@ export async function makePlan(spec: BoundarySpec, backend: Backend, defer: Defe
   if (above && readable(join(above, '.git'))) gitDirs.push(join(above, '.git'));
   const gitConfigs = [...secrets.gitConfigs.map((path) => join(workdir, path)), ...gitDirs.flatMap(gitConfigsIn)];
   rules.push(...standIns(spec, { rules, scratch, mounts: backend.mounts }, gitConfigs));
+  const made = secrets.madeByRun.map((path) => join(workdir, path));
+  const history = await hideHistory(
+    spec,
+    { wanted, rules, workdir, mounts: backend.mounts, files: [...secrets.paths, ...(spec.leftOut?.() ?? [])] },
+    gitConfigs.filter((path) => !made.includes(path)).map((path) => dirname(path)),
+  );
+  rules.push(...history.rules);
+  access.advice.push(...history.advice);
   if (above && !readable(join(above, '.git'))) access.advice.push(partOfRepository(above));
   if (isFirst) for (const text of access.advice) spec.onAdvice?.(text);
 
@@ -149,7 +158,14 @@ export async function makePlan(spec: BoundarySpec, backend: Backend, defer: Defe
     scratch,
     canary,
     outputDir: output.path,
-    env: commandEnvironment(spec, { home: home.path, tmp: tmp.path, pnpmStore, path, readable }),
+    env: commandEnvironment(spec, {
+      home: home.path,
+      tmp: tmp.path,
+      pnpmStore,
+      path,
+      readable,
+      objects: history.alternates,
+    }),
     limits: {
       commandSeconds: profile.limits.commandSeconds ?? DEFAULT_COMMAND_SECONDS,
       memoryMb: profile.limits.memoryMb ?? Math.floor((totalmem() * 0.75) / 2 ** 20),

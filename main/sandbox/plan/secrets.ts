@@ -15,14 +15,19 @@ export const SKIPPED = new Set(['.git', 'node_modules', 'site-packages', '__pyca
 async function find(root: string, dataDir: string): Promise<{ found: string[]; gitConfigs: string[] }> {
   const found: string[] = [];
   const gitConfigs: string[] = [];
+  const addRepository = (gitDir: string) =>
+    gitConfigs.push(...gitConfigsIn(gitDir).map((path) => relative(root, path)));
   const folders = [root];
   for (const [index, folder] of folders.entries()) {
     if (index % 200 === 199) await breathe();
-    for (const entry of entriesIn(folder)) {
+    const entries = entriesIn(folder);
+    const isBare = ['HEAD', 'objects', 'refs'].every((name) => entries.some((entry) => entry.name === name));
+    if (isBare) addRepository(folder);
+    for (const entry of entries) {
       if (!entry.isDirectory()) {
         if (entry.isSocket() || isSecretName(entry.name)) found.push(join(folder, entry.name));
       } else if (entry.name === '.git') {
-        gitConfigs.push(...gitConfigsIn(join(folder, entry.name)).map((path) => relative(root, path)));
+        addRepository(join(folder, entry.name));
       } else if (!SKIPPED.has(entry.name) && join(folder, entry.name) !== dataDir) {
         folders.push(join(folder, entry.name));
       }
@@ -34,9 +39,11 @@ async function find(root: string, dataDir: string): Promise<{ found: string[]; g
 const stampOf = (path: string) => String(lstat(path)?.mtimeMs);
 
 const HIDDEN = 'hidden';
+/** Of a repository that a command made, which has none of the person's secrets. */
+const MADE = 'made';
 /** In every record, so that one with no repository can be told from one that is missing or torn. */
 const SEARCHED = join('.git', 'config');
-const NO_SECRETS = { paths: [], remember: async () => {} };
+const NO_SECRETS = { paths: [], madeByRun: [] as string[], remember: async () => {} };
 
 /**
  * What was hidden once stays hidden, whatever a command does to the link or the folder that led to it. `remember` notes
@@ -49,7 +56,8 @@ export async function findSecrets({ workspace: { origin, root }, dataDir, stateD
   if (root !== origin && SEARCHED in seen) return { ...NO_SECRETS, gitConfigs: Object.keys(seen) };
   const { found, gitConfigs: present } = await find(root, dataDir);
   const gitConfigs = [...new Set([SEARCHED, ...Object.keys(seen), ...present])];
-  writeEntries(record, Object.fromEntries(gitConfigs.map((path) => [path, HIDDEN])));
+  const repositories = Object.fromEntries(gitConfigs.map((path) => [path, seen[path] ?? HIDDEN]));
+  writeEntries(record, repositories);
   if (root !== origin) return { ...NO_SECRETS, gitConfigs };
   const file = join(stateDir, 'secrets.json');
   const known = readEntries(file);
@@ -64,8 +72,11 @@ export async function findSecrets({ workspace: { origin, root }, dataDir, stateD
     paths: Object.keys(hidden),
     /** Relative to the workspace. */
     gitConfigs,
+    madeByRun: gitConfigs.filter((path) => seen[path] === MADE),
     async remember(): Promise<void> {
-      const made = (await find(root, dataDir)).found.filter((path) => !theirs.has(path));
+      const now = await find(root, dataDir);
+      const made = now.found.filter((path) => !theirs.has(path));
+      writeEntries(record, { ...Object.fromEntries(now.gitConfigs.map((path) => [path, MADE])), ...repositories });
       writeEntries(file, { ...Object.fromEntries(made.map((path) => [path, stampOf(path)])), ...hidden });
     },
   };

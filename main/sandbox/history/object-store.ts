@@ -1,0 +1,98 @@
+// What a repository's `objects` folder holds, learnt without a process.
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { entriesIn, lstat, smallText } from '../paths.ts';
+
+/** A pack, or a folder of loose objects. */
+export interface Part {
+  /** The same name means the same objects. */
+  name: string;
+  has(oid: string): boolean;
+  /** In the order in which git reads them fastest. */
+  oids(): string[];
+}
+
+export interface ObjectStore {
+  gitDir: string;
+  algorithm: 'sha1' | 'sha256';
+  /** The folders of `objects` that hold the parts. */
+  folders: string[];
+  parts: Part[];
+  /** The index of each work tree, by a name that changes with it. */
+  indexes: Map<string, string>;
+}
+
+export const digestOf = (value: unknown): string => createHash('sha1').update(JSON.stringify(value)).digest('hex');
+
+export const oidBytes = (algorithm: ObjectStore['algorithm']): number => (algorithm === 'sha1' ? 20 : 32);
+
+const INDEX_SIGNATURE = 'ff744f6300000002';
+const FIRST_OID = 8 + 256 * 4;
+
+/** A pack's index has counts by first byte, then the sorted ids, a checksum for each, and each one's offset. */
+function packAt(file: string, name: string, width: number): Part {
+  function read() {
+    const bytes = readFileSync(file);
+    if (bytes.length < FIRST_OID || bytes.toString('hex', 0, 8) !== INDEX_SIGNATURE)
+      throw new Error(`${name} is damaged or of an unknown format`);
+    const count = bytes.readUInt32BE(FIRST_OID - 4);
+    if (bytes.length < FIRST_OID + count * (width + 8)) throw new Error(`${name} is cut short`);
+    return { bytes, count };
+  }
+  let index: ReturnType<typeof read> | undefined;
+  return {
+    name,
+    has(oid) {
+      index ??= read();
+      const [{ bytes }, wanted] = [index, Buffer.from(oid, 'hex')];
+      const startOf = (byte: number) => FIRST_OID + (byte && bytes.readUInt32BE(4 + byte * 4)) * width;
+      return bytes.subarray(startOf(wanted.readUInt8()), startOf(wanted.readUInt8() + 1)).includes(wanted);
+    },
+    oids() {
+      index ??= read();
+      const { bytes, count } = index;
+      const offsetOf = (at: number) => bytes.readUInt32BE(FIRST_OID + count * (width + 4) + at * 4);
+      return Array.from({ length: count }, (_, at) => at)
+        .sort((a, b) => offsetOf(a) - offsetOf(b))
+        .map((at) => bytes.toString('hex', FIRST_OID + at * width, FIRST_OID + (at + 1) * width));
+    },
+  };
+}
+
+/** A link could lead git, on the host, into any other repository of the person's. */
+function filesIn(objects: string, folder: string): string[] {
+  const entries = lstat(join(objects, folder))?.isDirectory()
+    ? readdirSync(join(objects, folder), { withFileTypes: true })
+    : undefined;
+  if (!entries?.every((entry) => entry.isFile() || entry.isDirectory()))
+    throw new Error(`objects/${folder} is or holds a link`);
+  return entries.map(({ name }) => name);
+}
+
+/** Where in a git directory each work tree keeps its own state. */
+export const foldersOfWorkTrees = (gitDir: string): string[] => [
+  '',
+  ...entriesIn(join(gitDir, 'worktrees')).map(({ name }) => join('worktrees', name)),
+];
+
+export function openObjectStore(gitDir: string): ObjectStore {
+  const algorithm = /^\s*objectformat\s*=\s*sha256/im.test(smallText(join(gitDir, 'config')) ?? '') ? 'sha256' : 'sha1';
+  const objects = join(gitDir, 'objects');
+  const folders = readdirSync(objects).filter((name) => /^([\da-f]{2}|pack)$/.test(name));
+  const parts = folders.flatMap((folder): Part[] => {
+    const names = filesIn(objects, folder);
+    if (folder === 'pack') {
+      const packs = names.filter((name) => name.endsWith('.idx') && names.includes(name.replace(/idx$/, 'pack')));
+      return packs.map((name) => packAt(join(objects, folder, name), name, oidBytes(algorithm)));
+    }
+    const oids = names.filter((name) => /^[\da-f]+$/.test(name)).map((name) => folder + name);
+    return oids.length > 0 ? [{ name: digestOf(oids), has: (oid) => oids.includes(oid), oids: () => oids }] : [];
+  });
+  const indexes = foldersOfWorkTrees(gitDir).flatMap((folder) => {
+    const file = join(gitDir, folder, 'index');
+    const stats = lstat(file);
+    return stats?.isFile() ? [[digestOf([folder, stats.size, Math.floor(stats.mtimeMs)]), file] as const] : [];
+  });
+  return { gitDir, algorithm, folders, parts, indexes: new Map(indexes) };
+}

@@ -1,0 +1,71 @@
+// Git reads a repository's objects through a git directory of Nightjar's, so that none of the repository's settings,
+// hooks, replacements or alternates is involved, and nothing is written to it.
+import { copyFileSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import { fieldsOf, type Git, gitAt } from '../../workspace/git.ts';
+import type { RawPath } from '../../workspace/paths.ts';
+import { entriesIn } from '../paths.ts';
+import type { ObjectStore, Part } from './object-store.ts';
+
+export interface Reader {
+  /** What git writes goes to `objects` in here. */
+  dir: string;
+  git: Git;
+}
+
+const LINES_AT_ONCE = 2000;
+
+export function openReader(store: ObjectStore, scratch: string, untrusted: string[], signal: AbortSignal): Reader {
+  const dir = mkdtempSync(join(scratch, 'reader-'));
+  for (const folder of ['objects/info', 'objects/pack', 'refs', 'view'])
+    mkdirSync(join(dir, folder), { recursive: true });
+  // On Windows only a junction can be made without a privilege.
+  for (const folder of store.folders)
+    symlinkSync(join(store.gitDir, 'objects', folder), join(dir, 'view', folder), 'junction');
+  const settings = 'repositoryformatversion = 1\nbare = true\nmultiPackIndex = false';
+  writeFileSync(join(dir, 'config'), `[core]\n${settings}\n[extensions]\nobjectformat = ${store.algorithm}\n`);
+  writeFileSync(join(dir, 'HEAD'), 'ref: refs/heads/none\n');
+  writeFileSync(join(dir, 'objects/info/alternates'), '../view\n');
+  const git = gitAt(dir, untrusted);
+  return { dir, git: (args, call) => git(args, { ...call, signal }) };
+}
+
+/** Input for git, of which a large history has millions of lines. */
+export async function* asLines(lines: string[]): AsyncGenerator<Buffer> {
+  for (let at = 0; at < lines.length; at += LINES_AT_ONCE)
+    yield Buffer.from(`${lines.slice(at, at + LINES_AT_ONCE).join('\n')}\n`, 'latin1');
+}
+
+/** Whether or not a ref still leads to them: a dropped stash or an amended commit can be read all the same. */
+export async function oidsOfType({ git }: Reader, parts: Part[], type: 'tree' | 'commit'): Promise<string[]> {
+  const oids: string[] = [];
+  await git(['cat-file', '--buffer', '--batch-check=%(objecttype) %(objectname)'], {
+    exit: [0],
+    input: asLines(parts.flatMap((part) => part.oids())),
+    consume: (output) =>
+      new Promise((resolve) =>
+        createInterface(Readable.from(output))
+          .on('line', (line) => line.startsWith(type) && oids.push(line.slice(type.length + 1)))
+          .on('close', resolve),
+      ),
+  });
+  return oids;
+}
+
+/** The regular files that these indexes hold. */
+export async function stagedIn({ dir, git }: Reader, indexes: string[]): Promise<{ oid: string; path: RawPath }[]> {
+  const lines: string[][] = [];
+  for (const index of indexes) {
+    // Git looks for the other half of a split index in the git directory.
+    for (const entry of entriesIn(dirname(index)))
+      if (entry.isFile() && entry.name.startsWith('sharedindex.'))
+        copyFileSync(join(dirname(index), entry.name), join(dir, entry.name));
+    lines.push(fieldsOf((await git(['ls-files', '-s', '-z'], { exit: [0], env: { GIT_INDEX_FILE: index } })).stdout));
+  }
+  return lines.flat().flatMap((line) => {
+    const [, oid, path] = /^100\d+ (\w+) \d\t(.*)/s.exec(line) ?? [];
+    return oid && path ? [{ oid, path }] : [];
+  });
+}
