@@ -51,7 +51,9 @@ const withoutApp = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
 /** The environment of the person's terminal, which an app started from the desktop does not inherit. */
 export async function loginEnvironment(given = process.env, timeoutMs = 5000): Promise<NodeJS.ProcessEnv> {
   const env = withoutApp(given);
-  if (process.platform === 'win32') return env;
+  // Windows spells it `Path`, and only `process.env` itself ignores letter case.
+  if (process.platform === 'win32')
+    return withoutApp(Object.fromEntries(Object.entries(env).map(([name, value]) => [name.toUpperCase(), value])));
   const found = await askShell(env.SHELL || attempt(() => userInfo().shell) || '/bin/sh', env, timeoutMs);
   if (found?.PATH) return withoutApp(found);
   const usual = [

@@ -1,8 +1,8 @@
-import type { AcceptChoice, Accepted } from '#shared/changes';
+import type { AcceptChoice, Accepted, FileChange } from '#shared/changes';
 import { commitToBranch } from './branch.ts';
 import { choose } from './choice.ts';
 import { type Context, writeState } from './context.ts';
-import { deltasBetween, pathsOf } from './diff.ts';
+import { changesOf, deltasBetween, pathsOf } from './diff.ts';
 import { requireFolder } from './files.ts';
 import { planMerge } from './merge.ts';
 import { nameOf, textOf } from './paths.ts';
@@ -47,6 +47,11 @@ async function undone({ state, store, isOmitted }: Context, changed: Delta[], to
   return earlier
     .map(([path, version]) => ({ path, before: version ?? undefined, after: end.get(path) }))
     .filter(({ before, after }) => !isSame(before, after));
+}
+
+export async function undoneBetween(context: Context, from: string, to: string): Promise<FileChange[]> {
+  const { deltas } = await deltasBetween(context, from, to);
+  return changesOf(context, await undone(context, deltas, to));
 }
 
 export async function accept(

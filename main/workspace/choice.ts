@@ -38,7 +38,7 @@ function nameOf({ spec, root }: Context, given: string): RawPath {
 }
 
 /** What the run changed that the checkpoints do not hold. `owed` is the part that is work, and not merely ignored. */
-async function unstored(context: Context): Promise<{ outputs: RawPath[]; owed: Behind[] }> {
+export async function unstored(context: Context): Promise<{ outputs: RawPath[]; owed: Behind[] }> {
   const { root, state, checkpoints } = context;
   if (isDiscarded(context)) return { outputs: [], owed: [] };
   await checkpoints.snapshot(context.counts);

@@ -14,6 +14,7 @@ import {
   splitRename,
   writeTree,
 } from './trees.ts';
+import type { PatchOptions } from './types.ts';
 
 /** An id comes from the log and goes to git's command line. */
 function treeOf(checkpoint: string): string {
@@ -49,7 +50,10 @@ const treeWith = ({ store }: Context, base: string, deltas: Delta[]) =>
   writeTree(store.git, base, removalsFirst(deltas));
 
 export async function changesBetween(context: Context, from: string, to: string): Promise<FileChange[]> {
-  const { deltas } = await deltasBetween(context, from, to, '--find-renames', '--numstat');
+  return changesOf(context, (await deltasBetween(context, from, to, '--find-renames', '--numstat')).deltas);
+}
+
+export async function changesOf(context: Context, deltas: (Delta & { lines?: string })[]): Promise<FileChange[]> {
   const held = await heldBackIn(context, deltas);
   return deltas.map(({ path, oldPath, before, after, lines = '' }) => {
     const [added, removed] = lines.split('\t', 2).map(Number);
@@ -70,14 +74,15 @@ export async function patchBetween(
   context: Context,
   from: string,
   to: string,
-  { paths, binary }: { paths?: string[]; binary?: boolean } = {},
+  { paths, binary, maxFileBytes }: PatchOptions = {},
 ): Promise<Buffer> {
   const { deltas, complete } = await deltasBetween(context, from, to, '--find-renames');
   const chosen = paths ? deltas.filter(chooser(paths)) : deltas;
   if (!chosen.length) return Buffer.alloc(0);
   const tree = chosen.length === deltas.length ? complete : await treeWith(context, from, chosen);
   const args = ['diff-tree', '-r', '--patch', '--find-renames', ...(binary ? ['--binary'] : []), from, tree];
-  return (await context.store.git(args, { exit: [0] })).stdout;
+  const config = maxFileBytes ? [`core.bigFileThreshold=${maxFileBytes}`] : [];
+  return (await context.store.git(args, { exit: [0], config })).stdout;
 }
 
 export async function listFiles(context: Context, checkpoint: string): Promise<string[]> {

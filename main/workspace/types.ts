@@ -31,6 +31,14 @@ export interface PrepareOptions extends CopyOptions {
   onHidden?(leftOut: string): void;
 }
 
+export interface PatchOptions {
+  paths?: string[];
+  /** Makes a patch that `git apply` takes. */
+  binary?: boolean;
+  /** A larger file is named, as a binary one is, and its lines are left out. */
+  maxFileBytes?: number;
+}
+
 /** The boundary should show the file `source` at `path`. */
 export interface StandIn {
   path: string;
@@ -51,8 +59,10 @@ export interface Workspace {
   leftOut(): string[];
   checkpoint(): Promise<Checkpoint>;
   changes(from: string, to: string): Promise<FileChange[]>;
-  /** A unified diff of everything or of some paths. With `binary`, one that `git apply` takes. */
-  patch(from: string, to: string, options?: { paths?: string[]; binary?: boolean }): Promise<Buffer>;
+  /** What an accept into the folder would put back: paths that an earlier accept wrote and the run has since undone. */
+  undone(from: string, to: string): Promise<Pick<FileChange, 'path' | 'status' | 'heldBack'>[]>;
+  /** A unified diff of everything or of some paths. */
+  patch(from: string, to: string, options?: PatchOptions): Promise<Buffer>;
   /** Every path in a checkpoint. */
   list(checkpoint: string): Promise<string[]>;
   /** The bytes of some regular files in a checkpoint. A path that is absent or larger than `maxBytes` is left out. */
@@ -68,7 +78,7 @@ export interface Workspace {
   carryBack(from: string, to: string, checkpoints: string[]): Promise<Carried>;
   /** Whether anything under the root but `.git`, ignored or not, has a ctime after this time (ms). */
   touchedSince(time: number): Promise<boolean>;
-  /** Ignored files and folders that the run made, for the person to choose from. */
+  /** Ignored files and folders that the run made, and files too large for a checkpoint, for the person to choose from. */
   newIgnored(): Promise<string[]>;
   /** Files of installed dependencies (node_modules, site-packages, vendor) that existed at `since` (ms) and were edited after it. */
   editedDependencies(since: number): Promise<string[]>;

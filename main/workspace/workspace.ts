@@ -1,11 +1,12 @@
 import { join } from 'node:path';
-import { accept } from './accept.ts';
+import { accept, undoneBetween } from './accept.ts';
 import { carryBack } from './carry.ts';
+import { unstored } from './choice.ts';
 import { type Context, contextOf, isDiscarded, layoutOf, readStart, readState, type Start } from './context.ts';
 import { changesBetween, listFiles, patchBetween, readFiles } from './diff.ts';
 import { linkedTo } from './hiding.ts';
 import { skipAbsentFiles } from './indexes.ts';
-import { editedDependencies, outputsOf, touchedSince } from './outputs.ts';
+import { editedDependencies, touchedSince } from './outputs.ts';
 import { textOf } from './paths.ts';
 import { applyProfile, discard, fork, prepare } from './private-copy.ts';
 import { restore, revert } from './restore.ts';
@@ -64,10 +65,11 @@ export function openWorkspace(spec: WorkspaceSpec): Workspace {
     fork: (stateDir, from) => inTurn(async () => fork(await open(), stateDir, from)),
     discard: () => inTurn(() => discard(layout)),
     changes: async (from, to) => changesBetween(await open(), from, to),
+    undone: async (from, to) => undoneBetween(await open(), from, to),
     patch: async (from, to, options) => patchBetween(await open(), from, to, options),
     list: async (checkpoint) => listFiles(await open(), checkpoint),
     read: async (checkpoint, paths, maxBytes) => readFiles(await open(), checkpoint, paths, maxBytes),
-    newIgnored: async () => (await outputsOf(await open())).outputs.map(textOf),
+    newIgnored: () => inTurn(async () => (await unstored(await open())).outputs.map(textOf)),
     editedDependencies: async (since) => (await editedDependencies(await open(), since)).map(textOf),
     touchedSince: async (time) => touchedSince(await open(), time),
   };

@@ -1,5 +1,5 @@
 import { readdirSync, rmSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { checkBackends, toolsOnPath } from '#main/sandbox/doctor';
 import { loginEnvironment } from '#main/sandbox/login-env';
 import { makeWorld, SECRET, sleeper, type World } from './world.ts';
@@ -116,6 +116,13 @@ describe('the login environment', () => {
     expect(toolsOnPath(env)).toContainEqual({ name: 'deno', path: tool });
     expect(env.TWO_LINES).toBe('a=1\nb');
     expect(Object.keys(env).join()).not.toMatch(/ELECTRON|OPENAI|PWD/);
+  });
+
+  test('has a PATH on Windows, which spells it otherwise', async () => {
+    const platform = vi.spyOn(process, 'platform', 'get').mockReturnValue('win32');
+    const env = loginEnvironment({ Path: 'C:\\bin' });
+    platform.mockRestore();
+    expect(await env).toEqual({ PATH: 'C:\\bin' });
   });
 
   test('falls back to the usual folders if the shell hangs or is missing, and leaves no process', async () => {

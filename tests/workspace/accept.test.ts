@@ -260,3 +260,22 @@ test("the copy belongs to whoever runs, and accepted files to the folder's owner
   await run.accept();
   expect(['src/a', 'src/deep', 'src/deep/b'].map((path) => ownerOf(origin, path))).toEqual([owner, owner, owner]);
 });
+
+test('what an earlier accept wrote and the run has undone is listed as the folder would change', async () => {
+  const run = await project({ edited: 'a', removed: 'b' }).start();
+  put(run.root, { edited: 'c', removed: null, '.envrc': 'd' });
+  await run.accept({ paths: ['.', '.envrc'] });
+  await run.workspace.restore(run.first);
+  expect(await run.workspace.undone(run.first, await run.now())).toMatchObject([
+    { path: '.envrc', status: 'deleted', heldBack: 'runs-by-itself' },
+    { path: 'edited', status: 'modified' },
+    { path: 'removed', status: 'added' },
+  ]);
+});
+
+test('a patch can name a large file without its lines', async () => {
+  const run = await project().start();
+  put(run.root, { large: 'x'.repeat(2000), small: 'y\n' });
+  const patch = await run.workspace.patch(run.first, await run.now(), { maxFileBytes: 1000 });
+  expect(patch.toString()).toMatch(/b\/large differ\n.*\+y/s);
+});
