@@ -19,6 +19,8 @@ export const requestSchema = z.object({
   seen: needsSchema,
   /** The same call already ran without the grant, and may have done part of its work. */
   ranBefore: z.boolean(),
+  /** For a call to the sandbox's own loopback: the commands of the background jobs that were running. */
+  jobs: z.array(z.string()).optional(),
   /** The model's own words. */
   reason: z.string(),
   /** The host's words, such as why an earlier grant could not be used. */

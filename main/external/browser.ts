@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { NightjarError } from '#shared/errors';
 import { isInside, normalizeHostPort, splitHostPort } from '#shared/hosts';
-import { hostsOf, limited, parseArgs, webUrl } from './calls.ts';
+import { hostsOf, insidePortOf, limited, parseArgs, webUrl } from './calls.ts';
 import type { Tab } from './tab.ts';
 import type { ExternalCall, ExternalOptions, ExternalTool } from './types.ts';
 
@@ -22,7 +22,7 @@ const string = { type: 'string' };
 const spec = {
   name: 'browser',
   description:
-    'Drive Chrome. localhost is the sandbox; other hosts may need approval. target: as the page lists it (button "Save") or CSS. A final \\n in text presses Enter.',
+    'Drive Chrome. localhost is the sandbox: serve from a background job. May need approval. target: as the page lists it (button "Save") or CSS. A final \\n in text presses Enter.',
   parameters: {
     type: 'object',
     properties: {
@@ -70,6 +70,7 @@ export function browserTool(options: ExternalOptions): { tool: ExternalTool; clo
       args,
       identity: spec.name,
       hosts,
+      insidePort: url && insidePortOf(url),
       flow: describe(args, hosts),
       run(stop) {
         // One at a time, or a call would have the hosts of another.

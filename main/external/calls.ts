@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { messageOf, NightjarError } from '#shared/errors';
-import { isInside, normalizeHostPort } from '#shared/hosts';
+import { isInside, normalizeHostPort, splitHostPort } from '#shared/hosts';
 import { MAX_RESULT_BYTES } from '#shared/local-call';
 import type { ExternalResult } from './types.ts';
 
@@ -36,6 +36,9 @@ export function hostsOf(url: URL): string[] {
   const upgraded = url.protocol === 'http:' && !url.port ? [url.hostname] : [];
   return [...upgraded, url.origin].map(normalizeHostPort);
 }
+
+export const insidePortOf = (url: URL): number | undefined =>
+  isInside(url.hostname) ? splitHostPort(url.origin).port : undefined;
 
 /** As much of a text as fits in a result, and how to get the rest. */
 export function excerpt(text: string, offset = 0, more = (next: number) => `read on with offset ${next}`): string {

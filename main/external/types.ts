@@ -35,6 +35,8 @@ export interface ExternalCall {
   identity: string;
   /** The hosts that it will reach, as `host:port`. The sandbox's own loopback is not among them. */
   hosts: string[];
+  /** Its port on that loopback, if it goes there. */
+  insidePort?: number;
   /** In plain words, what data goes where. */
   flow: string;
   run(signal: AbortSignal): Promise<ExternalResult>;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { hostsOf, limited, parseArgs, webUrl } from './calls.ts';
+import { hostsOf, insidePortOf, limited, parseArgs, webUrl } from './calls.ts';
 import type { ExternalOptions, ExternalTool } from './types.ts';
 
 const SECONDS = 60;
@@ -22,12 +22,13 @@ export function webFetchTool(options: ExternalOptions): ExternalTool {
       const args = parseArgs(z.object({ url: z.string(), offset: z.int().min(0).optional() }), given);
       const url = webUrl(args.url);
       const hosts = hostsOf(url);
-      const staysInside = hosts.length === 0;
+      const insidePort = insidePortOf(url);
       return {
         args: { ...args, url: url.href },
         identity: spec.name,
         hosts,
-        flow: `Sends this URL, with no cookies, to ${staysInside ? "the sandbox's own " : ''}${url.host}. The reply goes to the model.`,
+        insidePort,
+        flow: `Sends this URL, with no cookies, to ${insidePort ? "the sandbox's own " : ''}${url.host}. The reply goes to the model.`,
         run: (stop) =>
           limited(SECONDS, stop, async (signal) => {
             const { download } = await import('./download.ts');

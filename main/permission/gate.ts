@@ -9,6 +9,7 @@ import type { ExternalTool } from '../external/types.ts';
 import type { Journal } from '../log/journal.ts';
 import type { Ask } from '../model/types.ts';
 import type { Facts } from './facts.ts';
+import { flowWithJobs, runningJobs, runWithJobs } from './jobs.ts';
 import { describeCall, digestOf, notRun, type Outcome } from './outcome.ts';
 import { type Exact, type Plan, type PlanContext, planExternal, planLocal } from './plan.ts';
 import { review } from './reviewer.ts';
@@ -70,7 +71,7 @@ export class Gate {
     if (pending.some((request) => request.digest === digest))
       return notRun('this request is already waiting for the person.');
 
-    const id = this.#ask(plan.exact, reason);
+    const id = this.#ask(plan.exact, reason, plan.insidePort ? runningJobs(boundaries) : undefined);
     if (config.approvals === 'auto' && !plan.exact.personOnly) {
       if (!plan.exact.external) await boundaries.stopWorker();
       const opinion = await review(this.context.reviewer, {
@@ -106,7 +107,7 @@ export class Gate {
     return digestOf([this.context.journal.state.runId, exact]);
   }
 
-  #ask(exact: Exact, reason: string, notice?: string): string {
+  #ask(exact: Exact, reason: string, jobs: string[] | undefined, notice?: string): string {
     const { journal, facts } = this.context;
     const digest = this.#digest(exact);
     const id = `${digest.slice(0, 8)}-${journal.state.seq + 1}`;
@@ -119,6 +120,8 @@ export class Gate {
       digest,
       ...exact,
       ...history,
+      flow: flowWithJobs(exact.flow, jobs),
+      jobs,
       reason: headAndTail(reason, 2000),
       notice,
     });
@@ -150,10 +153,10 @@ export class Gate {
     }
     this.context.journal.append('grant/spent', HOST, { id: request.id });
     try {
-      return close(await plan.run());
+      return close(await runWithJobs(plan, request.jobs, this.context.boundaries));
     } catch (error) {
       if (!(error instanceof NightjarError && error.code === 'sandbox-error')) throw error;
-      this.#ask(plan.exact, request.reason, `It was approved, but nothing ran: ${error.message}`);
+      this.#ask(plan.exact, request.reason, request.jobs, `It was approved, but nothing ran: ${error.message}`);
       return close(this.#wait(true));
     }
   }

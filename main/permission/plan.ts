@@ -19,6 +19,8 @@ export type Exact = Pick<
 /** How a call would be carried out. With `exact`, it may run only on a grant for just that. */
 export interface Plan {
   exact?: Exact;
+  /** The port on the sandbox's own loopback that an external call goes to. */
+  insidePort?: number;
   run(): Promise<Outcome>;
 }
 
@@ -79,9 +81,10 @@ export function planExternal(tool: ExternalTool, args: unknown, { boundaries, bl
   const personOnly = narrowed.kind === 'ask' && narrowed.personOnly;
   if (policy === 'allow' && !personOnly) return { run };
   const external = { class: tool.class, policy, identity: call.identity };
-  const { args: final, flow } = call;
+  const { args: final, flow, insidePort } = call;
   return {
     exact: { tool: tool.spec.name, args: final, needs, flow, profileHash: digestOf(profile), external, personOnly },
+    insidePort,
     run,
   };
 }
