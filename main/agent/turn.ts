@@ -41,11 +41,11 @@ async function runCalls(agent: Agent, reply: Reply): Promise<Outcome['ends']> {
   const { journal, signal } = agent;
   let ending: Outcome['ends'];
   for (const call of reply.calls) {
-    const args = argumentsOf(call);
+    const { args, described } = readCall(call);
     const startedAt = journal.clock.now();
     const skip = ending ?? signal.aborted;
     const { ends, ...outcome } = skip ? notRun('the turn ended first.') : await runCall(agent, call, args, reply.text);
-    const about = { callId: call.id, ...describeCall(call.name, args ?? {}), startedAt };
+    const about = { callId: call.id, ...described, startedAt };
     journal.append(
       'tool/result',
       { kind: 'tool' },
@@ -75,11 +75,13 @@ async function runCall(
   }
 }
 
-function argumentsOf(call: ToolCall): Record<string, unknown> | undefined {
+/** A call has no `args` if they are not an object, or one too odd or too deep to be named in the log. */
+function readCall({ name, args: text }: ToolCall) {
   try {
-    const args: unknown = JSON.parse(call.args.trim() || '{}');
-    return args && typeof args === 'object' && !Array.isArray(args) ? (args as Record<string, unknown>) : undefined;
+    const args: Record<string, unknown> = JSON.parse(text.trim() || '{}');
+    if (typeof args === 'object' && !Array.isArray(args)) return { args, described: describeCall(name, args) };
   } catch {
-    return undefined;
+    // The model is told.
   }
+  return { described: describeCall(name, {}) };
 }

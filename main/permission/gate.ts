@@ -7,10 +7,11 @@ import { type OpenRequest, pendingOf, type RunState } from '#shared/state';
 import { headAndTail, plural } from '#shared/text';
 import type { ExternalTool } from '../external/types.ts';
 import type { Journal } from '../log/journal.ts';
+import { digestOf } from '../log/line.ts';
 import type { Ask } from '../model/types.ts';
 import type { Facts } from './facts.ts';
 import { flowWithJobs, runningJobs, runWithJobs } from './jobs.ts';
-import { describeCall, digestOf, notRun, type Outcome } from './outcome.ts';
+import { describeCall, notRun, type Outcome } from './outcome.ts';
 import { type Exact, type Plan, type PlanContext, planExternal, planLocal } from './plan.ts';
 import { review } from './reviewer.ts';
 

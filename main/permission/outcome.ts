@@ -1,7 +1,7 @@
 import type { EventData } from '#shared/events';
 import type { Halt } from '#shared/halt';
 import { headAndTail } from '#shared/text';
-import { sha256 } from '../log/line.ts';
+import { digestOf } from '../log/line.ts';
 
 /** What a tool call came to. */
 export type Outcome = Omit<EventData<'tool/result'>, 'callId' | 'subagent' | 'tool' | 'subject' | 'callHash'> & {
@@ -9,18 +9,15 @@ export type Outcome = Omit<EventData<'tool/result'>, 'callId' | 'subagent' | 'to
   ends?: 'finished' | 'blocked' | Halt;
 };
 
+/** A reason may quote the call's arguments, which can be of any length. */
+const WHY_CHARS = 4000;
+
 export const done = (text: string): Outcome => ({ status: 'ok', text });
 export const failed = (text: string): Outcome => ({ status: 'error', text });
-export const notRun = (why: string): Outcome => ({ status: 'not-run', text: `Not run: ${why}` });
-
-const byKey = ([a]: [string, unknown], [b]: [string, unknown]) => (a < b ? -1 : 1);
-const sortKeys = (_: string, value: unknown) =>
-  value && typeof value === 'object' && !Array.isArray(value)
-    ? Object.fromEntries(Object.entries(value).sort(byKey))
-    : value;
-
-/** The same for equal values, in whatever order their keys were written. */
-export const digestOf = (value: unknown): string => sha256(JSON.stringify(value, sortKeys));
+export const notRun = (why: string): Outcome => ({
+  status: 'not-run',
+  text: `Not run: ${headAndTail(why, WHY_CHARS)}`,
+});
 
 const SUBJECT_CHARS = 4000;
 

@@ -5,10 +5,11 @@ import type { Request } from '#shared/request';
 import { headAndTail } from '#shared/text';
 import type { ExternalTool } from '../external/types.ts';
 import type { Blobs } from '../log/blobs.ts';
+import { digestOf } from '../log/line.ts';
 import type { RunBoundaries } from '../sandbox/run-boundaries.ts';
 import type { Boundary } from '../sandbox/types.ts';
 import { narrowNeeds } from './needs.ts';
-import { digestOf, notRun, type Outcome } from './outcome.ts';
+import { notRun, type Outcome } from './outcome.ts';
 
 /** The part of a request that its digest covers. */
 export type Exact = Pick<

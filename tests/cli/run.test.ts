@@ -157,6 +157,9 @@ test('tool calls that are malformed get an error, and the turn goes on', async (
     { name: 'nope', args: {} },
     { name: 'bash', args: '[1]' },
     { name: 'read', args: {} },
+    { name: 'read', args: { path: { toString: 1 } } },
+    { name: 'bash', args: `{"command":"true","more":${'['.repeat(20_000)}${']'.repeat(20_000)}}` },
+    { name: 'bash', args: { command: 'true', needs: { hosts: ['*'.repeat(100_000)] } } },
     { name: 'read', args: { path: 'README.md', offset: 0, limit: null, needs: { hosts: null, read: [] } } },
   ];
   const m = await machine({ worker: [{ calls }] });
@@ -165,6 +168,9 @@ test('tool calls that are malformed get an error, and the turn goes on', async (
     expect.stringContaining('no such tool'),
     expect.stringContaining('one JSON object'),
     expect.stringContaining('path:'),
+    expect.stringContaining('one JSON object'),
+    expect.stringContaining('one JSON object'),
+    expect.stringMatching(/^Not run.{1,5000}do not ask again\.$/s),
     expect.stringContaining('# Project'),
   ]);
 });

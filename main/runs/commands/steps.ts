@@ -3,7 +3,7 @@ import { NightjarError } from '#shared/errors';
 import { HOST, type Human } from '#shared/source';
 import { changeGoal, expectRevision } from '../../goal/change.ts';
 import { control } from '../../goal/controller.ts';
-import { digestOf } from '../../permission/outcome.ts';
+import { digestOf } from '../../log/line.ts';
 import { withDrive } from '../assemble.ts';
 import type { Work } from '../driver.ts';
 import type { OpenRun } from '../open-run.ts';
@@ -47,8 +47,9 @@ export function configure({ journal }: OpenRun, human: Human, change: Partial<Co
 /** An end time belongs to its night: a person who sets the run going after it starts a new one. */
 export function dropPastEndTime({ host }: Registry, run: OpenRun, human: Human): void {
   const { budgets } = run.journal.state.config;
-  if (budgets.until !== null && budgets.until <= host.clock.now())
-    configure(run, human, { budgets: { ...budgets, until: null } });
+  if (budgets.until === null || budgets.until > host.clock.now()) return;
+  configure(run, human, { budgets: { ...budgets, until: null } });
+  run.journal.append('run/notice', HOST, { text: 'The end time that you set has passed, and no longer applies.' });
 }
 
 /** Sets a stopped run going. In one that is going, the controller finds what has changed by itself. */
