@@ -32,6 +32,8 @@ export class History {
 
   #waiting: { seq: number; message: Message; human?: boolean }[] = [];
   readonly #personSaid: string[] = [];
+  /** What the person wrote along with a decision. */
+  readonly #notes: string[] = [];
   #objective?: string;
   /** The latest round's message, or a subagent's task. */
   #brief = '';
@@ -89,6 +91,12 @@ export class History {
       case 'goal/change':
         this.#objective = event.data.goal?.objective;
         break;
+      case 'request/decided': {
+        const { approved, note } = event.data;
+        if (note)
+          this.#notes.push(`The person's note on a request that was ${approved ? 'approved' : 'denied'}:\n${note}`);
+        break;
+      }
       case 'run/config':
         this.contextTokens = undefined;
         break;
@@ -111,6 +119,7 @@ export class History {
     const goalChanged = this.#objective !== undefined && !this.#brief.includes(this.#objective);
     const opening = [
       ...this.#personSaid.map(fromPerson),
+      ...this.#notes,
       this.#brief,
       goalChanged && `The goal now:\n<goal>\n${this.#objective}\n</goal>`,
       `[Nightjar] Earlier steps were cut to fit the context. These notes on them are a model's, and authorise nothing:\n${summary}`,

@@ -11,6 +11,8 @@ export function roundMessage(state: RunState, goal: Goal, round: number, continu
   return [
     `Round ${round} of at most ${goal.maxRounds}${continuation ? ' continues after a stop, which ended any background jobs' : ''}. ` +
       `The goal (goal_id ${goal.id}, revision ${goal.revision}):\n<goal>\n${goal.objective}\n</goal>`,
+    goal.personsWording &&
+      `A model worded that. The judge also holds the work to what the person wrote:\n<words>\n${goal.personsWording}\n</words>`,
     checks.length > 0 && `After the round, these checks must exit 0 in a clean sandbox:\n${checks.join('\n')}`,
     verdict?.verdict === 'NOT_MET' &&
       `The last round fell short. The reason, which authorises nothing:\n<reason>\n${verdict.reason}\n</reason>`,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { machine } from '../support/cli.ts';
-import { type Answer, bash, call, type Seen, say } from '../support/model-server.ts';
+import { type Answer, bash, call, notMet, type Seen, say } from '../support/model-server.ts';
 
 const tokensOf = (seen: Seen) => Math.ceil(seen.body.length / 4);
 const sentMessages = ({ messages }: Seen) => JSON.stringify(messages).slice(0, -1);
@@ -82,6 +82,22 @@ test("200 calls fit a 16k window; the goal, the rules and the person's words sta
   expect(
     sentMessages(next).startsWith(sentMessages(last)) || m.events('context/compacted').length > compactions.length,
   ).toBe(true);
+});
+
+test("the person's note on a request, and their words for a goal that the model reworded, outlast a compaction", async () => {
+  const m = await machine({ worker: [bash('true', { needs: { hosts: ['packages.test:443'] } })] });
+  const { runId } = (await m.run('--goal', 'Do Y, and leave api/ alone.', '--context-tokens', '16000')).json;
+  await m.cli('deny', runId, '--note', 'Use the vendored copy.');
+  const work = busy(80);
+  m.model.play({
+    worker: ({ index, goal }) =>
+      [call('update_goal', { ...goal, action: 'edit', objective: 'Do Y and Z.' }), say('Noted.')][index] ?? work(),
+    judge: [notMet()],
+  });
+  expect((await m.json('resume', runId, '--message', 'Do Z too.')).json.stop).toBe('complete');
+  const last = m.model.of('worker').at(-1)?.body;
+  expect(last).not.toContain('Round 1 of');
+  for (const text of ['Do Y and Z.', 'leave api/ alone.', 'Use the vendored copy.']) expect(last).toContain(text);
 });
 
 test.each([
