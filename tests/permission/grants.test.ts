@@ -1,10 +1,20 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { configure } from '#main/runs/commands/steps';
+import { humanStamp } from '#main/runs/human';
+import { openRun } from '#main/runs/open-run';
+import { runPaths } from '#main/runs/paths';
+import { systemClock } from '#shared/clock';
 import { site } from '../proxy/listeners.ts';
+import { IMAGE, startEngine } from '../sandbox/docker-engine.ts';
+import { isRoot } from '../sandbox/world.ts';
 import { eventually, machine, writeFiles } from '../support/cli.ts';
 import { bash, call, decision } from '../support/model-server.ts';
 import { asking, onRun, outside, told } from './scene.ts';
+
+const linux = process.platform === 'linux';
+const appends = bash('echo x >> ../out.txt', { needs: { write: ['../out.txt'] } });
 
 async function approved() {
   const scene = await asking();
@@ -48,16 +58,56 @@ describe('a grant', () => {
     expect(host.paths).toEqual(['/a']);
   });
 
-  it('stays spent after a crash right after spending, and the worker is told that the outcome is unknown', async () => {
+  it.runIf(linux && isRoot)('is void under a backend other than the one that it was approved under', async () => {
+    const docker = await startEngine();
+    onTestFinished(docker.stop);
+    const m = await machine({ worker: [appends, appends] });
+    m.env.DOCKER_HOST = docker.host;
+    const { runId, pending } = (await m.run('--backend', 'bubblewrap')).json;
+    await m.cli('approve', runId);
+    // No command changes a run's backend. It changes when the data of a run on `auto` moves to another system.
+    const run = await openRun(runPaths(m.data, runId), systemClock, () => {});
+    configure(run, humanStamp(), { backend: 'docker', image: IMAGE });
+    run.close();
+
+    const { json } = await m.json('resume', runId);
+    expect([json.stop, json.boundary?.backend]).toEqual(['parked', 'docker']);
+    expect([m.events('grant/spent'), readdirSync(m.home)]).toEqual([[], ['project']]);
+    expect(told(m)).toContain('the grant is void');
+    expect(json.pending[0]).toMatchObject({ args: pending[0]?.args, needs: pending[0]?.needs });
+    await m.json('approve', runId, '--resume');
+    expect(readFileSync(join(m.home, 'out.txt'), 'utf8')).toBe('x\n');
+  });
+
+  it.runIf(linux)('is gone if Nightjar is killed after spending it and before running the call', async () => {
+    const m = await machine({ worker: [appends] });
+    writeFiles(m.home, { 'out.txt': '' });
+    const { runId } = (await m.run()).json;
+    // The first thing to happen after the spending is the start of the second boundary, which waits here for the kill.
+    const waiting = join(m.root, 'waiting');
+    const wait = `tail -n 1 '${m.logFile()}' | grep -q grant/spent && touch '${waiting}' && exec cat >/dev/null`;
+    mkdirSync(join(m.root, 'bin'));
+    writeFileSync(join(m.root, 'bin/bwrap'), `#!/bin/sh\n${wait}\nexec /usr/bin/bwrap "$@"\n`, { mode: 0o755 });
+    m.env.PATH = `${m.root}/bin:${m.env.PATH}`;
+    const { child, done } = m.start('approve', runId, '--resume');
+    await eventually(() => expect(existsSync(waiting)).toBe(true));
+    child.kill('SIGKILL');
+    await done;
+    expect(m.log().at(-1)?.type).toBe('grant/spent');
+
+    expect((await m.json('approve', runId)).code).toBe(1);
+    expect((await m.json('resume', runId)).json.stop).toBe('complete');
+    expect([m.events('grant/spent').length, readFileSync(join(m.home, 'out.txt'), 'utf8')]).toEqual([1, '']);
+    expect(told(m)).toContain('Outcome unknown');
+  });
+
+  it('does not run again if Nightjar is killed during the call', async () => {
     const silent = await site(() => {});
     const m = await machine({ worker: [bash(`curl ${silent.url}`, { needs: { hosts: [silent.host] } })] });
     const { child, done } = m.start('approve', (await m.run()).json.runId, '--resume');
     await eventually(() => expect(silent.paths).toHaveLength(1));
     child.kill('SIGKILL');
     await done;
-    // No kill can be timed for that moment, so the log is cut back to it.
-    writeFileSync(m.logFile(), readFileSync(m.logFile(), 'utf8').replace(/("grant\/spent".*\n)[\s\S]*/, '$1'));
-    expect(m.log().at(-1)?.type).toBe('grant/spent');
     await onRun(m, 'resume');
     expect([m.events('grant/spent').length, silent.paths.length]).toEqual([1, 1]);
     expect(told(m)).toContain('Outcome unknown');
