@@ -1,7 +1,6 @@
 import type { Clock } from '#shared/clock';
 import { NightjarError } from '#shared/errors';
 import type { RunEvent } from '#shared/events';
-import { plural } from '#shared/text';
 import { History } from '../agent/history.ts';
 import { Evidence } from '../goal/judge/evidence.ts';
 import { Progress } from '../goal/progress.ts';
@@ -11,8 +10,9 @@ import { takeLock } from '../log/lock.ts';
 import { LOG_START, replay } from '../log/read.ts';
 import { Facts } from '../permission/facts.ts';
 import type { RunPaths } from './paths.ts';
+import { missingEnd } from './read-run.ts';
 import { repair, setTornLineAside } from './repair.ts';
-import { linesMissing, readSummary, writeSummary } from './summary.ts';
+import { readSummary, writeSummary } from './summary.ts';
 
 const SUMMARY_EVERY = 1000;
 
@@ -43,8 +43,8 @@ export async function openRun(paths: RunPaths, clock: Clock, onEvent: (event: Ru
       throw new NightjarError('log-error', `The run is read-only, because its log is damaged. ${replayed.damage}`);
 
     const losses = replayed.tornBytes > 0 ? [await setTornLineAside(paths.log, replayed.bytes)] : [];
-    const missing = linesMissing(readSummary(paths), replayed);
-    if (missing > 0) losses.push(`The end of the log is missing: ${plural(missing, 'line')}.`);
+    const missing = missingEnd(readSummary(paths), replayed);
+    if (missing) losses.push(missing);
 
     const opened = new Journal(paths.log, replayed, clock);
     journal = opened;

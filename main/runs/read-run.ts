@@ -7,7 +7,7 @@ import { ownerOf } from '../log/lock.ts';
 import { LOG_START, type Replayed, replay } from '../log/read.ts';
 import { parked } from '../permission/gate.ts';
 import type { RunPaths } from './paths.ts';
-import { fileStampOf, linesMissing, readSummary, writeSummary } from './summary.ts';
+import { fileStampOf, linesMissing, readSummary, type Summary, writeSummary } from './summary.ts';
 import type { Verification } from './types.ts';
 
 /** Below this, replaying a whole log is quicker than anyone notices. */
@@ -17,24 +17,33 @@ export function expectRun({ log, runId }: RunPaths): void {
   if (!existsSync(log)) throw new NightjarError('not-found', `There is no run ${runId}.`);
 }
 
+export function missingEnd(summary: Summary | undefined, replayed: Replayed): string | undefined {
+  const missing = linesMissing(summary, replayed);
+  return missing > 0 ? `The end of the log is missing: ${plural(missing, 'line')}.` : undefined;
+}
+
 /** A run as its files say it is, for a process that does not hold its lock. `bytes` is how much of the log is sound. */
 export async function readRun(paths: RunPaths): Promise<{ view: RunView; bytes: number }> {
   expectRun(paths);
   const ownerBefore = ownerOf(paths.dir);
-  const { state, bytes, damage } = await currentReplay(paths, ownerBefore !== undefined);
+  const summary = readSummary(paths);
+  const replayed = await currentReplay(paths, summary, ownerBefore !== undefined);
+  const { state, bytes, damage, tornBytes } = replayed;
   if (!state)
     throw new NightjarError('log-error', `The log of ${paths.runId} cannot be read. ${damage ?? 'It is empty.'}`);
   // A run may start or stop while its log is read, so the lock is looked at on both sides.
   const owner = ownerBefore ?? ownerOf(paths.dir);
   const alive = owner !== undefined && !damage && state.activity !== 'stopped';
-  const view = viewOf(state, alive, alive && state.goal?.phase === 'active');
+  // The next change logs these. While there is an owner, a line that looks torn is only being written.
+  const losses = [tornBytes > 0 && "The log's last line is torn, and is left out.", missingEnd(summary, replayed)];
+  const repairs = [...state.repairs, ...(owner || damage ? [] : losses.flatMap((text) => text || []))];
+  const view = viewOf({ ...state, repairs }, alive, alive && state.goal?.phase === 'active');
   if (damage) view.stopped = { stop: 'log-error', detail: `The run is read-only. ${damage}`, time: state.updatedAt };
   return { view: { ...view, owner: owner === process.pid ? undefined : owner, damage }, bytes };
 }
 
-async function currentReplay(paths: RunPaths, locked: boolean): Promise<Replayed> {
+async function currentReplay(paths: RunPaths, summary: Summary | undefined, locked: boolean): Promise<Replayed> {
   const fileStamp = fileStampOf(paths.log);
-  const summary = readSummary(paths);
   if (summary?.fileStamp === fileStamp) return summary;
 
   // A run that works, or died working, has only added lines since its summary.
@@ -46,14 +55,8 @@ async function currentReplay(paths: RunPaths, locked: boolean): Promise<Replayed
 }
 
 /** How a run that did not log its stop is shown, and later logged. */
-export function unloggedStop({
-  goal,
-  inTurn,
-  unseen,
-  verdict,
-  updatedAt: time,
-  seq,
-}: RunState): NonNullable<RunView['stopped']> {
+export function unloggedStop(state: RunState): NonNullable<RunView['stopped']> {
+  const { goal, inTurn, unseen, verdict, updatedAt: time, seq } = state;
   const justJudged = goal?.phase === 'complete' && !inTurn && unseen === undefined && verdict?.seq === seq - 1;
   if (justJudged) return { stop: 'complete', detail: verdict.reason, time };
   return {
@@ -75,10 +78,6 @@ export async function verifyRun(paths: RunPaths): Promise<Verification> {
   expectRun(paths);
   const summary = readSummary(paths);
   const replayed = await replay(paths.log, LOG_START);
-  const missing = linesMissing(summary, replayed);
-  const fault =
-    replayed.damage ??
-    (missing > 0 ? `The log's end was removed: ${plural(missing, 'line')} that its summary knows of.` : undefined) ??
-    (replayed.state ? undefined : 'The log is empty.');
+  const fault = replayed.damage ?? missingEnd(summary, replayed) ?? (replayed.state ? undefined : 'The log is empty.');
   return { ok: !fault, events: replayed.state?.seq ?? 0, fault, tornBytes: replayed.tornBytes };
 }

@@ -38,7 +38,7 @@ function outcome({ state, status, stopped, damage }: RunView, { prose }: Quote):
       ? `**Done: ${proofOf(state)}**, after ${rounds}.`
       : `**Not done** after ${rounds}. ${stopped?.stop === 'complete' ? '' : `${why}. ${detail}`}`.trim(),
     damage && `The log is damaged, and this report reaches only up to there: ${prose(damage)}`,
-    ...state.repairs.map((repair) => `The log was repaired: ${prose(repair)}`),
+    ...state.repairs.map((repair) => prose(repair)),
   ];
 }
 

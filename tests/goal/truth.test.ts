@@ -91,6 +91,7 @@ test('a grant that was used does not return when the end of the log is lost', as
   const approved = readFileSync(m.logFile());
   await m.cli('resume', runId);
   writeFileSync(m.logFile(), approved);
+  expect((await m.cli('show', runId)).stdout).toContain('end of the log is missing');
   expect((await m.json('resume', runId)).json.repairs).toEqual([expect.stringContaining('end of the log is missing')]);
   expect(readFileSync(file, 'utf8')).toBe('x\n');
 });

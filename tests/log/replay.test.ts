@@ -51,7 +51,7 @@ test('verify names the fault in a log that was tampered with, even with its hash
     [m.text.replace('Do the task.', 'Do any task.'), /Line 2 .*was edited/],
     [lines.toSpliced(4, 1).join(''), /Line 5 .*removed or reordered/],
     [lines.toSpliced(4, 2, lines[5] ?? '', lines[4] ?? '').join(''), /Line 5 .*removed or reordered/],
-    [lines.slice(0, -2).join(''), /end was removed: 2 lines/],
+    [lines.slice(0, -2).join(''), /end of the log is missing: 2 lines/],
     [forge((text) => text.replace('"round":2}', '"round":3}')), /skipped round: round 3 follows round 1/],
     [forge((text) => text.replace('"revision":1,"round":2', '"revision":7,"round":2')), /stale revision/],
     [forge((text) => text.replaceAll('"maxRounds":2', '"maxRounds":1')), /round 2 is over the cap of 1/],
@@ -73,6 +73,7 @@ test('a torn last line is set aside, whole, and reported', async () => {
   const m = await stoppedRun();
   appendFileSync(m.logFile(), '{"seq":99,"ti');
   expect((await m.cli('verify', m.runId)).stdout).toContain('torn last line of 13 bytes');
+  expect((await m.cli('show', m.runId)).stdout).toContain('last line is torn');
   const { json } = await m.json('resume', m.runId, '--max-rounds', '3');
   expect([json.rounds, json.repairs]).toEqual([3, [expect.stringContaining('torn')]]);
   const folder = dirname(m.logFile());
