@@ -10,9 +10,14 @@ const run = z.strictObject({ runId: runIdSchema });
 const atRevision = run.extend({ revision: z.int().nullable() });
 
 const objective = typed('The goal');
-const checks = z.array(typed('A check')).max(50);
-const maxRounds = z.int().positive().max(100_000);
-const goalFields = { checks, setup: typed('The setup command'), maxRounds, mode: modeSchema };
+const checks = z
+  .array(typed('A check'))
+  .max(50, 'A goal has at most 50 checks')
+  .overwrite((all) => [...new Set(all)]);
+const maxRounds = z.int().positive().max(100_000, 'The round cap can be at most 100000');
+const setup = typed('The setup command');
+/** What a person may change of a goal besides its objective. An empty setup command means none. */
+const terms = z.object({ checks, setup: z.string().trim().pipe(z.literal('').or(setup)), maxRounds }).partial().shape;
 const { backend, image, approvals, onRequest } = configSchema.shape;
 
 export const runInputSchema = z.strictObject({
@@ -21,7 +26,10 @@ export const runInputSchema = z.strictObject({
   models: modelsSchema,
   ...z
     .object({
-      ...goalFields,
+      checks,
+      setup,
+      maxRounds,
+      mode: modeSchema,
       budgets: budgetsSchema.partial(),
       profile: profileSchema,
       backend,
@@ -43,10 +51,10 @@ export const commandSchemas = {
   demo: z.strictObject({}),
   /** A message, or a `/goal` command. It joins the current turn, or starts a human turn if the run is stopped. */
   send: atRevision.extend({ text: typed('The message') }),
-  /** Also adds rounds, changes budgets, profile or models, and retries the judge. */
+  /** Also changes the goal's terms, the budgets, the profile or the models, and retries the judge. */
   resume: atRevision.extend({
     message: typed('The message').optional(),
-    maxRounds: maxRounds.optional(),
+    ...terms,
     budgets: budgetsSchema.partial().optional(),
     profile: profileSchema.optional(),
     models: modelsSchema.optional(),
@@ -54,8 +62,8 @@ export const commandSchemas = {
   /** Ends whatever is in flight. It never fails for a stale revision: stopping is always safe. */
   pause: run,
   /** Sets a follow-up goal and starts on it. What is left out is inherited. */
-  setGoal: atRevision.extend({ objective, ...z.object(goalFields).partial().shape }),
-  editGoal: atRevision.extend(z.object({ objective, checks, setup: z.string(), maxRounds }).partial().shape),
+  setGoal: atRevision.extend({ objective, ...terms, mode: modeSchema.optional() }),
+  editGoal: atRevision.extend({ objective: objective.optional(), ...terms }),
   markDone: atRevision,
   clearGoal: atRevision,
   /** The note reaches the worker, and opens no authority. */

@@ -10,7 +10,7 @@ export const budgetsSchema = z.object({
   /** 0 turns the guard against identical calls off. */
   maxRepeats: z.int().nonnegative(),
   maxTokens: count,
-  maxCost: z.number().positive().nullable(),
+  maxCost: z.number().positive('The cost cap must be above 0').nullable(),
   /** The end time in ms. Without one, a run ends 12 hours after the last start or resume. */
   until: z.number().nullable(),
   checkSeconds: count,

@@ -1,11 +1,12 @@
 import { NightjarError } from './errors.ts';
 
-export type GoalCommand = { action: 'pause' | 'resume' | 'clear' } | { action: 'create' | 'edit'; objective: string };
+type GoalCommand =
+  { action?: 'pause' | 'resume' | 'clear'; objective?: undefined } | { action: 'create' | 'edit'; objective: string };
 
-/** What a message that begins with `/goal` asks for. Any other message is no command. */
-export function parseGoalCommand(text: string): GoalCommand | undefined {
+/** What a message that begins with `/goal` asks for. Any other message has no `action`. */
+export function parseGoalCommand(text = ''): GoalCommand {
   const match = /^\/goal(?:\s+|$)(edit(?:\s+|$))?(.*)$/is.exec(text);
-  if (!match) return undefined;
+  if (!match) return {};
   const [, edit, objective = ''] = match;
   if (!objective)
     throw new NightjarError(

@@ -47,11 +47,16 @@ export function nextGoal(goal: Goal, action: keyof typeof TRANSITIONS, edit: Goa
   return { ...goal, ...edit, phase, revision: goal.revision + 1 };
 }
 
+const NUMBERS =
+  'one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty'.split(
+    ' ',
+  );
 const WRITTEN_LIMIT =
-  /\b(?:at most|no more than|max(?:imum)?(?: of)?|stop after)\s+(\d{1,6})\s+(?:turns?|rounds?)\b|(?:最多|不超过)\s*(\d{1,6})\s*轮/i;
+  /\b(?:at most|no more than|max(?:imum)?[.:]?(?: of)?|stop after)\s+(\w+)\s+(?:turns?|rounds?)\b(?![ -]trip)|(?:最多|不超过)\s*(\d+)\s*轮/g;
 
 /** A round limit written in the objective lowers the cap. It never raises it. */
 export function capFor(objective: string, cap: number): number {
-  const match = WRITTEN_LIMIT.exec(objective);
-  return Math.min(cap, Number(match?.[1] ?? match?.[2]) || cap);
+  const written = [...objective.normalize('NFKC').toLowerCase().matchAll(WRITTEN_LIMIT)];
+  const limits = written.map(([, english, count = english ?? '']) => Number(count) || NUMBERS.indexOf(count) + 1);
+  return Math.min(cap, limits.find(Boolean) ?? cap);
 }

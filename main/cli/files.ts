@@ -2,9 +2,9 @@ import { resolve, sep } from 'node:path';
 import type { Command } from 'commander';
 import { plural } from '#shared/text';
 import { humanStamp } from '../runs/human.ts';
-import { collect, wholeNumber } from './flags.ts';
 import type { Session } from './session.ts';
 import { statusDocument } from './status.ts';
+import { collect, wholeNumber } from './values.ts';
 
 const MAX_IGNORED_NAMED = 20;
 

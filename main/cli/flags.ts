@@ -1,46 +1,13 @@
-import { readFileSync, statSync } from 'node:fs';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { RunInput } from '#shared/commands';
 import type { Budgets, Models } from '#shared/config';
-import { messageOf, NightjarError } from '#shared/errors';
+import { NightjarError } from '#shared/errors';
 import type { Endpoint } from '#shared/model';
 import { defaultApi, parseBaseUrl, presetAt } from '#shared/presets';
 import { backendChoiceSchema, type Profile, parseProfile } from '#shared/profile';
-import { nextTime } from '#shared/time';
+import { amount, collect, prices, readText, time, wholeNumber } from './values.ts';
 
-const MAX_FILE_BYTES = 1_000_000;
 const OPENAI_URL = 'https://api.openai.com/v1';
-
-export function wholeNumber(least: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text.trim()) && Number(text) >= least && Number.isSafeInteger(Number(text))) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number, ${least} or more.`);
-  };
-}
-
-function amount(text: string): number {
-  if (/^\d*\.?\d+$/.test(text.trim())) return Number(text);
-  throw new InvalidArgumentError('It must be a number of US dollars, such as 2.50.');
-}
-
-function prices(text: string): Endpoint['prices'] {
-  const [input, output, cachedInput, ...rest] = text.split(',').map(amount);
-  if (input === undefined || output === undefined || rest.length > 0)
-    throw new InvalidArgumentError('Write it as 1.25,10 or 1.25,10,0.125.');
-  return { input, output, cachedInput };
-}
-
-export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-function readText(file: string): string {
-  try {
-    if (statSync(file).size > MAX_FILE_BYTES) throw new Error('it is larger than 1 MB');
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
-  } catch (error) {
-    const cause = error instanceof TypeError ? 'it is not UTF-8 text. Save it as UTF-8' : messageOf(error);
-    throw new NightjarError('bad-input', `${file} cannot be read: ${cause}.`);
-  }
-}
 
 interface BudgetFlags {
   maxRounds?: number;
@@ -63,18 +30,12 @@ const withBudgetFlags = (command: Command): Command =>
     .option('--max-tokens <n>', 'tokens for the whole run (50 million)', wholeNumber(1))
     .option('--max-cost <usd>', 'a cost cap, or "none"', (text) => (text === 'none' ? text : amount(text)))
     .option('--prices <in,out[,cached]>', 'US dollars for a million tokens, for every role', prices)
-    .option('--until <time>', 'the end time, such as 06:30 (12 hours from now)', (text) => nextTime(text, Date.now()))
+    .option('--until <time>', 'the end time, such as 06:30 (12 hours from now)', time)
     .option('--check-seconds <n>', 'the time limit of setup and of each check (3600)', wholeNumber(1))
     .option('--profile <file>', 'what the sandbox allows beyond the default', (file) => parseProfile(readText(file)));
 
-export function budgetsOf({
-  maxSteps,
-  maxRepeats,
-  maxTokens,
-  maxCost,
-  until,
-  checkSeconds,
-}: BudgetFlags): Partial<Budgets> {
+export function budgetsOf(flags: BudgetFlags): Partial<Budgets> {
+  const { maxSteps, maxRepeats, maxTokens, maxCost, until, checkSeconds } = flags;
   return { maxSteps, maxRepeats, maxTokens, maxCost: maxCost === 'none' ? null : maxCost, until, checkSeconds };
 }
 
@@ -165,7 +126,7 @@ export const withRunFlags = (command: Command): Command =>
       )
       .option('--in-place', 'work in the folder itself, not on a private copy')
       .option('--exclude <path>', 'leave this out of the copy; may be repeated', collect)
-      .option('--start-at <time>', 'wait until then, such as 23:00', (text) => nextTime(text, Date.now())),
+      .option('--start-at <time>', 'wait until then, such as 23:00', time),
   );
 
 /** `saved` are the app's endpoints: a model that is among them has its prices and its window from there. */
@@ -179,20 +140,8 @@ export function runInputOf(flags: RunFlags, saved: Models | undefined): RunInput
     const { prices = known?.prices, contextTokens = known?.contextTokens } = flags;
     return { baseUrl, model, api, effort, contextTokens, prices, firstResponseSeconds, stallSeconds };
   };
-  const {
-    workspace,
-    setup,
-    maxRounds,
-    mode,
-    profile,
-    backend,
-    image,
-    approvals,
-    onRequest,
-    inPlace,
-    exclude,
-    startAt,
-  } = flags;
+  const { workspace, setup, maxRounds, mode, startAt } = flags;
+  const { profile, backend, image, approvals, onRequest, inPlace, exclude } = flags;
   return {
     ...{ workspace, objective, checks: flags.check, setup, maxRounds, mode, budgets: budgetsOf(flags), startAt },
     ...{ profile, backend, image, approvals, onRequest, inPlace, exclude },

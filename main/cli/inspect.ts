@@ -1,10 +1,9 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-
 import { plural } from '#shared/text';
-import { wholeNumber } from './flags.ts';
 import { harmless, type Session } from './session.ts';
 import { healthText, statusDocument, statusText } from './status.ts';
+import { wholeNumber } from './values.ts';
 
 const PAGE = 500;
 

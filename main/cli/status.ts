@@ -14,16 +14,8 @@ export const EXIT_CODES: Record<Stop, number> = {
 export function statusDocument({ state, status, stopped, armed, owner, damage }: RunView) {
   const { runId, goal, rounds, flags, usage, usageByRole, verdict, checks, boundary, hosts, repairs } = state;
   return {
-    ...{
-      runId,
-      phase: goal?.phase ?? null,
-      stop: stopped?.stop ?? null,
-      detail: stopped?.detail,
-      status,
-      armed,
-      rounds,
-      goal,
-    },
+    ...{ runId, phase: goal?.phase ?? null, stop: stopped?.stop ?? null, detail: stopped?.detail },
+    ...{ status, armed, rounds, goal },
     ...{ pending: pendingOf(state), flags, usage: { ...usage, byRole: usageByRole }, verdict, checks },
     proof: goal?.phase === 'complete' ? proofOf(state) : undefined,
     waiting: status === 'waiting' ? state.waiting : undefined,
@@ -81,7 +73,6 @@ export function statusText(view: RunView): string {
   const next = nextStep(view);
   return [
     `Run ${state.runId}: ${stopped?.stop ?? status}${proof}${owner ? `, held by process ${owner}` : ''}`,
-
     ...state.repairs,
     stopped?.detail,
     waiting && `${waiting.reason} Next try at ${new Date(waiting.until).toLocaleTimeString()}.`,

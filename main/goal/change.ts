@@ -7,7 +7,8 @@ import type { Journal } from '../log/journal.ts';
 
 export type GoalFields = GoalEdit & Pick<Goal, 'objective'> & Partial<Pick<Goal, 'mode'>>;
 
-const given = <T extends object>(fields: T) =>
+/** The fields that have a value. */
+export const given = <T extends object>(fields: T) =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
 
 /** Compare-and-set: whoever changes the goal must have been looking at its current revision. */
@@ -31,6 +32,7 @@ export function newGoal({ goal, lastGoal }: RunState, fields: GoalFields): Goal 
     revision: 1,
     phase: 'active',
     ...made,
+    setup: made.setup || undefined,
     maxRounds: capFor(made.objective, made.maxRounds),
   };
 }

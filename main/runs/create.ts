@@ -3,13 +3,13 @@ import { closeSync, fsyncSync, mkdirSync, openSync, realpathSync, statSync, writ
 import { homedir } from 'node:os';
 import { dirname } from 'node:path';
 import type { Command } from '#shared/commands';
-import { type Budgets, type Config, DEFAULT_BUDGETS, type Models } from '#shared/config';
+import { type Config, DEFAULT_BUDGETS, type Models } from '#shared/config';
 import { NightjarError } from '#shared/errors';
 import { LOG_FORMAT } from '#shared/events';
 import { parseBaseUrl } from '#shared/presets';
 import { defaultProfile } from '#shared/profile';
 import type { Human } from '#shared/source';
-import { newGoal } from '../goal/change.ts';
+import { given, newGoal } from '../goal/change.ts';
 import { goalTooLarge } from '../goal/judge/judge.ts';
 import type { Journal } from '../log/journal.ts';
 import { within } from '../sandbox/paths.ts';
@@ -39,11 +39,7 @@ export function checkedModels({ worker, judge, reviewer }: Models): Models {
   return { worker: checked(worker), judge: checked(judge), reviewer: checked(reviewer) };
 }
 
-export function withBudgets(budgets: Budgets, change: Partial<Budgets> = {}): Budgets {
-  return { ...budgets, ...Object.fromEntries(Object.entries(change).filter(([, value]) => value !== undefined)) };
-}
-
-export function expectJudgeable(objective: string, { models }: Config): void {
+export function expectJudgeable(objective: string, { models }: Pick<Config, 'models'>): void {
   const tooLarge = goalTooLarge(objective, models.judge.contextTokens);
   if (tooLarge) throw badInput(tooLarge);
 }
@@ -55,7 +51,7 @@ export function planRun(host: Host, input: Command<'start'>) {
   const { backend = 'auto', image, approvals = 'manual', onRequest = 'park', inPlace = false, exclude = [] } = input;
   const config: Config = {
     models: checkedModels(input.models),
-    budgets: withBudgets(DEFAULT_BUDGETS, input.budgets),
+    budgets: { ...DEFAULT_BUDGETS, ...given(input.budgets ?? {}) },
     profile: input.profile ?? projects[origin]?.profile ?? defaultProfile(),
     ...{ backend, image, approvals, onRequest, roundCeiling, instructions },
   };

@@ -9,8 +9,11 @@ import { checkBackends } from '../sandbox/doctor.ts';
 import { estimateCopy } from '../workspace/estimate.ts';
 import { checkGit } from '../workspace/git.ts';
 import { fileCommands } from './commands/files.ts';
+import { fork } from './commands/fork.ts';
 import { goalCommands } from './commands/goal.ts';
+import { recheck } from './commands/recheck.ts';
 import { requestCommands } from './commands/requests.ts';
+import { rewind } from './commands/rewind.ts';
 import type { Handlers } from './commands/types.ts';
 import { workspaceFolder } from './create.ts';
 import type { Host } from './host.ts';
@@ -22,7 +25,7 @@ import { settingsIn } from './settings.ts';
 import { suggest } from './suggest/suggest.ts';
 import type { Supervisor, SupervisorOptions } from './types.ts';
 
-const HANDLERS: Handlers = { ...goalCommands, ...requestCommands, ...fileCommands };
+const HANDLERS: Handlers = { ...goalCommands, ...requestCommands, ...fileCommands, rewind, fork, recheck };
 
 export function createSupervisor(options: SupervisorOptions): Supervisor {
   mkdirSync(options.dataDir, { recursive: true, mode: 0o700 });

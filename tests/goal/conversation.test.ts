@@ -153,3 +153,20 @@ test("a follow-up goal's evidence starts afresh", async () => {
   expect(judged.last).not.toContain('proof-of-the-first');
   expect(Math.min(...packetOf(judged).evidence.map((record) => record.seq))).toBeGreaterThan(seq);
 });
+
+test('a resume sets a follow-up goal with terms of its own, and changes nothing if it is refused', async () => {
+  const m = await machine({ judge: [notMet()] });
+  const { act, seeing, start, stopped } = desk(m);
+  const runId = await start({ checks: ['true'], setup: 'true', maxRounds: 1 });
+  await stopped(runId);
+  const message = '/goal Write notes, in at most 2 rounds.';
+  const next = { message, checks: ['ls', 'ls'], setup: '', maxRounds: 5, budgets: { maxSteps: 9 } };
+  const before = m.log();
+  await expect(act('resume', { ...(await seeing(runId)), ...next })).rejects.toThrow('unfinished goal');
+  expect(m.log()).toEqual(before);
+
+  await act('markDone', await seeing(runId));
+  await act('resume', { ...(await seeing(runId)), ...next });
+  const { goal, config } = (await stopped(runId)).state;
+  expect([goal?.checks, goal?.setup, goal?.maxRounds, config.budgets.maxSteps]).toEqual([['ls'], undefined, 2, 9]);
+});

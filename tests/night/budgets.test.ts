@@ -69,6 +69,18 @@ test('twelve hours after the start the run stops in the middle of a command, and
   expect((await stopped(runId)).stopped?.stop).toBe('complete');
 });
 
+test('a resume after the end time says that it no longer applies', async () => {
+  const m = await machine({ worker: [hang] });
+  const { act, clock, seeing, start, stopped } = desk(m);
+  const runId = await start({ budgets: { until: clock.now() + HOUR } });
+  await eventually(() => expect(m.model.requests).toHaveLength(1));
+  clock.jump(HOUR);
+  expect((await stopped(runId)).stopped?.stop).toBe('deadline');
+  await act('resume', await seeing(runId));
+  expect((await stopped(runId)).stopped?.stop).toBe('complete');
+  expect(m.events('run/notice')).toEqual([{ text: expect.stringContaining('no longer applies') }]);
+});
+
 describe('waiting for a provider', () => {
   const quota = (seconds: number) => ({ status: 429, headers: { 'retry-after': String(seconds) } });
 
@@ -155,24 +167,31 @@ describe('an end time', () => {
     ['06:30', '2030-10-26T22:00+02:00', '2030-10-27T06:30+01:00'],
     [' 12 AM', '2030-01-10T22:00+01:00', '2030-01-11T00:00+01:00'],
     ['０６：３０', '2030-01-10T22:00+01:00', '2030-01-11T06:30+01:00'],
+    ['22:00:30', '2030-01-10T22:00+01:00', '2030-01-10T22:00:30+01:00'],
+    ['6:30 p.m.', '2030-01-10T22:00+01:00', '2030-01-11T18:30+01:00'],
+    ['2030-02-01T07:00+08:00', '2030-01-10T22:00+01:00', '2030-02-01T00:00+01:00'],
     ['2030-02-01 07:00', '2030-01-10T22:00+01:00', '2030-02-01T07:00+01:00'],
   ])('"%s" at %s is %s', (text, now, expected) => {
     vi.stubEnv('TZ', 'Europe/Berlin');
     expect(nextTime(text, Date.parse(now))).toBe(Date.parse(expected));
   });
 
-  test.each(['6', '24:00', '06:60', '13pm', '01/02/2030', '2001-01-01T00:00'])('"%s" is refused', (text) => {
-    expect(() => nextTime(text, Date.parse('2030-01-01'))).toThrow(/not a time|already passed/);
-  });
+  test.each(['6', '24:00', '06:60', '06:30:60', '13pm', '01/02/2030', '2001-01-01T00:00'])(
+    '"%s" is refused',
+    (text) => {
+      expect(() => nextTime(text, Date.parse('2030-01-01'))).toThrow(/not a time|already passed/);
+    },
+  );
 });
 
-test('a limit written in the goal can only lower the cap', () => {
-  const goals = [
-    'Fix it, at most 20 turns.',
-    'Stop after 99 rounds',
-    '最多 5 轮',
-    'at most 3 files',
-    'at most 0 rounds',
-  ];
-  expect(goals.map((goal) => capFor(goal, 40))).toEqual([20, 40, 5, 40, 40]);
-});
+test.each([
+  ['Fix it, at most 20 turns.', 20],
+  ['Use at most three rounds.', 3],
+  ['Max. 5 rounds', 5],
+  ['最多 5 轮', 5],
+  ['最多５轮', 5],
+  ['Stop after 99 rounds', 40],
+  ['at most 3 files', 40],
+  ['at most 0 rounds', 40],
+  ['Load the page in at most 2 round trips.', 40],
+])('"%s" in a goal makes a cap of 40 rounds %i', (objective, cap) => expect(capFor(objective, 40)).toBe(cap));

@@ -1,19 +1,11 @@
 import type { Command } from '#shared/commands';
 import { NightjarError } from '#shared/errors';
 import type { GoalEdit } from '#shared/goal';
-import { type GoalCommand, parseGoalCommand } from '#shared/goal-command';
+import { parseGoalCommand } from '#shared/goal-command';
 import { Halt } from '#shared/halt';
 import { HOST, type Human } from '#shared/source';
-import { changeGoal, type GoalFields, newGoal } from '../../goal/change.ts';
-import {
-  checkedModels,
-  expectJudgeable,
-  logCreation,
-  makeRunFolder,
-  newRunId,
-  planRun,
-  withBudgets,
-} from '../create.ts';
+import { changeGoal, type GoalFields, given, newGoal } from '../../goal/change.ts';
+import { checkedModels, expectJudgeable, logCreation, makeRunFolder, newRunId, planRun } from '../create.ts';
 import { demoInput } from '../demo/project.ts';
 import type { OpenRun } from '../open-run.ts';
 import type { Registry } from '../registry.ts';
@@ -39,15 +31,15 @@ function clear(runs: Registry, run: OpenRun, human: Human): undefined {
   halt(runs, run, new Halt('idle', 'You cleared the goal.'));
 }
 
-function create(run: OpenRun, human: Human, fields: GoalFields): void {
+function create(run: OpenRun, human: Human, fields: GoalFields, config = run.journal.state.config): void {
   const { journal } = run;
   expectFiles(run);
-  expectJudgeable(fields.objective, journal.state.config);
+  expectJudgeable(fields.objective, config);
   journal.append('goal/change', human, { action: 'create', goal: newGoal(journal.state, fields) });
 }
 
-function edit({ journal }: OpenRun, human: Human, change: GoalEdit): undefined {
-  if (change.objective) expectJudgeable(change.objective, journal.state.config);
+function edit({ journal }: OpenRun, human: Human, change: GoalEdit, config = journal.state.config): undefined {
+  if (change.objective) expectJudgeable(change.objective, config);
   changeGoal(journal, human, 'edit', change);
   const { goal, inTurn } = journal.state;
   // Between turns the next round's message tells the worker.
@@ -55,15 +47,6 @@ function edit({ journal }: OpenRun, human: Human, change: GoalEdit): undefined {
   const checks = goal.checks.length > 0 ? `\nIts checks: ${goal.checks.join(' ; ')}` : '';
   const text = `The person edited the goal. End the round with a plain reply when this is met:\n<goal>\n${goal.objective}\n</goal>${checks}`;
   journal.append('message', HOST, { text });
-}
-
-/** Says whether the run is to go on. */
-function obey(runs: Registry, run: OpenRun, human: Human, command: GoalCommand): boolean {
-  if (command.action === 'create') create(run, human, { objective: command.objective });
-  if (command.action === 'edit') edit(run, human, { objective: command.objective });
-  if (command.action === 'pause') pause(runs, run, human);
-  if (command.action === 'clear') clear(runs, run, human);
-  return command.action !== 'pause' && command.action !== 'clear';
 }
 
 const start: Handler<'start'> = async (runs, human, input) => {
@@ -79,37 +62,47 @@ const start: Handler<'start'> = async (runs, human, input) => {
 
 function resume(runs: Registry, run: OpenRun, human: Human, input: Command<'resume'>): undefined {
   const { journal } = run;
-  const { config } = journal.state;
-  const command = input.message === undefined ? undefined : parseGoalCommand(input.message);
+  const { config: before, goal } = journal.state;
+  const { message, checks, setup, maxRounds, budgets = {}, profile = before.profile, models = before.models } = input;
+  const { action, objective } = parseGoalCommand(message);
   if (run.armed()) throw new NightjarError('illegal', 'The run is already going.');
   expectFiles(run);
-  configure(run, human, {
-    budgets: withBudgets(config.budgets, input.budgets),
-    profile: input.profile ?? config.profile,
-    models: input.models ? checkedModels(input.models) : config.models,
-  });
-  if (command && !obey(runs, run, human, command)) return;
-  const { goal } = journal.state;
-  if (goal && goal.phase !== 'complete' && (input.maxRounds ?? goal.maxRounds) !== goal.maxRounds) {
-    edit(run, human, { maxRounds: input.maxRounds });
-  }
-  if (input.message !== undefined && !command) journal.append('message', human, { text: input.message });
-  resumeGoal(runs, run, human);
+  const config = {
+    ...before,
+    budgets: { ...before.budgets, ...given(budgets) },
+    profile,
+    models: checkedModels(models),
+  };
+  const terms = { objective, checks, setup, maxRounds };
+  const newCap = goal && goal.phase !== 'complete' && (maxRounds ?? goal.maxRounds) !== goal.maxRounds;
+
+  // The goal comes first, so that nothing is logged if it cannot be changed.
+  if (action === 'create') create(run, human, { ...terms, objective }, config);
+  else if (objective || checks || setup !== undefined || newCap) edit(run, human, terms, config);
+  configure(run, human, config);
+  if (action === 'pause') return pause(runs, run, human);
+  if (action === 'clear') return clear(runs, run, human);
+  if (message && !action) journal.append('message', human, { text: message });
+  return resumeGoal(runs, run, human);
+}
+
+function send(runs: Registry, run: OpenRun, human: Human, text: string): undefined {
+  const { action, objective } = parseGoalCommand(text);
+  if (action === 'pause') return pause(runs, run, human);
+  if (action === 'clear') return clear(runs, run, human);
+  if (action === 'edit') return edit(run, human, { objective });
+  if (action === 'create') create(run, human, { objective });
+  if (action) return resumeGoal(runs, run, human);
+  expectFiles(run);
+  run.journal.append('message', human, { text });
+  return go(runs, run, human);
 }
 
 export const goalCommands = {
   start,
   demo: (runs, human) => start(runs, human, demoInput()),
   resume: (runs, human, input) => atRevision(runs, input, (run) => resume(runs, run, human, input)),
-  send: (runs, human, { text, ...seen }) =>
-    atRevision(runs, seen, (run) => {
-      const command = parseGoalCommand(text);
-      if (command)
-        return obey(runs, run, human, command) && command.action !== 'edit' ? resumeGoal(runs, run, human) : undefined;
-      expectFiles(run);
-      run.journal.append('message', human, { text });
-      return go(runs, run, human);
-    }),
+  send: (runs, human, input) => atRevision(runs, input, (run) => send(runs, run, human, input.text)),
   pause: (runs, human, { runId }) => runs.with(runId, (run) => pause(runs, run, human)),
   setGoal: (runs, human, { runId, revision, ...fields }) =>
     atRevision(runs, { runId, revision }, (run) => {

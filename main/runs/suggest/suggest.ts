@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { isSecretName } from '#shared/hidden';
+import { isInside } from '#shared/hosts';
 import type { Suggestions } from '#shared/view';
 import { commandsFor } from './commands.ts';
 import { type ReadTop, topFilesOf } from './files.ts';
@@ -43,7 +44,6 @@ const USUAL_PORTS: Record<string, number> = {
   mongodb: 27017,
   amqp: 5672,
 };
-const OWN_LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 const MAX_OFFERS = 20;
 
 function sources(read: ReadTop): { url: URL; from: string }[] {
@@ -71,7 +71,7 @@ export function suggest(folder: string): Suggestions {
   const names = readdirSync(folder).sort();
   const read = topFilesOf(folder);
   const named = sources(read);
-  const isLocal = ({ url }: { url: URL }) => OWN_LOOPBACK.includes(url.hostname);
+  const isLocal = ({ url }: { url: URL }) => isInside(url.hostname);
   const ports = (files: string[], pattern: RegExp) =>
     files.flatMap((from) => portsIn(read(from) ?? '', pattern).map((port) => ({ port, from })));
   const settings = names.filter((name) => name.startsWith('.env'));
