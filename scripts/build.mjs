@@ -1,6 +1,6 @@
 // Builds everything into dist/. With --no-window, only what the CLI needs.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { noticesFor } from '../packaging/notices.mjs';
 
@@ -8,9 +8,12 @@ process.chdir(`${import.meta.dirname}/..`);
 const withWindow = !process.argv.includes('--no-window');
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-/** Returns the files that went into the bundle, as does `bundleRenderer`. */
-async function bundle(options) {
+/** The files that went into any bundle. */
+const sources = [];
+
+async function bundle(entry, options) {
   const { metafile } = await build({
+    entryPoints: [entry],
     bundle: true,
     platform: 'node',
     target: 'node20',
@@ -23,48 +26,56 @@ async function bundle(options) {
     minifySyntax: true,
     ...options,
   });
-  return Object.keys(metafile.inputs);
+  sources.push(...Object.keys(metafile.inputs));
+  return basename(Object.keys(metafile.outputs)[0]);
 }
 
 async function bundleRenderer() {
   const vite = await import('vite');
   const { output } = await vite.build({ configFile: 'renderer/vite.config.ts' });
   const fromRoot = (file) => vite.normalizePath(resolve('renderer', file));
-  return output.flatMap((file) => file.moduleIds ?? file.originalFileNames.map(fromRoot));
+  sources.push(...output.flatMap((file) => file.moduleIds ?? file.originalFileNames.map(fromRoot)));
 }
 
-const bundledCommonJsNeedsRequire =
-  "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);";
-
-/** Importing one of Node's own modules evaluates all its lazy exports, such as the whole of undici. Requiring it does not. */
-const requireBuiltins = {
-  name: 'require-builtins',
+/** Importing one of Node's own modules evaluates all its lazy exports, such as the whole of undici. This does not. */
+const plainBuiltins = {
+  name: 'plain-builtins',
   setup(plugin) {
-    plugin.onResolve({ filter: /^node:/ }, ({ path, kind }) =>
-      kind === 'import-statement' ? { path, namespace: 'builtin' } : undefined,
-    );
+    plugin.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: 'builtin' }));
     plugin.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
-      contents: `module.exports = require('${path}');`,
+      contents: `module.exports = process.getBuiltinModule('${path}');`,
     }));
   },
 };
 
-rmSync('dist/main', { recursive: true, force: true });
-const sources = await Promise.all([
-  bundle({
-    entryPoints: {
-      cli: 'main/cli/index.ts',
-      'readable-worker': 'main/external/readable-worker.ts',
-      ...(withWindow && { desktop: 'main/desktop/index.ts' }),
-    },
+/** A small entry point, and the rest as one function for it to run from the code cache. */
+async function bundleProgram(name, rest, outfile, options) {
+  const file = await bundle(`main/${name}/${rest}`, {
     outdir: 'dist/main',
-    format: 'esm',
-    splitting: true,
-    plugins: [requireBuiltins],
-    define: { __filename: 'import.meta.filename' },
-    banner: { js: bundledCommonJsNeedsRequire },
-  }),
-  bundle({ entryPoints: ['main/sandbox/executor/index.ts'], outfile: 'dist/executor.cjs' }),
-  ...(withWindow ? [bundle({ entryPoints: ['preload/index.ts'], outfile: 'dist/preload.cjs' }), bundleRenderer()] : []),
+    entryNames: `${name}-[hash]`,
+    outExtension: { '.js': '.cjs' },
+    banner: { js: '(function (module, require, __filename) { "use strict";' },
+    footer: { js: '})' },
+    define: { 'import.meta.url': '__filename' },
+    // A script from the cache cannot `import()`.
+    supported: { 'dynamic-import': false },
+  });
+  await bundle(`main/${name}/index.ts`, { outfile, ...options, define: { BUNDLE: `"${file}"`, ...options.define } });
+}
+
+rmSync('dist/main', { recursive: true, force: true });
+await Promise.all([
+  bundleProgram('cli', 'main.ts', 'dist/main/cli.js', { format: 'esm', plugins: [plainBuiltins] }),
+  bundle('main/external/readable-worker.ts', { outdir: 'dist/main', format: 'esm' }),
+  bundle('main/sandbox/executor/index.ts', { outfile: 'dist/executor.cjs' }),
+  ...(withWindow
+    ? [
+        bundleProgram('desktop', 'app.ts', 'dist/main/desktop.cjs', {
+          define: { 'import.meta.filename': '__filename' },
+        }),
+        bundle('preload/index.ts', { outfile: 'dist/preload.cjs' }),
+        bundleRenderer(),
+      ]
+    : []),
 ]);
-writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(sources.flat()));
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(sources));

@@ -2,7 +2,6 @@ import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { NightjarError } from '#shared/errors';
 import { pendingOf } from '#shared/state';
-import { keepCompiledCode } from '../runs/code-cache.ts';
 import { humanStamp } from '../runs/human.ts';
 import {
   budgetsOf,
@@ -27,7 +26,7 @@ async function follow(session: Session, begin: () => Promise<string>): Promise<v
   // A run waits far more than it computes, so a young generation that grows would only hold memory. Changing a flag
   // makes V8 refuse cached code, so this waits until the start is over, and the cache is written first.
   setTimeout(() => {
-    keepCompiledCode();
+    session.keepCode();
     setFlagsFromString('--semi-space-growth-factor=1');
   }, 600);
   // Only the first signal is ours: a second one ends the process at once.
@@ -37,6 +36,7 @@ async function follow(session: Session, begin: () => Promise<string>): Promise<v
   session.print(statusDocument(view), statusText(view));
   if (session.json && view.stopped) session.tell(`Stopped, ${view.stopped.stop}: ${view.stopped.detail}`);
   session.exitCode = view.stopped ? EXIT_CODES[view.stopped.stop] : 0;
+  if (view.state.rounds > 0) session.keepCode();
 }
 
 async function decide(

@@ -7,8 +7,8 @@ import { addInspectCommands } from './inspect.ts';
 import { Session } from './session.ts';
 
 /** Runs one command line and gives its exit code. */
-export async function main(argv: string[]): Promise<number> {
-  const session = new Session(argv.includes('--json'));
+export async function main(argv: string[], keepCode: () => void): Promise<number> {
+  const session = new Session(argv.includes('--json'), keepCode);
   const program = new Command('nightjar')
     .description('Supervised unattended runs of a coding agent.')
     .version(version)

@@ -21,7 +21,11 @@ export class Session {
   exitCode = 0;
   #supervisor?: Supervisor;
 
-  constructor(readonly json: boolean) {}
+  constructor(
+    readonly json: boolean,
+    /** For when a run has started: no other command compiles as much of what the next will need. */
+    readonly keepCode: () => void,
+  ) {}
 
   get supervisor(): Supervisor {
     this.#supervisor ??= createSupervisor({

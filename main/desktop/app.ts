@@ -15,10 +15,11 @@ import { queryHandlers } from './queries.ts';
 import { guardQuit } from './quit.ts';
 import { installTray } from './tray.ts';
 import type { Desk } from './types.ts';
-import { confineSession, push, registerScheme, showWindow } from './window.ts';
+import { confineSession, openWindow, push, registerScheme, showWindow } from './window.ts';
 
-/** How often an open window looks for runs that the CLI drives. */
+/** How often to look at runs that the CLI drives, while the window or the tray would show them. */
 const LOOK_EVERY_MS = 3000;
+const LAUNCHED_MS = 2000;
 
 const dataDir = defaultDataDir(process.env);
 
@@ -42,13 +43,10 @@ function start(): void {
   confineSession();
   serveWindow(queryHandlers(desk), commandHandlers(desk));
   board.onChange((changed, removed) => push({ kind: 'runs', changed, removed }));
-  app.on('browser-window-created', (_event, window) => {
-    const look = () => board.refresh().catch(console.error);
-    // The runs are read while the page loads.
-    look();
-    const timer = setInterval(() => window.isVisible() && look(), LOOK_EVERY_MS);
-    window.on('closed', () => clearInterval(timer));
-  });
+  const look = () => board.refresh().catch(console.error);
+  // The runs are read while the page loads.
+  app.on('browser-window-created', look);
+  setInterval(() => (openWindow()?.isVisible() || board.runs().some((run) => run.owner)) && look(), LOOK_EVERY_MS);
   try {
     nativeTheme.themeSource = supervisor.settings().theme;
   } catch {
@@ -68,10 +66,13 @@ function start(): void {
   app.on('window-all-closed', () => {});
 }
 
-mkdirSync(join(dataDir, 'window'), { recursive: true, mode: 0o700 });
-app.setPath('userData', join(dataDir, 'window'));
-app.setAppUserModelId('app.nightjar.desktop');
-if (app.requestSingleInstanceLock()) {
-  registerScheme();
-  app.whenReady().then(start);
-} else app.quit();
+export function launch(keepCode: () => void): void {
+  mkdirSync(join(dataDir, 'window'), { recursive: true, mode: 0o700 });
+  app.setPath('userData', join(dataDir, 'window'));
+  if (process.platform === 'win32') app.setAppUserModelId('app.nightjar.desktop');
+  if (app.requestSingleInstanceLock()) {
+    registerScheme();
+    app.whenReady().then(start);
+    setTimeout(keepCode, LAUNCHED_MS);
+  } else app.quit();
+}

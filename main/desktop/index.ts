@@ -1,5 +1,4 @@
-import { cacheCompiledCode } from '../runs/code-cache.ts';
+import { loadBundle } from '../runs/code-cache.ts';
 
-cacheCompiledCode();
-// Electron waits for this before it is ready.
-await import('./app.ts');
+const { launch, keepCode } = loadBundle<typeof import('./app.ts')>();
+launch(keepCode);

@@ -3,7 +3,6 @@ import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join, sep } from 'node:path';
 import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { Health } from '#shared/boundary';
 import { messageOf, NightjarError } from '#shared/errors';
@@ -53,6 +52,8 @@ function findGit(untrusted: string[]): string {
   }
   throw new NightjarError('failed', `Nightjar needs git, and found none on the PATH outside the workspace. ${INSTALL}`);
 }
+
+const buffer = async (output: Readable) => Buffer.concat(await output.toArray());
 
 /** Runs git on one git directory. The program is never taken from an `untrusted` folder. */
 export function gitAt(gitDir: string, untrusted: string[]): Git {
