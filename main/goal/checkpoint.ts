@@ -11,7 +11,7 @@ const MAX_NOT_STORED = 100;
 
 type Files = Pick<Bench, 'journal' | 'workspace'>;
 
-/** Records the files as they are and the flags that they raise. No boundary may be running. */
+/** Records the files as they are and the flags that they raise. No command may be running. */
 export async function checkpoint(files: Files, cause: EventData<'workspace/checkpoint'>['cause']): Promise<void> {
   const { id, changedAt, skipped = [] } = await files.workspace.checkpoint();
   const { head, ownHead } = files.journal.state;

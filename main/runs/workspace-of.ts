@@ -50,6 +50,8 @@ export async function readyWorkspace(bench: Bench): Promise<void> {
   let total = 0;
   const { id } = await workspace.prepare({
     signal,
+    // A boundary is planned from the files, and setup is there to change them.
+    onFiles: () => journal.state.goal?.setup || bench.boundaries.launchWorker(),
     onSize({ files, bytes, freeBytes }) {
       total = files;
       if (files < LARGE_COPY.files && bytes < LARGE_COPY.bytes) return;

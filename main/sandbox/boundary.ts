@@ -3,32 +3,54 @@ import { join } from 'node:path';
 import { messageOf, NightjarError } from '#shared/errors';
 import { allows, ruleFor } from './access.ts';
 import { chooseBackend } from './backends/choose.ts';
-import type { Backend } from './backends/types.ts';
+import type { Backend, Launched } from './backends/types.ts';
 import { ExecutorClient } from './client.ts';
 import { createGateway } from './gateway.ts';
-import { guardNames, sweepAfterCrash } from './guard.ts';
+import { type Guard, guardNames, sweepAfterCrash } from './guard.ts';
 
-import { type Defer, makePlan } from './plan/plan.ts';
+import { type Defer, makePlan, type Plan } from './plan/plan.ts';
 import { privateNote, refusalOf, strayWrite } from './refusals.ts';
 import { reportOf } from './report.ts';
 import { StartError } from './start-error.ts';
 import { timeLimit } from './time-limit.ts';
-import type { Boundary, BoundarySpec } from './types.ts';
+import type { Boundary, BoundarySpec, Starting } from './types.ts';
 import { CANARY_VARIABLE, verify } from './verify.ts';
 
+const STOPPED = 'the boundary was stopped';
+
 /** Resolves with another backend if this one could not start and that is worth a try. */
-async function open(spec: BoundarySpec, backend: Backend, defer: Defer): Promise<Omit<Boundary, 'stop'> | Backend> {
+type Open = () => Promise<Omit<Boundary, 'stop'> | Backend>;
+
+async function launch(spec: BoundarySpec, backend: Backend, defer: Defer): Promise<Open> {
   await sweepAfterCrash(spec);
   const plan = await makePlan(spec, backend, defer);
-  const guard = guardNames(spec, (name) => allows(ruleFor(plan.rules, join(plan.workdir, name)), 'write'));
-  defer(guard.release);
+  const startGuard = guardNames(spec, (name) => allows(ruleFor(plan.rules, join(plan.workdir, name)), 'write'));
+  let guard: Guard | undefined;
+  defer(() => guard?.release());
   const gateway = createGateway(spec, plan);
   defer(gateway.close);
   const canaryEnv = { [CANARY_VARIABLE]: '1' };
   const launched = await backend.launch({ spec, plan, canaryEnv, listenForProxy: gateway.listenForProxy });
   const executor = new ExecutorClient(launched, gateway.onChannel);
-  const stop = () => executor.fail('the boundary was stopped');
-  defer(stop);
+  defer(() => executor.fail(STOPPED));
+  return () => {
+    guard = startGuard();
+    return open({ spec, backend, plan, guard, gateway, launched, executor });
+  };
+}
+
+interface Parts {
+  spec: BoundarySpec;
+  backend: Backend;
+  plan: Plan;
+  guard: Guard;
+  gateway: ReturnType<typeof createGateway>;
+  launched: Launched;
+  executor: ExecutorClient;
+}
+
+async function open({ spec, backend, plan, guard, gateway, launched, executor }: Parts): ReturnType<Open> {
+  const stop = () => executor.fail(STOPPED);
   // Not at once: the backend waits for what is still being written to it.
   if (spec.onLaunched) setTimeout(spec.onLaunched, 5);
 
@@ -77,7 +99,7 @@ async function open(spec: BoundarySpec, backend: Backend, defer: Defer): Promise
   };
 }
 
-async function startOn(backend: Backend, spec: BoundarySpec): Promise<Boundary> {
+async function launchOn(backend: Backend, spec: BoundarySpec): Promise<Starting> {
   const cleanUps: Parameters<Defer>[0][] = [];
   let stopping: Promise<void> | undefined;
   async function cleanUp(): Promise<void> {
@@ -91,22 +113,25 @@ async function startOn(backend: Backend, spec: BoundarySpec): Promise<Boundary> 
     return stopping;
   };
 
-  const opened = await open(spec, backend, (step) => cleanUps.unshift(step)).catch(async (error) => {
+  async function stopAndThrow(error: unknown): Promise<never> {
     // The first failure is the one to tell.
     await stop().catch(() => {});
-    throw error;
-  });
-  if ('report' in opened) return { ...opened, stop };
-  await stop();
-  return startOn(opened, spec);
-}
-
-/** Compiles the profile, starts the executor inside it and probes it. There is no fallback to the host. */
-export async function startBoundary(spec: BoundarySpec): Promise<Boundary> {
-  try {
-    return await startOn(chooseBackend(spec.backend), spec);
-  } catch (error) {
     if (error instanceof NightjarError && error.code === 'sandbox-error') throw error;
     throw new NightjarError('sandbox-error', `The sandbox could not start: ${messageOf(error)}`);
   }
+
+  const open = await launch(spec, backend, (step) => cleanUps.unshift(step)).catch(stopAndThrow);
+  async function verified(): Promise<Boundary> {
+    const opened = await open();
+    if ('report' in opened) return { ...opened, stop };
+    await stop();
+    return (await launchOn(opened, spec)).verified();
+  }
+  return { verified: () => verified().catch(stopAndThrow), stop };
 }
+
+/** Compiles the profile and starts the executor inside it. There is no fallback to the host. */
+export const launchBoundary = async (spec: BoundarySpec): Promise<Starting> =>
+  launchOn(chooseBackend(spec.backend), spec);
+
+export const startBoundary = async (spec: BoundarySpec): Promise<Boundary> => (await launchBoundary(spec)).verified();

@@ -2,17 +2,19 @@ import type { Duplex } from 'node:stream';
 import type { HostAttempt, Job, Needs } from '#shared/boundary';
 import { HOST } from '#shared/source';
 import type { Journal } from '../log/journal.ts';
-import { startBoundary } from './boundary.ts';
-import type { Boundary, BoundarySpec } from './types.ts';
+import { launchBoundary, startBoundary } from './boundary.ts';
+import { takeChangesApart } from './plan/caches.ts';
+import type { Boundary, BoundarySpec, Starting } from './types.ts';
 
 export type RunSpec = Omit<BoundarySpec, 'home' | 'grant' | 'onHost' | 'onNotice'>;
 
 /** A worker can try hosts faster than a log should grow: past this many between two results, they share one entry. */
 const MAX_HOSTS_AT_ONCE = 200;
 
-/** The boundaries of one run. Only one is alive at a time, and each is logged before anything runs in it. */
+/** The boundaries of one run. Commands run in only one at a time, and each is logged before anything runs in it. */
 export class RunBoundaries {
   #worker?: Boundary;
+  #launched?: Promise<Starting | undefined>;
   readonly #attempts = new Map<string, HostAttempt & { count: number }>();
   readonly #notices: string[] = [];
 
@@ -21,8 +23,18 @@ export class RunBoundaries {
     readonly journal: Journal,
   ) {}
 
+  /** Before a run's first boundary: lets the worker's executor start beside the first checkpoint and the checks. */
+  launchWorker(): void {
+    this.#launched = launchBoundary(this.#specWith({})).catch(() => undefined);
+  }
+
   async worker(): Promise<Boundary> {
-    this.#worker ??= await this.#start('worker', {});
+    if (this.#worker) return this.#worker;
+    const launched = await this.#launched;
+    this.#launched = undefined;
+    // What fails in one that has waited may not fail in a new one.
+    const ready = await launched?.verified().catch(() => undefined);
+    this.#worker = await this.#logged('worker', ready ?? (await startBoundary(this.#specWith({}))));
     return this.#worker;
   }
 
@@ -42,18 +54,27 @@ export class RunBoundaries {
 
   /** Ends every process of the worker's. */
   async stopWorker(): Promise<void> {
-    const worker = this.#worker;
-    this.#worker = undefined;
+    const worker = this.#worker ?? (await this.#launched);
+    this.#worker = this.#launched = undefined;
     await worker?.stop();
     this.record();
   }
 
   /** A new boundary with a clean HOME, on the run's files or on a scratch copy of them. */
-  withClean<T>(use: (boundary: Boundary) => Promise<T>, root = this.spec.workspace.root): Promise<T> {
-    return this.#temporary('checks', { home: 'clean', workspace: { ...this.spec.workspace, root } }, use);
+  async withClean<T>(use: (boundary: Boundary) => Promise<T>, root = this.spec.workspace.root): Promise<T> {
+    const cachesApart = (await this.#launched) !== undefined;
+    if (!cachesApart) await this.stopWorker();
+    const workspace = { ...this.spec.workspace, root };
+    try {
+      return await this.#temporary('checks', { home: 'clean', workspace, cachesApart }, use);
+    } finally {
+      if (cachesApart) await takeChangesApart(this.spec.stateDir, () => this.stopWorker());
+    }
   }
 
-  withGrant<T>(grant: Needs, use: (boundary: Boundary) => Promise<T>): Promise<T> {
+  async withGrant<T>(grant: Needs, use: (boundary: Boundary) => Promise<T>): Promise<T> {
+    await this.stopWorker();
+
     return this.#temporary('grant', { grant }, use);
   }
 
@@ -91,8 +112,7 @@ export class RunBoundaries {
     change: Partial<BoundarySpec>,
     work: (boundary: Boundary) => Promise<T>,
   ) {
-    await this.stopWorker();
-    const boundary = await this.#start(use, change);
+    const boundary = await this.#logged(use, await startBoundary(this.#specWith(change)));
     try {
       return await work(boundary);
     } finally {
@@ -101,9 +121,11 @@ export class RunBoundaries {
     }
   }
 
-  async #start(use: 'worker' | 'checks' | 'grant', change: Partial<BoundarySpec>): Promise<Boundary> {
-    const { onHost, onNotice } = this;
-    const boundary = await startBoundary({ ...this.spec, home: 'worker', onHost, onNotice, ...change });
+  #specWith(change: Partial<BoundarySpec>): BoundarySpec {
+    return { ...this.spec, home: 'worker', onHost: this.onHost, onNotice: this.onNotice, ...change };
+  }
+
+  async #logged(use: 'worker' | 'checks' | 'grant', boundary: Boundary): Promise<Boundary> {
     try {
       this.journal.append('boundary/report', HOST, { ...boundary.report, use });
     } catch (error) {

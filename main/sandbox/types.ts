@@ -18,6 +18,8 @@ export interface BoundarySpec {
   stateDir: string;
   /** The worker's HOME lasts for the run. A clean one is new and shares only the package caches. */
   home: 'worker' | 'clean';
+  /** Another boundary has the caches mounted, so what this one changes in them is kept apart. */
+  cachesApart?: boolean;
   /** The person's environment, with the login PATH. Only PATH and what the profile names get in. */
   env: NodeJS.ProcessEnv;
   /** One grant, with real absolute paths, laid over the profile. */
@@ -68,5 +70,12 @@ export interface Boundary {
   /** Opens a connection to a port on the sandbox's own loopback. */
   connect(port: number): Promise<Duplex>;
   /** Resolves when every process inside has ended. It may be called twice. */
+  stop(): Promise<void>;
+}
+
+/** A boundary whose executor has been launched. It takes no call, so nothing else runs in it. */
+export interface Starting {
+  /** Probes it as it is now. If that fails, it is stopped. */
+  verified(): Promise<Boundary>;
   stop(): Promise<void>;
 }

@@ -61,7 +61,11 @@ async function afresh<T>(layout: Layout, make: () => Promise<T>): Promise<T> {
   }
 }
 
-export function prepare(layout: Layout, options: PrepareOptions): Promise<Start> {
+export function prepare(
+  layout: Layout,
+  options: PrepareOptions,
+  onFiles: (context: Context) => Promise<void>,
+): Promise<Start> {
   const { spec, checkpoints } = layout;
   return afresh(layout, async () => {
     const startedAt = Date.now();
@@ -93,6 +97,7 @@ export function prepare(layout: Layout, options: PrepareOptions): Promise<Start>
     const start: Start = { version: 1, ...frozen, startedAt, modes: [], hiddenIdentities, leftOut: leftOut.sort() };
     const context = contextOf(layout, start, state);
     if (leftOut.length > 0) options.onHidden?.(listOf(leftOut));
+    await onFiles(context);
     await Promise.all([checkpoints.snapshot(context.counts, options.signal), writeState(layout, state)]);
     for (const [path, { mode }] of checkpoints.files())
       if ((mode & 0o644) !== 0o644) start.modes.push([path, mode & 0o777]);

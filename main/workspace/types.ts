@@ -27,6 +27,8 @@ export interface Checkpoint {
 
 export interface PrepareOptions extends CopyOptions {
   signal: AbortSignal;
+  /** All that a boundary's plan needs is there. The first checkpoint is still to come, so nothing may write yet. */
+  onFiles?(): void;
   /** A list for the person of the `.env` files left out of the copy, if there are any. */
   onHidden?(leftOut: string): void;
 }

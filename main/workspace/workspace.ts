@@ -36,8 +36,11 @@ export function openWorkspace(spec: WorkspaceSpec): Workspace {
     root: layout.root,
     prepare: (options) =>
       inTurn(async () => {
-        start = await prepare(layout, options);
-        standIns = await skipAbsentFiles(await open());
+        await prepare(layout, options, async (context) => {
+          start = context.start;
+          standIns = await skipAbsentFiles(context);
+          options.onFiles?.();
+        });
         const { changedAt: _, ...first } = await checkpoints.checkpoint();
         return first;
       }),

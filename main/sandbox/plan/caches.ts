@@ -3,9 +3,10 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { promisify } from 'node:util';
+import { removeTree } from '../../workspace/files.ts';
 import { type Rule, ruleFor } from '../access.ts';
 import type { Backend } from '../backends/types.ts';
-import { homeOf, lstat, realPath, trace, within } from '../paths.ts';
+import { entriesIn, homeOf, lstat, realPath, trace, within } from '../paths.ts';
 import type { BoundarySpec } from '../types.ts';
 
 interface Kind {
@@ -16,6 +17,10 @@ interface Kind {
   /** The variable that moves it, and the rest of the path. */
   moved?: [string, string];
 }
+
+const CHANGES = 'cache-changes';
+/** Linux does not let two overlays write to one folder. */
+const CHANGES_APART = 'cache-changes-apart';
 
 const PYTHON = ['pyproject.toml', 'requirements.txt', 'setup.py'];
 const GRADLE = ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'];
@@ -101,9 +106,19 @@ export async function cacheRule(
   if (over && over.why !== 'home' && over.access !== 'read') return undefined;
   if (rules.some((rule) => within(theirs, rule.path) && rule.access !== 'read')) return undefined;
 
-  const source = join(trace(spec.stateDir).real, backend.overlays ? 'cache-changes' : 'cache-copies', name);
+  const changes = spec.cachesApart ? CHANGES_APART : CHANGES;
+  const source = join(trace(spec.stateDir).real, backend.overlays ? changes : 'cache-copies', name);
   if (backend.overlays) mkdirSync(source, { recursive: true });
   else await copyCache(theirs, source, spec);
   const under = backend.overlays ? theirs : undefined;
   return { path: backend.mounts ? theirs : source, source, under, access: 'write', why: 'cache' };
+}
+
+/** Makes what was changed apart the run's own, which must have none yet. If there is any, `unmount` is called first. */
+export async function takeChangesApart(stateDir: string, unmount: () => Promise<void>): Promise<void> {
+  const [apart, own] = [join(stateDir, CHANGES_APART), join(stateDir, CHANGES)];
+  if (entriesIn(apart).every(({ name }) => entriesIn(join(apart, name)).length === 0)) return removeTree(apart);
+  await unmount();
+  await removeTree(own);
+  renameSync(apart, own);
 }

@@ -1,0 +1,73 @@
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { machine } from '../support/cli.ts';
+import { bash } from '../support/model-server.ts';
+
+describe("the worker's boundary, launched beside the baseline's", () => {
+  const files = { 'package.json': '{}', '../.npm/_cacache/entry': 'theirs\n' };
+  const outputOf = (m: Awaited<ReturnType<typeof machine>>) => m.model.requests[1]?.last;
+
+  test.each([
+    ['changed', 'echo baseline >> ~/.npm/_cacache/entry', 'theirs\nbaseline\nworker\n'],
+    ['left alone', 'true', 'theirs\nworker\n'],
+  ])('shares a package cache that the baseline %s, and not its HOME', async (_, change, expected) => {
+    const work = 'touch done; cd ~/.npm/_cacache; echo worker >> entry; cat entry ~/note /tmp/note 2>/dev/null';
+    const m = await machine({ worker: [bash(work)] }, files);
+    const check = `if [ -e done ]; then cat ~/.npm/_cacache/entry; else echo x | tee ~/note /tmp/note; ${change}; fi`;
+    expect((await m.run('--check', check)).json.stop).toBe('complete');
+    expect(outputOf(m)).toBe(`${expected}exit code: 1`);
+    expect(m.events('check/result').at(-1)?.output).toBe(`${expected}exit code: 0`);
+    expect(readFileSync(join(m.home, '.npm/_cacache/entry'), 'utf8')).toBe('theirs\n');
+  });
+
+  test('still guards a protected name after the baseline has made one', async () => {
+    const m = await machine({ worker: [bash('mkdir .agents'), bash('ls -A')] });
+    await m.run('--in-place', '--check', 'mkdir .agents');
+    expect(m.model.requests[2]?.last).toBe('README.md\nexit code: 0');
+    expect(existsSync(join(m.project, '.agents'))).toBe(false);
+  });
+
+  test('writes to a folder of the profile that did not exist', async () => {
+    const m = await machine();
+    const folder = join(m.home, 'output');
+    m.model.play({ worker: [bash(`echo kept > ${folder}/result`)] });
+    await m.run('--check', 'true', ...m.profile({ write: [folder] }));
+    expect(readFileSync(join(folder, 'result'), 'utf8')).toBe('kept\n');
+  });
+
+  test('is taken down unused when the baseline stops the run', async () => {
+    const m = await machine();
+    const { runId, stop } = (await m.run('--check', 'no-such-program')).json;
+    expect([stop, m.events('boundary/report').map(({ use }) => use)]).toEqual(['setup-error', ['checks']]);
+    expect(readdirSync(join(m.data, 'runs', runId, 'sandbox')).join()).not.toContain('boundary-');
+  });
+});
+
+describe('the code cache', () => {
+  async function afterOneRun() {
+    const m = await machine();
+    await m.run();
+    const folder = join(m.data, 'code-cache');
+    return { m, file: join(folder, ...readdirSync(folder)) };
+  }
+
+  test('is written by the first run, and used as it is by the next', async () => {
+    const { m, file } = await afterOneRun();
+    const { ino } = statSync(file);
+    await m.run();
+    expect(statSync(file).ino).toBe(ino);
+  });
+
+  test.each([
+    ['of another build', (kept: Buffer) => kept.fill('0', 4, 12)],
+    ['cut short', (kept: Buffer) => kept.subarray(0, kept.length >> 1)],
+  ])('is replaced if it is %s', async (_, spoil) => {
+    const { m, file } = await afterOneRun();
+    const spoilt = spoil(readFileSync(file));
+    writeFileSync(file, spoilt);
+    await m.run();
+    expect(m.runIds()).toHaveLength(2);
+    expect(readFileSync(file).equals(spoilt)).toBe(false);
+  });
+});
