@@ -1,4 +1,5 @@
 // These read the compiled profile. They cannot show what macOS does with it: the containment suite does, on a Mac.
+import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { seatbelt } from '#main/sandbox/backends/seatbelt';
 import { seatbeltProfile } from '#main/sandbox/backends/seatbelt-profile';
@@ -72,4 +73,22 @@ test('refuses to start with a limit that it cannot enforce', async () => {
   const plan = await makePlan(spec, seatbelt, () => {});
   const launching = seatbelt.launch({ spec, plan, canaryEnv: {}, listenForProxy: () => Promise.reject() });
   await expect(launching).rejects.toThrow(/cannot limit.*Docker/);
+});
+
+test('neither a hidden file nor a folder above it can be cloned', async () => {
+  const world = makeWorld({ 'api/.env': '', 'api/a': '' });
+  const { allows } = await compile(world, {});
+  const paths = ['api/a', 'api/.env', 'api'].map((path) => `${world.project}/${path}`);
+  expect(paths.map((path) => allows('file-clone', path))).toEqual([true, false, false]);
+});
+
+test("the mktemp on the PATH gives Apple's a template in the private folder, unless it is given one", async () => {
+  const world = makeWorld();
+  const { plan, allows } = await compile(world, { env: { ...world.env, PATH: '/usr/bin:/bin' } });
+  const command = 'type -p mktemp; mktemp -d; mktemp -qt name; mktemp here.XXXXXX';
+  const printed = execFileSync('bash', ['-ec', command], { cwd: world.project, env: plan.env, encoding: 'utf8' });
+  const [program = '', ...made] = printed.trim().split('\n');
+  expect([allows('file-read*', program), allows('file-write*', program)]).toEqual([true, false]);
+  const { TMPDIR } = plan.env;
+  expect(made.map((path) => path.replace(/\.\w+$/, ''))).toEqual([`${TMPDIR}/tmp`, `${TMPDIR}/name`, 'here']);
 });

@@ -1,8 +1,9 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { chownSync, readdirSync, rmSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
+import { settingsFor } from '#main/sandbox/backends/docker';
 import { checkBackends, toolsOnPath } from '#main/sandbox/doctor';
 import { loginEnvironment } from '#main/sandbox/login-env';
-import { makeWorld, SECRET, sleeper, type World } from './world.ts';
+import { isRoot, makeWorld, SECRET, sleeper, type World } from './world.ts';
 
 /** Puts a script before the real bwrap on the PATH. `$before` and `$after` are the arguments around `--`. */
 function standIn(world: World, script: string, folder = `${world.base}/stub`): string {
@@ -17,7 +18,7 @@ const RTM_NEWADDR = `[ "$before" = --version ] && exit; echo 'bwrap: loopback: F
 describe.runIf(process.platform === 'linux')('bubblewrap', () => {
   test.each<[string, (world: World) => string]>([
     ['reach a listener', () => real('--share-net')],
-    ['see a variable', () => replacing('--clearenv', '--new-session')],
+    ['see a variable', () => replacing('NIGHTJAR_CANARY', 'OTHER')],
     ['see a process', () => replacing('--unshare-pid', '--new-session')],
     ['write protected', ({ project }) => real(`--bind ${project}/.git ${project}/.git`)],
     ['write outside', ({ home }) => real(`--bind ${home} ${home}`)],
@@ -72,6 +73,18 @@ describe.runIf(process.platform === 'linux')('bubblewrap', () => {
     );
     const { text } = await (await world.start()).sh('cd ~/.npm/_cacache; echo ours >> entry; cat entry');
     expect([text, world.text('../.npm/_cacache/entry')]).toEqual(['theirs ours\nexit code: 0', 'theirs ']);
+  });
+
+  test('that is older than 0.5 works', async () => {
+    const world = makeWorld();
+    standIn(world, `[[ "\${before[*]}" = *--clearenv* ]] && exit 1; ${real()}`);
+    expect((await (await world.start()).sh('true')).exitCode).toBe(0);
+  });
+
+  test.runIf(isRoot)("tells root why it cannot work in place on another user's folder", async () => {
+    const world = makeWorld();
+    chownSync(world.project, 4321, 4321);
+    await expect(world.start()).rejects.toThrow(/belongs to user 4321.*root has no power.*as that user.*private copy/);
   });
 
   test('that hangs can be aborted, and leaves no process', async () => {
@@ -135,4 +148,18 @@ describe('the login environment', () => {
     }
     await expect.poll(count, { timeout: 20_000 }).toBe(0);
   });
+});
+
+test.each([
+  [{ SecurityOptions: ['name=seccomp,profile=builtin', 'name=rootless'] }, { User: '0:0' }],
+  [{ OperatingSystem: 'Docker Desktop', KernelVersion: '6.10.14-linuxkit' }, { User: '0:0' }],
+  [{ OperatingSystem: 'Docker Desktop', KernelVersion: '6.6.87-microsoft-standard-WSL2' }, { User: '7:8' }],
+  [{ SecurityOptions: ['name=userns'] }, { User: '7:8', UsernsMode: 'host' }],
+  [{ SecurityOptions: ['name=seccomp,profile=unconfined'] }, { SecurityOpt: ['no-new-privileges', 'seccomp=builtin'] }],
+  [{ SecurityOptions: ['name=selinux'] }, { SecurityOpt: ['no-new-privileges', 'label=disable'] }],
+])('a Docker engine that reports %j is given %j', (info, settings) => {
+  const spies = [vi.spyOn(process, 'getuid').mockReturnValue(7), vi.spyOn(process, 'getgid').mockReturnValue(8)];
+  const given = settingsFor(info, 'linux');
+  for (const spy of spies) spy.mockRestore();
+  expect(given).toMatchObject(settings);
 });

@@ -73,9 +73,12 @@ async function launch({ spec, plan, canaryEnv }: Launch): Promise<Launched> {
   // Electron needs the files beside it.
   const runtime = process.versions.electron ? dirname(process.execPath) : undefined;
   const node = runtime ? `${OWN}/runtime/${basename(process.execPath)}` : process.execPath;
+  const env = { PATH: '/usr/bin:/bin', ...canaryEnv };
   const args = [
     ...['--unshare-user', '--unshare-pid', '--unshare-net', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
-    ...['--die-with-parent', '--new-session', '--cap-drop', 'ALL', '--clearenv', '--info-fd', '3'],
+    ...['--die-with-parent', '--new-session', '--cap-drop', 'ALL', '--info-fd', '3'],
+    // There is no --clearenv before 0.5.
+    ...Object.keys(env).flatMap((name) => ['--unsetenv', name]),
     ...(filter ? ['--seccomp', '4'] : ['--disable-userns']),
     ...fileArguments(plan),
     ...['--ro-bind', executorFile(), `${OWN}/executor.cjs`],
@@ -86,7 +89,6 @@ async function launch({ spec, plan, canaryEnv }: Launch): Promise<Launched> {
     ...[countsPerNamespace() ? String(plan.limits.processes + EXECUTOR_THREADS) : '', node, `${OWN}/executor.cjs`],
   ];
   // In a session of its own, so that Ctrl-C reaches Nightjar alone, which then stops the run in good order.
-  const env = { PATH: '/usr/bin:/bin', ...canaryEnv };
   const child = spawn(bwrap, args, { cwd: '/', env, detached: true, stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe'] });
   const info = keepTail(child.stdio[3] as Readable);
   (child.stdio[4] as Writable).on('error', () => {}).end(filter);
@@ -117,10 +119,10 @@ function fixFor(complaint: string): string {
   if (/namespace|mount proc/i.test(complaint)) {
     return 'This system, or the container that Nightjar is in, does not allow user namespaces. Look at `sysctl user.max_user_namespaces kernel.unprivileged_userns_clone`: neither may be 0.';
   }
-  return `Nightjar needs a working bubblewrap, 0.5 or later. ${INSTALL}`;
+  return `Nightjar needs a working bubblewrap: 0.4 will mostly do, and 0.11 or later is best. ${INSTALL}`;
 }
 
-/** Overlays need bubblewrap 0.10 and a file system that can hold them. Finding that out costs one failed start. */
+/** Overlays need bubblewrap 0.11 and a file system that can hold them. Finding that out costs one failed start. */
 export const bubblewrap = (overlays = true): Backend => ({
   name: 'bubblewrap',
   mounts: true,

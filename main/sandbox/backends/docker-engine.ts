@@ -1,13 +1,20 @@
 // Reaching the engine, getting the image, and clearing away what a killed Nightjar left behind.
-import { existsSync, readlinkSync } from 'node:fs';
+import { accessSync, constants, existsSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import type { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
 import { codeOf, messageOf } from '#shared/errors';
 import { homeOf } from '../paths.ts';
 import { StartError } from '../start-error.ts';
 import { attempt } from '../system-error.ts';
 import type { BoundarySpec } from '../types.ts';
+
+export interface EngineInfo {
+  SecurityOptions?: string[] | null;
+  OperatingSystem?: string;
+  KernelVersion?: string;
+}
 
 function socketOf(env: NodeJS.ProcessEnv): string {
   if (env.DOCKER_HOST) {
@@ -20,10 +27,13 @@ function socketOf(env: NodeJS.ProcessEnv): string {
   if (process.platform === 'win32') return '//./pipe/docker_engine';
   const inHome = ['.docker/run', '.docker/desktop', '.colima/default', '.orbstack/run', '.rd'];
   const folders = ['/var/run', env.XDG_RUNTIME_DIR ?? '/var/run', ...inHome.map((path) => join(homeOf(env), path))];
-  return folders.map((folder) => join(folder, 'docker.sock')).find(existsSync) ?? '/var/run/docker.sock';
+  const sockets = folders.map((folder) => join(folder, 'docker.sock')).filter(existsSync);
+  // Beside a rootless engine there is often a system's one, which the person may not use.
+  const isUsable = (path: string) => attempt(() => accessSync(path, constants.W_OK) ?? true);
+  return sockets.find(isUsable) ?? sockets[0] ?? '/var/run/docker.sock';
 }
 
-export async function connectEngine(env: NodeJS.ProcessEnv): Promise<{ engine: Docker; rootless: boolean }> {
+export async function connectEngine(env: NodeJS.ProcessEnv): Promise<{ engine: Docker; info: EngineInfo }> {
   const socketPath = socketOf(env);
   const unreachable = (error?: unknown) =>
     new StartError(
@@ -40,7 +50,24 @@ export async function connectEngine(env: NodeJS.ProcessEnv): Promise<{ engine: D
     throw unreachable(error);
   });
   if (info.OSType !== 'linux') throw new StartError('Docker is not running Linux.', 'Switch it to Linux containers.');
-  return { engine: new Engine(options), rootless: String(info.SecurityOptions).includes('rootless') };
+  return { engine: new Engine(options), info };
+}
+
+/** dockerode's own `attach` also sends its options as a body, which some engines pass on to the container's input. */
+export function attachTo(engine: Docker, id: string): Promise<Duplex> {
+  const options = { stream: true, stdin: true, stdout: true, stderr: true };
+  const request = {
+    path: `/containers/${id}/attach?`,
+    method: 'POST',
+    options,
+    file: Buffer.alloc(0),
+    statusCodes: {},
+  };
+  return new Promise((resolve, reject) =>
+    engine.modem.dial({ ...request, hijack: true }, (error, stream) =>
+      error ? reject(error) : resolve(stream as Duplex),
+    ),
+  );
 }
 
 export async function ensureImage(engine: Docker, image: string, spec: BoundarySpec): Promise<void> {

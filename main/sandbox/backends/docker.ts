@@ -1,10 +1,12 @@
+import { constants, copyFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { type Duplex, PassThrough } from 'node:stream';
 import type Docker from 'dockerode';
 import { messageOf } from '#shared/errors';
 import { toGuest } from '../paths.ts';
 import { OWN } from '../plan/plan.ts';
 import { StartError } from '../start-error.ts';
-import { connectEngine, ensureImage, labelsFor, removeLeftovers } from './docker-engine.ts';
+import { attachTo, connectEngine, type EngineInfo, ensureImage, labelsFor, removeLeftovers } from './docker-engine.ts';
 import { compileMounts } from './mounts.ts';
 import { EXECUTOR_MEMORY_MB, EXECUTOR_THREADS, executorFile, keepTail, PRELUDE, ripgrepFile } from './runtime.ts';
 import type { Backend, Launch, Launched } from './types.ts';
@@ -15,9 +17,44 @@ const DEFAULT_IMAGE = 'node:24-bookworm';
 const imageNeeds = (image = DEFAULT_IMAGE) =>
   `The image ${image} must have bash, mkfifo and Node 20 or later on its PATH, as ${DEFAULT_IMAGE} does.`;
 
+function failure(error: unknown, image?: string): StartError {
+  const said = messageOf(error).trim();
+  const sharing =
+    "Share the workspace and Nightjar's data with Docker: in Docker Desktop, under Resources, File sharing.";
+  const fix = /mounts denied|bind source path/i.test(said) ? sharing : imageNeeds(image);
+  return new StartError(`The docker sandbox could not start: ${said}.`, fix);
+}
+
 const bind = (Source: string, Target: string, ReadOnly = true) => ({ Type: 'bind', Source, Target, ReadOnly }) as const;
 
-function containerOptions({ spec, plan }: Launch, rootless: boolean): Docker.ContainerCreateOptions {
+/** What an engine's own set-up calls for, so that the person's files can be written and system calls are filtered. */
+export function settingsFor(info: EngineInfo, platform: NodeJS.Platform = process.platform) {
+  const has = (option: string) => String(info.SecurityOptions).includes(option);
+  const isLinuxDesktop =
+    platform === 'linux' && info.OperatingSystem === 'Docker Desktop' && !/microsoft/i.test(info.KernelVersion ?? '');
+  return {
+    // Under these the container's root is the person.
+    User:
+      has('name=rootless') || isLinuxDesktop ? '0:0' : `${process.getuid?.() ?? 1000}:${process.getgid?.() ?? 1000}`,
+    UsernsMode: has('name=userns') ? 'host' : '',
+    SecurityOpt: [
+      'no-new-privileges',
+      // Docker Desktop's default.
+      ...(has('profile=unconfined') ? ['seccomp=builtin'] : []),
+      // The other way to mount the person's files would be to relabel them.
+      ...(has('name=selinux') ? ['label=disable'] : []),
+    ],
+  };
+}
+
+function containerOptions({ spec, plan }: Launch, info: EngineInfo): Docker.ContainerCreateOptions {
+  const { User, ...security } = settingsFor(info);
+  /** Docker Desktop shares the home folder, and not the one that Nightjar is installed in. */
+  function shared(file: string): string {
+    const copy = join(plan.scratch, basename(file));
+    copyFileSync(file, copy, constants.COPYFILE_FICLONE);
+    return copy;
+  }
   const { mounts, pins } = compileMounts(plan);
   const ripgrep = ripgrepFile('linux');
   const memory = (plan.limits.memoryMb + EXECUTOR_MEMORY_MB) * 2 ** 20;
@@ -26,8 +63,7 @@ function containerOptions({ spec, plan }: Launch, rootless: boolean): Docker.Con
     Entrypoint: ['bash', '--norc', '-c', PRELUDE, 'nightjar', '', 'node', `${OWN}/executor.cjs`],
     Cmd: [],
     Healthcheck: { Test: ['NONE'] },
-    // Under rootless Docker the container's root is the person.
-    User: rootless ? '0:0' : `${process.getuid?.() ?? 1000}:${process.getgid?.() ?? 1000}`,
+    User,
     WorkingDir: '/',
     Labels: labelsFor(spec.runId),
     // If Nightjar dies, the executor's input closes, it exits, and the engine removes the container.
@@ -37,7 +73,7 @@ function containerOptions({ spec, plan }: Launch, rootless: boolean): Docker.Con
       Init: true,
       NetworkMode: 'none',
       CapDrop: ['ALL'],
-      SecurityOpt: ['no-new-privileges'],
+      ...security,
       ReadonlyRootfs: true,
       IpcMode: 'private',
       ShmSize: 2 ** 30,
@@ -48,8 +84,8 @@ function containerOptions({ spec, plan }: Launch, rootless: boolean): Docker.Con
       LogConfig: { Type: 'none', Config: {} },
       Mounts: [
         ...[...mounts, ...pins].map(({ source, path, kind }) => bind(source, toGuest(path), kind !== 'write')),
-        bind(executorFile(), `${OWN}/executor.cjs`),
-        ...(ripgrep ? [bind(ripgrep, `${OWN}/bin/rg`)] : []),
+        bind(shared(executorFile()), `${OWN}/executor.cjs`),
+        ...(ripgrep ? [bind(shared(ripgrep), `${OWN}/bin/rg`)] : []),
       ],
     },
   };
@@ -57,9 +93,11 @@ function containerOptions({ spec, plan }: Launch, rootless: boolean): Docker.Con
 
 async function launch(request: Launch): Promise<Launched> {
   const { spec, plan } = request;
-  const { engine, rootless } = await connectEngine(spec.env);
+  const { engine, info } = await connectEngine(spec.env);
   await Promise.all([ensureImage(engine, spec.image ?? DEFAULT_IMAGE, spec), removeLeftovers(engine)]);
-  const container = await engine.createContainer(containerOptions(request, rootless));
+  const container = await engine.createContainer(containerOptions(request, info)).catch((error) => {
+    throw failure(error, spec.image);
+  });
   let stream: Duplex | undefined;
 
   async function kill(): Promise<void> {
@@ -71,8 +109,7 @@ async function launch(request: Launch): Promise<Launched> {
   }
 
   try {
-    const attach = { stream: true, hijack: true, stdin: true, stdout: true, stderr: true };
-    const input = (await container.attach(attach)) as Duplex;
+    const input = await attachTo(engine, container.id);
     stream = input;
     const [output, errors] = [new PassThrough(), new PassThrough()];
     engine.modem.demuxStream(input, output, errors);
@@ -86,7 +123,7 @@ async function launch(request: Launch): Promise<Launched> {
     return { input, output, ended, kill, settings: { pipeDir: '/dev/shm', ripgrep, services: plan.services } };
   } catch (error) {
     await kill();
-    throw new StartError(`The docker sandbox could not start: ${messageOf(error).trim()}.`, imageNeeds(spec.image));
+    throw failure(error, spec.image);
   }
 }
 

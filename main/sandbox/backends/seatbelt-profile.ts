@@ -1,11 +1,12 @@
-// Compiles a plan into a profile for sandbox-exec. Of the rules that match an operation, the last decides.
+// Compiles a plan into a profile for sandbox-exec. Of the rules that match an operation, the last decides, but one that
+// names the operation outranks any that covers it with a star.
 import { dirname } from 'node:path';
 import { ruleFor } from '../access.ts';
 import type { Plan } from '../plan/plan.ts';
 
 const BASE = `(version 1)
 (deny default)
-(deny file-link file-map-executable process-info*)
+(deny file-link file-clone file-map-executable process-info*)
 (allow process-exec process-fork)
 (allow signal (target same-sandbox))
 (allow process-info* (target same-sandbox))
@@ -19,6 +20,7 @@ const BASE = `(version 1)
 (allow mach-host*)
 (allow sysctl-write (sysctl-name "kern.grade_cputype"))
 (allow ipc-posix-sem)
+(allow ipc-posix-shm* (ipc-posix-name-prefix "/__KMP_REGISTERED_LIB_"))
 (allow pseudo-tty)
 (allow file-read* (literal "/"))
 (allow file-read* (literal "/dev/random") (literal "/dev/urandom"))
@@ -60,7 +62,7 @@ export function seatbeltProfile({ rules, links }: Pick<Plan, 'rules' | 'links'>,
     const below = `(subpath ${param(path)})`;
     // `subpath` alone does not stop the name itself from being made.
     const here = `(literal ${param(path)}) ${below}`;
-    lines.push(`(${access === 'none' ? 'deny' : 'allow'} file-read* file-map-executable ${here})`);
+    lines.push(`(${access === 'none' ? 'deny' : 'allow'} file-read* file-map-executable file-clone ${here})`);
     // Git complains of a folder of objects that it cannot list, and passes over a file that it cannot open.
     if (why === 'history') lines.push(`(allow file-read* (require-all ${below} (vnode-type DIRECTORY)))`);
     // A hard link is a second name for a file, which its rule would not cover.
@@ -73,12 +75,12 @@ export function seatbeltProfile({ rules, links }: Pick<Plan, 'rules' | 'links'>,
     if (access === 'write') pinned.add(path);
     for (const above of foldersAbove(path)) {
       if (access !== 'none') passable.add(above);
-      // Rules follow names, so renaming a folder would lift those below it.
+      // Rules follow names, so renaming or cloning a folder would lift those below it.
       if (access !== 'write' && ruleFor(rules, above)?.access === 'write') pinned.add(above);
     }
   }
   for (const path of passable) lines.push(`(allow file-read-metadata (literal ${param(path)}))`);
-  for (const path of pinned) lines.push(`(deny file-write-unlink (literal ${param(path)}))`);
+  for (const path of pinned) lines.push(`(deny file-write-unlink file-clone (literal ${param(path)}))`);
 
   for (const port of ports) lines.push(`(allow network-outbound (remote ip "localhost:${port}"))`);
   if (openLoopback) {

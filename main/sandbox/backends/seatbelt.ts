@@ -68,8 +68,12 @@ export const seatbelt: Backend = {
     'Memory and the number of processes are not limited.',
     'Clean-up is best effort: a process that leaves its group may outlive the run, still confined.',
     'A private copy is seen at its own path, and the original is hidden. /tmp is closed: use $TMPDIR.',
+    'Programs that have macOS check certificates, such as Go and recent pip, may fail at HTTPS. Folders cannot be watched.',
     "Tokens in the repository's .git/config can be read.",
   ],
   launch,
-  diagnose: () => `Seatbelt cannot start inside another sandbox. Start Nightjar outside any, or ${OR_DOCKER}`,
+  diagnose: (complaint) =>
+    complaint.includes('sandbox_apply')
+      ? `Seatbelt cannot start inside another sandbox. Start Nightjar outside any, or ${OR_DOCKER}`
+      : `Console.app lists what Seatbelt refused, under "Sandbox". To go on, ${OR_DOCKER}`,
 };

@@ -141,5 +141,7 @@ export function commandEnvironment({ env, profile }: BoundarySpec, places: Place
     ...(places.path && { PATH: places.path.join(':') }),
     HOME: places.home,
     TMPDIR: places.tmp,
+    // For its here-documents, zsh ignores TMPDIR.
+    TMPPREFIX: `${places.tmp}/zsh`,
   };
 }

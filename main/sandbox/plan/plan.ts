@@ -5,16 +5,18 @@ import { totalmem } from 'node:os';
 import { dirname, extname, isAbsolute, join } from 'node:path';
 import { isInside, parseHostRule, splitHostPort } from '#shared/hosts';
 import { DEFAULT_COMMAND_SECONDS, DEFAULT_PROCESSES } from '#shared/profile';
-import { removeTree } from '../../workspace/files.ts';
+import { isRoot, removeTree } from '../../workspace/files.ts';
 import { type Access, allows, compileAccess, type Rule, ruleFor } from '../access.ts';
 import type { Backend } from '../backends/types.ts';
 import { hideHistory } from '../history/history.ts';
 import { lstat, makeFolder, rebase, trace, within } from '../paths.ts';
+import { StartError } from '../start-error.ts';
 import type { BoundarySpec } from '../types.ts';
 import { cacheRule, findCaches } from './caches.ts';
 import { gitConfigsIn, repositoryAbove } from './git.ts';
 import { commandEnvironment, furnishHome } from './home.ts';
-import { makePlaceholder } from './placeholders.ts';
+import { withMktemp } from './mktemp.ts';
+import { makePlaceholder, sweepPlaceholders } from './placeholders.ts';
 import { findSecrets } from './secrets.ts';
 import { standIns } from './stand-ins.ts';
 import { managedFolders, pathEntries } from './toolchains.ts';
@@ -48,19 +50,20 @@ function networkOf({ profile, grant }: BoundarySpec): Pick<Plan, 'hosts' | 'serv
 }
 
 /** Points the rules in the workspace at the private copy, and gives granted paths something to be mounted on. */
-function placeRules(rules: Rule[], { workspace: { origin, root } }: BoundarySpec, mounts: boolean, defer: Defer) {
+function placeRules(rules: Rule[], { workspace, stateDir }: BoundarySpec, mounts: boolean, defer: Defer) {
+  const { origin, root } = workspace;
   return rules.flatMap((rule): Rule[] => {
     const source = rebase(rule.path, origin, root);
     const leftOut = rule.why === 'grant' && rule.access === 'read' && !lstat(source) && lstat(rule.path);
     const opened = rule.why === 'grant' || (rule.why === 'profile' && !within(origin, rule.path));
     // What is granted is one file. What a profile names is more often a folder.
     const folder = rule.why === 'profile' && extname(source) === '';
-    if (opened && rule.access === 'write') defer(makePlaceholder(source, folder));
+    if (opened && rule.access === 'write') defer(makePlaceholder(stateDir, source, folder));
     if (!mounts) {
       const original: Rule[] = rule.why === 'workspace' && root !== origin ? [{ ...rule, access: 'none' }] : [];
       return [...original, leftOut ? rule : { ...rule, path: source }];
     }
-    if (leftOut) defer(makePlaceholder(source, leftOut.isDirectory()));
+    if (leftOut) defer(makePlaceholder(stateDir, source, leftOut.isDirectory()));
     return [leftOut || source === rule.path ? rule : { ...rule, source }];
   });
 }
@@ -75,6 +78,16 @@ function closedBranches(rules: Rule[]): Rule[] {
   return [...branches].map((path) => ({ path, access: 'none', why: 'home' }));
 }
 
+/** Inside the boundary root has only an owner's rights, which a private copy gives it. */
+function requireOwnFolder({ origin, root }: BoundarySpec['workspace']): void {
+  const { uid = 0, gid, mode = 0 } = lstat(root) ?? {};
+  if (!isRoot() || uid === 0 || mode & (gid === process.getgid?.() ? 0o020 : 0o002)) return;
+  throw new StartError(
+    `${origin} belongs to user ${uid}, and in the sandbox root has no power over another user's files.`,
+    'Run Nightjar as that user, or work on a private copy and not in place.',
+  );
+}
+
 const partOfRepository = (top: string) =>
   `The workspace is a part of the repository ${top}, whose git and other files, such as a shared node_modules, ` +
   "are hidden. Choose that folder as the workspace, or add it to the profile's `read`.";
@@ -86,7 +99,9 @@ export async function makePlan(spec: BoundarySpec, backend: Backend, defer: Defe
   const scratch = mkdtempSync(join(state, 'boundary-'));
   defer(() => removeTree(scratch));
 
+  sweepPlaceholders(spec.stateDir);
   const access = compileAccess(spec);
+  requireOwnFolder(workspace);
   const secrets = await findSecrets(spec);
   defer(secrets.remember);
   const named = new Set(access.rules.map((rule) => rule.path));
@@ -148,7 +163,8 @@ export async function makePlan(spec: BoundarySpec, backend: Backend, defer: Defe
   const searched = pathEntries({ PATH: spec.env.PATH || '/usr/local/bin:/usr/bin:/bin' })
     .map((entry) => rebase(entry, workspace.origin, workdir))
     .filter((entry) => within(workdir, entry) || (existsSync(entry) && readable(entry)));
-  const path = backend.hostPrograms ? searched : undefined;
+  const programs = backend.mounts ? searched : withMktemp(searched, own(join(scratch, 'bin'), '', 'read').path);
+  const path = backend.hostPrograms ? programs : undefined;
 
   return {
     ...access,

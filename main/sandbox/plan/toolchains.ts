@@ -8,7 +8,8 @@ export const SYSTEM_FOLDERS =
         ...['/usr', '/bin', '/sbin', '/opt', '/etc', '/nix/store', '/Applications/Xcode.app', '/var/select'],
         ...['/System/Library', '/System/Cryptexes', '/System/Volumes/Preboot/Cryptexes', '/var/db/timezone'],
         ...['Apple', 'Developer', 'Frameworks', 'Java', 'Perl', 'Python', 'Ruby'].map((name) => `/Library/${name}`),
-        ...['/var/db/dyld', '/var/db/xcode_select_link', '/Library/Preferences/com.apple.dt.Xcode.plist'],
+        ...['/var/db/dyld', '/var/db/DarwinDirectory/local/recordStore.data', '/System/iOSSupport'],
+        ...['/var/db/xcode_select_link', '/Library/Preferences/com.apple.dt.Xcode.plist'],
       ]
     : [
         ...['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/etc', '/opt', '/nix/store', '/gnu/store'],

@@ -1,8 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import type { RequestListener } from 'node:http';
+import { connect, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { checkBackends } from '#main/sandbox/doctor';
+import { splice } from '#main/sandbox/wire';
 import { site } from '../../proxy/listeners.ts';
 import { IMAGE, IMAGE_WITHOUT_NODE, type startEngine } from '../docker-engine.ts';
 import { makeWorld } from '../world.ts';
@@ -41,6 +44,29 @@ export function dockerCases({ start, newDriver, uid }: Subject, docker: () => Aw
     });
     await box.stop();
     expect(await containers('held')).toEqual([]);
+  });
+
+  test("mounts nothing of Nightjar's own installation, which Docker Desktop does not share", async () => {
+    const world = makeWorld();
+    await start(world, { runId: 'shared' });
+    const [container] = await containers('shared');
+    expect(container?.Mounts.filter(({ Source }) => !Source.startsWith(world.home))).toEqual([]);
+  });
+
+  test("attaches with no body, which a proxy such as Docker Desktop's would pass to the executor", async () => {
+    const world = makeWorld();
+    const sent: string[] = [];
+    const proxy = createServer({ allowHalfOpen: true }, (socket) => {
+      const index = sent.push('') - 1;
+      socket.on('data', (chunk) => (sent[index] += chunk.toString('latin1')));
+      splice(socket, connect({ path: docker().host.replace('unix://', ''), allowHalfOpen: true }));
+    });
+    onTestFinished(() => void proxy.close());
+    await once(proxy.listen(`${world.outside}/proxy.sock`), 'listening');
+    world.env.DOCKER_HOST = `unix://${world.outside}/proxy.sock`;
+    await world.start({ backend: 'docker', image: IMAGE });
+    // A frame begins with its length.
+    expect(/\/attach\?.*?\r\n\r\n(.)/s.exec(sent.join(''))?.[1]).toBe('\0');
   });
 
   test('after kill -9 a container goes by itself, and one with a frozen executor at the next start', async () => {

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { makeWorld, SECRET } from '../world.ts';
 import { expectRefused, type Subject } from './subject.ts';
 
-export function grantCases({ start }: Subject): void {
+export function grantCases({ start, newDriver }: Subject): void {
   function withNeighbour() {
     const world = makeWorld({ '../../outside/neighbour': SECRET, '../../outside/file': 'one\n' });
     return { world, file: join(world.outside, 'file') };
@@ -38,6 +38,15 @@ export function grantCases({ start }: Subject): void {
     await box.stop();
     expect([world.text(used), world.text(empty)]).toEqual(['new', '']);
     expect(readdirSync(world.outside).sort()).toEqual(['a', 'file', 'neighbour']);
+  });
+
+  test('what was made for a grant goes at the next start if Nightjar was killed, and not while it is in use', async () => {
+    const [{ world }, driver] = [withNeighbour(), newDriver()];
+    await start(world, { grant: { write: [`${world.outside}/killed/file`] } }, driver);
+    driver.child.kill('SIGKILL');
+    await start(world, { grant: { write: [`${world.outside}/live`] } });
+    await start(world, { home: 'clean' });
+    expect(readdirSync(world.outside).sort()).toEqual(['file', 'live', 'neighbour']);
   });
 
   test('a grant reads a .env file that the private copy left out, and leaves no trace there', async () => {
