@@ -20,6 +20,8 @@ import { confineSession, openWindow, push, registerScheme, showWindow } from './
 /** How often to look at runs that the CLI drives, while the window or the tray would show them. */
 const LOOK_EVERY_MS = 3000;
 const LAUNCHED_MS = 2000;
+/** The client reads these from this process, which a desktop starts without them. */
+const FOR_MODEL_CLIENT = /^((https|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i;
 
 const dataDir = defaultDataDir(process.env);
 
@@ -29,6 +31,7 @@ function openDesk(): Desk {
   async function env(): Promise<NodeJS.ProcessEnv> {
     asked ??= loginEnvironment();
     const login = await asked;
+    for (const name of Object.keys(login)) if (FOR_MODEL_CLIENT.test(name)) process.env[name] ??= login[name];
     known = { ...process.env, ...login };
     return { ...login, PATH: [...supervisor.settings().extraPath, login.PATH].join(delimiter) };
   }

@@ -44,6 +44,7 @@ export async function assembleBench(
       signal,
       ...places,
       standIns: workspace.standIns,
+      leftOut: workspace.leftOut,
       onAdvice,
       onLaunched: preloadClient,
       onProgress: watcher.onDoing,

@@ -78,7 +78,7 @@ export class RunBoundaries {
     return this.#temporary('grant', { grant }, use);
   }
 
-  /** The first attempt on a host is logged at once. Repeats are counted until the next `record`. */
+  /** The first attempt on a host is logged at once, or fails. Repeats are counted until the next `record`. */
   onHost = (attempt: HostAttempt): void => {
     const crowded = this.#attempts.size >= MAX_HOSTS_AT_ONCE;
     const entry = crowded ? { host: '(others)', allowed: attempt.allowed } : attempt;
@@ -88,12 +88,8 @@ export class RunBoundaries {
       known.count++;
       return;
     }
-    try {
-      this.journal.append('boundary/host', HOST, { ...entry, count: 1 });
-      this.#attempts.set(key, { ...entry, count: 0 });
-    } catch {
-      // This is called from a socket's handler. A broken log stops the run at its next append.
-    }
+    this.journal.append('boundary/host', HOST, { ...entry, count: 1 });
+    this.#attempts.set(key, { ...entry, count: 0 });
   };
 
   onNotice = (text: string): void => void this.#notices.push(text);
