@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
+import { NightjarError } from '#shared/errors';
 import { plural } from '#shared/text';
 import { harmless, type Session } from './session.ts';
 import { healthText, statusDocument, statusText } from './status.ts';
 import { wholeNumber } from './values.ts';
 
 const PAGE = 500;
+const MAX_TEXT_PATCH_BYTES = 100_000_000;
 
 /** The sound part of the log, a page at a time. With --json the lines are the members of one array. */
 async function printLog(session: Session, runId: string): Promise<void> {
@@ -62,6 +64,8 @@ export function addInspectCommands(program: Command, session: Session): void {
     .action(async (runId: string, options: { round?: number; binary?: boolean }) => {
       const { supervisor, json } = session;
       const patch = await supervisor.patch(runId, options);
+      if (patch.length > MAX_TEXT_PATCH_BYTES && (json || process.stdout.isTTY))
+        throw new NightjarError('failed', 'The patch is over 100 MB. Send it to a file, without --json.');
       if (json) session.print({ changes: await supervisor.changes(runId, options.round), patch: patch.toString() }, '');
       else process.stdout.write(process.stdout.isTTY ? harmless(patch.toString()) : patch);
     });

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { goalTooLarge, judge } from '#main/goal/judge/judge';
 import { replyIn, verified } from '#main/goal/judge/reply';
 import { estimateRequest } from '#main/model/tokens';
@@ -253,6 +253,18 @@ describe('the packet', () => {
     const patch = recordOf((await judged(scene)).packet, 'diff')?.patch;
     expect(patch).toContain(essay.replace(/^S/gm, '+S'));
     expect(patch).toContain('characters left out');
+  });
+
+  test('reads a bounded patch, however large the files are together', async () => {
+    const scene = await openScene(slug.start);
+    const data = 'a'.repeat(1_000_000);
+    await scene.play({ write: { ...slug.fix, ...Object.fromEntries(many(80, (n) => [`data/${n}.json`, data])) } });
+    await scene.endRound();
+    const patch = vi.spyOn(scene.workspace, 'patch');
+    const diff = recordOf((await judged(scene)).packet, 'diff');
+    expect(Buffer.concat(patch.mock.settledResults.map(({ value }) => value)).length).toBeLessThan(64_000_000);
+    expect(diff?.patch).toMatch(/^\+.*toLowerCase\(\)\.match/m);
+    expect(diff?.patch).toContain('data/0.json');
   });
 
   test('the largest goal that is not refused can be judged whole', async () => {

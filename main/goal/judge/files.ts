@@ -7,6 +7,8 @@ const NAMED_FILES = 10;
 const NAMED_FILE_BYTES = 1024 * 1024;
 const PATCHED_FILES = 300;
 const PATCHED_LINES = 50_000;
+/** Shared by the files of one patch. A single line can be many megabytes. */
+const PATCHED_BYTES = 64_000_000;
 
 /** What the judge is shown of the workspace. */
 export interface Files {
@@ -55,7 +57,10 @@ export async function readFiles(
   const patchesOf = async (wanted: number) => {
     const some = chosen.filter(({ path }) => rank(path) === wanted);
     if (some.length === 0) return [];
-    const patch = await workspace.patch(from, to, { paths: some.flatMap((c) => [c.oldPath ?? [], c.path].flat()) });
+    const patch = await workspace.patch(from, to, {
+      paths: some.flatMap((c) => [c.oldPath ?? [], c.path].flat()),
+      maxFileBytes: Math.floor(PATCHED_BYTES / some.length),
+    });
     return patch.toString().split(/(?<=\n)(?=diff --git )/);
   };
   const [named, ...patches] = await Promise.all([
