@@ -19,13 +19,13 @@ import type { RunPaths } from './paths.ts';
 
 const badInput = (message: string) => new NightjarError('bad-input', message);
 
-/** The real path of a folder that a run may work on. */
+/** The real path of a folder that a run may work on. Only the native call undoes the letter case that was typed. */
 export function workspaceFolder(dataDir: string, folder: string): string {
   const stat = statSync(folder, { throwIfNoEntry: false });
   if (!stat) throw badInput(`The folder ${folder} does not exist.`);
   if (!stat.isDirectory()) throw badInput(`${folder} is not a folder.`);
-  const origin = realpathSync(folder);
-  const home = statSync(homedir(), { throwIfNoEntry: false }) ? realpathSync(homedir()) : homedir();
+  const origin = realpathSync.native(folder);
+  const home = statSync(homedir(), { throwIfNoEntry: false }) ? realpathSync.native(homedir()) : homedir();
   if (within(origin, home)) throw badInput(`${origin} holds your whole home folder. Choose the project's own folder.`);
   if (within(dataDir, origin)) throw badInput(`${origin} is inside Nightjar's data. Choose the project's own folder.`);
   return origin;

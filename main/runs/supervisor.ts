@@ -29,7 +29,7 @@ const HANDLERS: Handlers = { ...goalCommands, ...requestCommands, ...fileCommand
 
 export function createSupervisor(options: SupervisorOptions): Supervisor {
   mkdirSync(options.dataDir, { recursive: true, mode: 0o700 });
-  const dataDir = realpathSync(options.dataDir);
+  const dataDir = realpathSync.native(options.dataDir);
   const settings = settingsIn(dataDir);
   const listeners = new Set<(update: RunUpdate) => void>();
   let concurrency: number | undefined;

@@ -35,7 +35,7 @@ exit $failures
 
 /** Writes a small broken project to a temporary folder, with a file beside it that the sandbox does not show. */
 export function demoInput(): Command<'start'> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'nightjar-demo-')));
+  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'nightjar-demo-')));
   for (const [path, text] of Object.entries(FILES)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), text);
