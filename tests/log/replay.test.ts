@@ -124,6 +124,22 @@ test('the reader survives any mangling, and takes no mangled line for sound', as
   await fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
+test('real events in any order, with their hashes recomputed, are folded or named as damage', async () => {
+  const m = await stoppedRun();
+  const events = m.log();
+  const file = join(m.root, 'forged.jsonl');
+  const index = fc.noBias(fc.nat(events.length - 1));
+  const property = fc.asyncProperty(index, fc.array(index, { maxLength: 6 }), index, async (from, moved, to) => {
+    const forged = [...events.slice(0, from), ...moved.flatMap((at) => events[at] ?? []), ...events.slice(to)];
+    writeFileSync(file, rehashed(forged));
+    const { state, damage } = await replay(file, LOG_START);
+    expect(state?.seq ?? 0).toBeGreaterThanOrEqual(from);
+    expect(damage === undefined).toBe(state?.seq === forged.length);
+    expect(state?.rounds ?? 0).toBeLessThanOrEqual(2);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
 test('any page of events is found by bisection, and a search finds text in any letter case', async () => {
   const m = await stoppedRun();
   const events = m.log();
