@@ -37,9 +37,10 @@ const spec = {
   },
 };
 
-function describe({ action, url }: BrowserArgs, hosts: string[]): string {
+function describe({ action, url, text }: BrowserArgs, hosts: string[]): string {
   if (!url) return 'Reads the page that is open. What it shows goes to the model.';
-  const does = action === 'click' ? 'Clicks on' : action === 'type' ? 'Types the text into' : 'Opens';
+  const types = text?.endsWith('\n') ? 'Types the text and presses Enter in' : 'Types the text into';
+  const does = action === 'click' ? 'Clicks on' : action === 'type' ? types : 'Opens';
   const reach = [...hosts, "the profile's hosts and the sandbox's own servers"].join(', ');
   return `${does} ${url} in a browser with none of your logins. During the call the page can exchange data with ${reach}. What it shows goes to the model.`;
 }

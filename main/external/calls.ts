@@ -1,5 +1,5 @@
-import * as z from 'zod';
-import { messageOf, NightjarError } from '#shared/errors';
+import type * as z from 'zod';
+import { messageOf, NightjarError, parseInput } from '#shared/errors';
 import { isInside, normalizeHostPort, splitHostPort } from '#shared/hosts';
 import { MAX_RESULT_BYTES } from '#shared/local-call';
 import type { ExternalResult } from './types.ts';
@@ -13,9 +13,7 @@ export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'
 /** Models write null for an argument that they mean to leave out. */
 export function parseArgs<Schema extends z.ZodType>(schema: Schema, args: unknown): z.infer<Schema> {
   const given = Object.entries(args ?? {}).filter(([, value]) => value !== null);
-  const parsed = schema.safeParse(Object.fromEntries(given));
-  if (!parsed.success) throw new NightjarError('bad-input', z.prettifyError(parsed.error));
-  return parsed.data;
+  return parseInput(schema, Object.fromEntries(given));
 }
 
 export function webUrl(text: string): URL {
@@ -52,31 +50,34 @@ export function excerpt(text: string, offset = 0, more = (next: number) => `read
 /** A note from outside, cut so that several fit beside an excerpt. */
 export const brief = (text: string): string => text.slice(0, 300).toWellFormed();
 
-/** Runs a call under a time limit. It ends at once when stopped, whatever `work` waits for, and a failure is a result. */
-export async function limited(
+/** Runs `work` under a time limit. It ends at once when stopped, whatever `work` waits for. */
+export async function timed<T>(
   seconds: number,
   stop: AbortSignal,
-  work: (signal: AbortSignal) => Promise<ExternalResult>,
-): Promise<ExternalResult> {
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  if (stop.aborted) throw new Error('The call was stopped before it began.');
   const controller = new AbortController();
   const { signal } = controller;
   const onStop = () => controller.abort(new Error('The call was stopped. It may have taken effect.'));
-  const timer = setTimeout(
-    () => controller.abort(new Error(`There was no result within ${seconds} s.`)),
-    seconds * 1000,
-  );
+  const onTime = () => controller.abort(new Error(`There was no result within ${seconds} s.`));
+  const timer = setTimeout(onTime, seconds * 1000);
   stop.addEventListener('abort', onStop);
   try {
-    if (stop.aborted) throw new Error('The call was stopped before it began.');
     return await new Promise((resolve, reject) => {
       signal.addEventListener('abort', () => reject(signal.reason));
       work(signal).then(resolve, reject);
     });
-  } catch (error) {
-    const cause = error instanceof AggregateError ? error.errors[0] : error;
-    return { ok: false, text: excerpt(messageOf(cause), 0, () => 'left out') };
   } finally {
     clearTimeout(timer);
     stop.removeEventListener('abort', onStop);
   }
 }
+
+/** A timed call, whose failure is a result. */
+export const limited = (
+  seconds: number,
+  stop: AbortSignal,
+  work: (signal: AbortSignal) => Promise<ExternalResult>,
+): Promise<ExternalResult> =>
+  timed(seconds, stop, work).catch((error) => ({ ok: false, text: excerpt(messageOf(error), 0, () => 'left out') }));

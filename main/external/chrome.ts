@@ -1,11 +1,8 @@
-import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { type BrowserContext, chromium } from 'playwright-core';
-import { createProxy } from '../sandbox/proxy/proxy.ts';
+import { listeningProxy } from '../sandbox/proxy/proxy.ts';
 import type { ProxyOptions } from '../sandbox/proxy/types.ts';
 import { programEnv } from './programs.ts';
 import type { ExternalOptions } from './types.ts';
@@ -35,8 +32,9 @@ function findChrome({ env }: ExternalOptions, path: string): string {
   const mac = ['/Applications', `${env.HOME}/Applications`].flatMap((folder) =>
     ['Google Chrome', 'Chromium'].map((name) => `${folder}/${name}.app/Contents/MacOS/${name}`),
   );
-  const windows = [env.PROGRAMFILES, env['PROGRAMFILES(X86)'], env.LOCALAPPDATA].flatMap((folder) =>
-    folder ? join(folder, 'Google/Chrome/Application/chrome.exe') : [],
+  // Windows spells these names in mixed case, and only `process.env` itself overlooks that.
+  const windows = Object.entries(env).flatMap(([name, folder]) =>
+    folder && /^(ProgramFiles.*|LocalAppData)$/i.test(name) ? join(folder, 'Google/Chrome/Application/chrome.exe') : [],
   );
   const found = (env.CHROME_PATH ? [env.CHROME_PATH] : [...onPath, ...mac, ...windows]).find(existsSync);
   if (!found) throw new Error('Chrome or Chromium was not found. Install one, or set CHROME_PATH to its program.');
@@ -58,19 +56,14 @@ export async function startChrome(
   await discard();
   await mkdir(join(folder, 'Default'), { recursive: true });
   await writeFile(join(folder, 'Default', 'Preferences'), JSON.stringify(PREFERENCES));
-  const login = { username: 'nightjar', password: randomUUID() };
-  const credentials = `${login.username}:${login.password}`;
-  const proxy = createProxy({ ...rules, env: options.env, connectInside: options.connectInside, credentials });
-  const listener = createServer({ allowHalfOpen: true }, proxy.serve);
-  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  const proxy = await listeningProxy({ ...rules, env: options.env, connectInside: options.connectInside });
   // Without `<-loopback>` Chrome reaches the host's own loopback and link-local addresses directly.
-  const route = { server: `http://127.0.0.1:${(listener.address() as AddressInfo).port}`, bypass: '<-loopback>' };
+  const route = { server: `http://127.0.0.1:${proxy.port}`, bypass: '<-loopback>' };
   let profile: BrowserContext | undefined;
 
   async function close(): Promise<void> {
     proxy.close();
     await profile?.close();
-    listener.close();
     await discard();
   }
 
@@ -88,7 +81,7 @@ export async function startChrome(
       handleSIGHUP: false,
     });
     const context = await profile.browser()?.newContext({
-      proxy: { ...route, ...login },
+      proxy: { ...route, ...proxy.login },
       acceptDownloads: false,
       serviceWorkers: 'block',
       viewport: { width: 1280, height: 800 },

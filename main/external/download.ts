@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { pipeline, type Readable } from 'node:stream';
 import { MIMEType } from 'node:util';
@@ -65,8 +64,7 @@ export async function download(
   try {
     let url = first;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const request = await gate.request(url, 'GET', HEADERS);
-      const [response] = (await once(request.on('error', () => {}).end(), 'response')) as [IncomingMessage];
+      const response = await gate.send(url, 'GET', HEADERS);
       const { location } = response.headers;
       if (!location || Math.floor((response.statusCode ?? 0) / 100) !== 3)
         return await resultOf(response, url, signal, offset);

@@ -1,55 +1,41 @@
-import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
-import type { IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Client,
   type FetchLike,
+  ProtocolError,
   SdkHttpError,
   SSEClientTransport,
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { messageOf } from '#shared/errors';
-import { expandHome } from '#shared/home';
+import { codeOf, messageOf } from '#shared/errors';
 import { normalizeHostPort } from '#shared/hosts';
 import type { McpServer } from '#shared/mcp';
 import { Gate } from '../sandbox/proxy/gate.ts';
+import { timed } from './calls.ts';
 import { StdioTransport } from './mcp-stdio.ts';
-import { inWorkspace, programEnv } from './programs.ts';
+import { programEnv, takenFromWorkspace } from './programs.ts';
 import type { ExternalOptions } from './types.ts';
 
 /** `npx` may have to download the server first. */
-const START_MS = 120_000;
-const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|jar)$/;
+const START_SECONDS = 120;
+const GOODBYE_MS = 500;
 
 export interface Connection {
   client: Client;
   close(): Promise<void>;
 }
 
-/** Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`, so that a token need not be stored in the settings. */
-function filled(text: string, env: NodeJS.ProcessEnv): string {
-  return text.replace(/\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g, (_match, name: string, otherwise?: string) => {
-    if (name.toUpperCase() === 'OPENAI_API_KEY') throw new Error("the model's key is never given to a server");
-    const value = env[name] ?? otherwise;
-    if (value === undefined) throw new Error(`the variable ${name} is not set`);
-    return value;
-  });
-}
-
-const allFilled = (values: Record<string, string>, env: NodeJS.ProcessEnv) =>
-  Object.fromEntries(Object.entries(values).map(([name, value]) => [name, filled(value, env)]));
-
-async function connected(transport: Transport, signal: AbortSignal): Promise<Client> {
-  const client = new Client({ name: 'nightjar', version: '1' });
+/** The client offers a server nothing: no roots, no sampling from the model, no questions to the person. */
+async function handshake(transport: Transport, mode: 'legacy' | 'auto', signal: AbortSignal): Promise<Client> {
+  // The default logger writes to stdout, which holds the CLI's JSON.
+  const client = new Client({ name: 'nightjar', version: '1' }, { logger: {}, versionNegotiation: { mode } });
   try {
-    signal.throwIfAborted();
-    // The signal and the timeout cover the handshake, but not a transport that never opens.
-    const limit = AbortSignal.any([signal, AbortSignal.timeout(START_MS)]);
-    const givenUp = once(limit, 'abort').then(() => Promise.reject(limit.reason));
-    await Promise.race([client.connect(transport, { timeout: START_MS }), givenUp]);
+    // The client's own limit covers its requests, but not a transport that never opens.
+    await timed(START_SECONDS, signal, () => client.connect(transport, { timeout: START_SECONDS * 1000 }));
     return client;
   } catch (error) {
     await transport.close();
@@ -57,21 +43,33 @@ async function connected(transport: Transport, signal: AbortSignal): Promise<Cli
   }
 }
 
+/** How the protocol says to recognise a server with another revision or transport. */
+const speaksOtherwise = (error: unknown) =>
+  error instanceof ProtocolError || (error instanceof SdkHttpError && [400, 404, 405].includes(error.status));
+
+/** `initialize` comes first, because some servers exit at the probe of the 2026 revision, which does without it. */
+function connected(open: () => Transport, signal: AbortSignal): Promise<Client> {
+  return handshake(open(), 'legacy', signal).catch((error) => {
+    if (!speaksOtherwise(error)) throw error;
+    return handshake(open(), 'auto', signal);
+  });
+}
+
 async function overStdio(
-  server: Extract<McpServer, { command: string }>,
+  { command, args, env }: Extract<McpServer, { command: string }>,
   options: ExternalOptions,
   signal: AbortSignal,
-) {
-  const env = programEnv(options);
-  const word = (text: string) => expandHome(filled(text, options.env), env.HOME ?? '~');
-  const [command, args] = [word(server.command), server.args.map(word)];
-  const own = [command, ...args.filter((arg) => SCRIPT.test(arg))].find((path) => inWorkspace(path, options));
+): Promise<Connection> {
+  const own = takenFromWorkspace(command, args, options);
   if (own) throw new Error(`${own} is in the workspace, and Nightjar runs nothing from there outside the sandbox`);
   const cwd = join(options.stateDir, 'mcp');
   mkdirSync(cwd, { recursive: true });
-  const transport = new StdioTransport({ command, args, cwd, env: { ...env, ...allFilled(server.env, options.env) } });
-  const client = await connected(transport, signal).catch((error) => {
-    if (error.code === 'ENOENT') throw new Error(`the program ${command} was not found`);
+  let transport: StdioTransport;
+  const client = await connected(() => {
+    transport = new StdioTransport({ command, args, cwd, env: { ...programEnv(options), ...env } });
+    return transport;
+  }, signal).catch((error) => {
+    if (codeOf(error) === 'ENOENT') throw new Error(`the program ${command} was not found`);
     throw new Error(`${messageOf(error)} ${transport.complaint}`.trim());
   });
   return { client, close: () => transport.close() };
@@ -79,10 +77,9 @@ async function overStdio(
 
 /** Unlike the global fetch, this takes the person's upstream proxy, and no redirect can lead it to another host. */
 function fetchThrough(gate: Gate): FetchLike {
-  return async (url, init) => {
-    const headers = Object.fromEntries(new Headers(init?.headers));
-    const request = await gate.request(new URL(url), init?.method ?? 'GET', headers, init?.signal ?? undefined);
-    const [reply] = (await once(request.on('error', () => {}).end(init?.body), 'response')) as [IncomingMessage];
+  return async (url, { method = 'GET', headers, body, signal } = {}) => {
+    const all = { 'user-agent': 'Nightjar', ...Object.fromEntries(new Headers(headers)) };
+    const reply = await gate.send(new URL(url), method, all, body, signal ?? undefined);
     const empty = [204, 205, 304].includes(reply.statusCode ?? 0);
     if (empty) reply.resume();
     return new Response(empty ? null : (Readable.toWeb(reply) as ReadableStream), {
@@ -92,25 +89,36 @@ function fetchThrough(gate: Gate): FetchLike {
   };
 }
 
-async function overHttp(server: Extract<McpServer, { url: string }>, { env }: ExternalOptions, signal: AbortSignal) {
-  const url = new URL(filled(server.url, env));
+async function overHttp(
+  server: Extract<McpServer, { url: string }>,
+  { env }: ExternalOptions,
+  signal: AbortSignal,
+): Promise<Connection> {
+  const url = new URL(server.url);
   const hosts = [normalizeHostPort(url.origin)];
   const gate = new Gate({ hosts: () => hosts, env, privateNames: true, onAttempt() {} });
-  const settings = { fetch: fetchThrough(gate), requestInit: { headers: allFilled(server.headers, env) } };
-  try {
-    const client = await connected(new StreamableHTTPClientTransport(url, settings), signal).catch((error) => {
-      // This is how the protocol says to recognise a server with its older transport.
-      if (!(error instanceof SdkHttpError && [400, 404, 405].includes(error.status))) throw error;
-      return connected(new SSEClientTransport(url, settings), signal);
+  const settings = { fetch: fetchThrough(gate), requestInit: { headers: server.headers } };
+  const client = await connected(() => new StreamableHTTPClientTransport(url, settings), signal)
+    .catch((error) => {
+      if (!(error instanceof SdkHttpError && speaksOtherwise(error))) throw error;
+      return handshake(new SSEClientTransport(url, settings), 'legacy', signal);
+    })
+    .catch((error) => {
+      gate.close();
+      throw error;
     });
-    return { client, close: () => client.close().finally(() => gate.close()) };
-  } catch (error) {
-    gate.close();
-    throw error;
-  }
+  return {
+    client,
+    async close() {
+      // A server keeps what a session holds, such as a browser, until it is told.
+      const told = client.transport instanceof StreamableHTTPClientTransport && client.transport.terminateSession();
+      await Promise.race([told, sleep(GOODBYE_MS, undefined, { ref: false })]).catch(() => {});
+      await client.close().finally(() => gate.close());
+    },
+  };
 }
 
-/** The client offers a server nothing: no roots, no sampling from the model, no questions to the person. */
+/** `server` has its variables filled in. */
 export function connectServer(server: McpServer, options: ExternalOptions, signal: AbortSignal): Promise<Connection> {
   return 'url' in server ? overHttp(server, options, signal) : overStdio(server, options, signal);
 }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { CallToolResult, Client, Tool } from '@modelcontextprotocol/client';
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker';
 import { messageOf, NightjarError } from '#shared/errors';
@@ -6,27 +5,23 @@ import { normalizeHostPort } from '#shared/hosts';
 import type { McpServer } from '#shared/mcp';
 import type { Image } from '#shared/model';
 import { DEFAULT_COMMAND_SECONDS } from '#shared/profile';
+import { digestOf } from '../log/line.ts';
 import { excerpt, IMAGE_TYPES, limited } from './calls.ts';
 import { type Connection, connectServer } from './mcp-server.ts';
-import type { ExternalOptions, ExternalResult, Externals, ExternalTool } from './types.ts';
+import { filledIn } from './mcp-variables.ts';
+import type { ExternalCall, ExternalOptions, ExternalResult, Externals, ExternalTool } from './types.ts';
 
 const MAX_IMAGES = 4;
 /** Endpoints refuse a whole request over one tool's name or description. */
 const MAX_NAME_LENGTH = 64;
 const MAX_DESCRIPTION_LENGTH = 1024;
 
-const sortedKeys = (_key: string, value: unknown) =>
-  value?.constructor === Object
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
-const hash = (value: unknown) => createHash('sha256').update(JSON.stringify(value, sortedKeys)).digest('hex');
-
 /** A name that had to be changed ends in a hash, so that two tools never share one. */
 function toolName(server: string, tool: string): string {
   const name = `mcp__${server}__${tool}`;
   const plain = name.replace(/[^\w-]/g, '_');
   if (plain === name && name.length <= MAX_NAME_LENGTH && !/__|_$/.test(server)) return name;
-  return `${plain.slice(0, MAX_NAME_LENGTH - 9)}_${hash([server, tool]).slice(0, 8)}`;
+  return `${plain.slice(0, MAX_NAME_LENGTH - 9)}_${digestOf([server, tool]).slice(0, 8)}`;
 }
 
 function resultOf({ content, structuredContent, isError }: CallToolResult): ExternalResult {
@@ -39,7 +34,8 @@ function resultOf({ content, structuredContent, isError }: CallToolResult): Exte
     if (!IMAGE_TYPES.includes(part.mimeType) || images.length === MAX_IMAGES) return `[${part.mimeType} left out]`;
     return `[image ${images.push({ mediaType: part.mimeType, base64: part.data })}]`;
   });
-  if (structuredContent && !content.some(({ type }) => type === 'text')) parts.push(JSON.stringify(structuredContent));
+  if (structuredContent !== undefined && !content.some(({ type }) => type === 'text'))
+    parts.push(JSON.stringify(structuredContent));
   return { ok: !isError, text: excerpt(parts.join('\n'), 0, () => 'left out'), ...(images.length > 0 && { images }) };
 }
 
@@ -53,10 +49,16 @@ function faultIn(args: unknown, schema: object): string | undefined {
   }
 }
 
-function flowOf(name: string, server: McpServer): string {
-  const where = 'url' in server ? `at ${new URL(server.url).host}` : 'on this computer';
+type Reach = Pick<ExternalCall, 'hosts' | 'flow'>;
+
+function reachOf(name: string, server: McpServer): Reach {
+  const url = 'url' in server ? new URL(server.url) : undefined;
+  const where = url ? `at ${url.host}` : 'on this computer';
   const power = server.computer ? 'can see and control your desktop' : 'acts outside the sandbox';
-  return `Sends the arguments to the MCP server "${name}" ${where}, which ${power}. Its reply goes to the model.`;
+  return {
+    hosts: url ? [normalizeHostPort(url.origin)] : [],
+    flow: `Sends the arguments to the MCP server "${name}" ${where}, which ${power}. Its reply goes to the model.`,
+  };
 }
 
 async function openServer(name: string, server: McpServer, options: ExternalOptions): Promise<Externals> {
@@ -64,7 +66,7 @@ async function openServer(name: string, server: McpServer, options: ExternalOpti
   const giveUp = AbortSignal.any([closing.signal, options.signal ?? closing.signal]);
   let connection: Promise<Connection> | undefined;
   const disconnect = async (one = connection) => (await one?.catch(() => undefined))?.close();
-  const identityOf = (tool: Tool) => hash([name, server, tool.name, tool.description, tool.inputSchema]);
+  const identityOf = (tool: Tool) => digestOf([name, server, tool.name, tool.description, tool.inputSchema]);
 
   /** Lists the tools as they are now. A server that has died, or has forgotten us, is connected to again. */
   async function listed(): Promise<{ client: Client; tools: Tool[] }> {
@@ -76,7 +78,7 @@ async function openServer(name: string, server: McpServer, options: ExternalOpti
     const current = await before?.then(list).catch(() => undefined);
     if (current) return current;
     if (!connection || connection === before) {
-      connection = disconnect(before).then(() => connectServer(server, options, giveUp));
+      connection = disconnect(before).then(() => connectServer(filledIn(server, options.env), options, giveUp));
     }
     return list(await connection);
   }
@@ -89,10 +91,9 @@ async function openServer(name: string, server: McpServer, options: ExternalOpti
     return resultOf(await client.callTool({ name: tool.name, arguments: args }, { signal, timeout }));
   }
 
-  function offer(tool: Tool): ExternalTool {
+  function offer(tool: Tool, reach: Reach): ExternalTool {
     const { $schema: _, ...schema } = tool.inputSchema;
     const seconds = options.profile.limits.commandSeconds ?? DEFAULT_COMMAND_SECONDS;
-    const hosts = 'url' in server ? [normalizeHostPort(new URL(server.url).origin)] : [];
     return {
       spec: {
         name: toolName(name, tool.name),
@@ -107,8 +108,7 @@ async function openServer(name: string, server: McpServer, options: ExternalOpti
         return {
           args,
           identity: identityOf(tool),
-          hosts,
-          flow: flowOf(name, server),
+          ...reach,
           run: (stop) => limited(seconds, stop, (signal) => call(tool, args, signal, seconds * 1000)),
         };
       },
@@ -124,7 +124,8 @@ async function openServer(name: string, server: McpServer, options: ExternalOpti
     const wanted = ({ name }: Tool) =>
       (server.includeTools?.includes(name) ?? true) && !server.excludeTools?.includes(name);
     const tools = (await listed()).tools.filter(wanted);
-    return { tools: [...new Map(tools.map((tool) => [tool.name, offer(tool)])).values()], close };
+    const reach = reachOf(name, filledIn(server, options.env));
+    return { tools: [...new Map(tools.map((tool) => [tool.name, offer(tool, reach)])).values()], close };
   } catch (error) {
     await close();
     options.onNotice(

@@ -1,13 +1,21 @@
 import type { Locator, Page } from 'playwright-core';
 import type { BrowserArgs } from './browser.ts';
 
+/** A line of the page's outline, such as `checkbox "Done" [checked]:`, and perhaps which of its matches is meant. */
+const OUTLINE_LINE = /^([a-z]+)(?: "(.*)")?(?: \[[\w=]+\])*:?(?: (\d+))?$/s;
+
 /** A target is words that a person can judge on a request, and that still hold when the page is loaded again. */
 function locate(page: Page, target: string): Locator {
-  const [, what = '', position] = /^(?:- )?(.*?)(?: (?<=" )(\d+))?$/s.exec(target) ?? [];
-  const [, role, name = ''] = /^([a-z]+) "(.*)"$/s.exec(what) ?? [];
-  const matches = role
-    ? page.getByRole(role as Parameters<Page['getByRole']>[0], { name: name.replace(/\\(.)/g, '$1'), exact: true })
-    : page.locator(what);
+  // The outline is YAML, which quotes a line that holds a colon.
+  const line = target.replace(/^- /, '').replace(/^'(.*)'/s, (_, inner) => inner.replaceAll("''", "'"));
+  const [, role, name, position] = OUTLINE_LINE.exec(line) ?? [];
+  if (!role || (name === undefined && line.includes('['))) return page.locator(line);
+  const byRole = page.getByRole(role as Parameters<Page['getByRole']>[0], {
+    name: name?.replace(/\\(.)/g, '$1'),
+    exact: true,
+  });
+  // A bare word can be a role or a tag.
+  const matches = name === undefined ? byRole.or(page.locator(role)) : byRole;
   return position ? matches.nth(Number(position) - 1) : matches;
 }
 

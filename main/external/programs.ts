@@ -12,10 +12,20 @@ const PASSED = new RegExp(
   ].join('|')})$`,
   'i',
 );
+const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|jar)$/;
+/** How uv, npm, pnpm and their like are told where a project is. */
+const PROJECT_OPTION = /^(--(directory|dir|project|prefix|cwd|from|manifest-path)|-C)$/;
 
-export function inWorkspace(path: string, { workspace }: ExternalOptions): boolean {
+function inWorkspace(path: string, { workspace }: ExternalOptions): boolean {
   const names = isAbsolute(path) ? [resolve(path), trace(path).real] : [];
   return Object.values(workspace ?? {}).some((folder) => names.some((name) => within(folder, name)));
+}
+
+/** The program, script or project of a command line that lies in the workspace. Any other argument may name it. */
+export function takenFromWorkspace(command: string, args: string[], options: ExternalOptions): string | undefined {
+  const words = args.flatMap((arg) => /^(--[\w-]+)=(.*)$/s.exec(arg)?.slice(1) ?? arg);
+  const code = words.filter((word, at) => SCRIPT.test(word) || PROJECT_OPTION.test(words[at - 1] ?? ''));
+  return [command, ...code].find((path) => inWorkspace(path, options));
 }
 
 /** The environment of a program that runs on the host. An active venv or `npm run` puts the workspace on PATH. */

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
+import { timed } from './calls.ts';
 
 const MAX_SECONDS = 10;
 const MAX_MEGABYTES = 1024;
@@ -15,16 +16,13 @@ export async function readableText(html: string, url: URL, signal: AbortSignal):
     workerData: { html, url: url.href },
     resourceLimits: { maxOldGenerationSizeMb: MAX_MEGABYTES },
   });
-  const tooLong = new AbortController();
-  const timer = setTimeout(() => tooLong.abort(), MAX_SECONDS * 1000);
   try {
-    const [text] = await once(worker, 'message', { signal: AbortSignal.any([signal, tooLong.signal]) });
+    const [text] = await timed(MAX_SECONDS, signal, () => once(worker, 'message'));
     return text;
   } catch (cause) {
     signal.throwIfAborted();
     throw new Error('This page is too complex to turn into text. Try the browser.', { cause });
   } finally {
-    clearTimeout(timer);
     // With no listener, an error on its way would end the process.
     void worker.on('error', () => {}).terminate();
   }

@@ -6,6 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { profileSchema } from '#shared/profile';
 import { site } from '../proxy/listeners.ts';
+import { writeFiles } from '../support/cli.ts';
 import { folder, INSIDE, open } from './open.ts';
 
 const FORM = `<title>Shop</title><form action="/sent"><label>Name <input name="name"></label>
@@ -51,6 +52,41 @@ describe('the browser', () => {
     const { images } = await call('browser', { action: 'screenshot' });
     expect(atob(images?.[0]?.base64 ?? '').slice(1, 4)).toBe('PNG');
     expect(attempts).toEqual([]);
+  });
+
+  it('takes as a target any line of the outline, as it stands there', async () => {
+    const { port } = await serving(
+      `<body onclick="out.textContent = 'hit ' + event.target.id"><p id="out"></p><input id="plain" type="checkbox">
+      <input id="ticked" type="checkbox" aria-label="Done" checked><h2 id="head">Title</h2>
+      <a id="link" href="#a">Away</a><button id="colon">It's: now</button>`,
+      INSIDE,
+    );
+    const { text } = await browser();
+    const outline = await text({ action: 'open', url: `localhost:${port}` });
+    for (const [target, id] of [
+      ['checkbox "Done" [checked]', 'ticked'],
+      ['- heading "Title" [level=2]', 'head'],
+      ['link "Away":', 'link'],
+      [`'button "It''s: now"'`, 'colon'],
+    ] as const) {
+      expect(outline).toContain(target);
+      expect(await text({ action: 'click', target })).toContain(`hit ${id}`);
+    }
+    expect(await text({ action: 'click', target: 'checkbox 1' })).toContain('hit plain');
+  });
+
+  it('says in a request that a final line break presses Enter', async () => {
+    const { prepare } = await browser();
+    const flow = (text: string) =>
+      prepare('browser', { action: 'type', url: 'localhost:1', target: 'input', text }).flow;
+    expect([flow('a\n'), flow('a')].map((words) => words.includes('presses Enter'))).toEqual([true, false]);
+  });
+
+  it("is found under Program Files, in Windows's own spelling of that variable", async () => {
+    const root = folder();
+    writeFiles(root, { 'Google/Chrome/Application/chrome.exe': '' });
+    const { text } = await browser({ env: { PATH: '', CHROME_PATH: '', ProgramFiles: root } });
+    expect(await text({ action: 'open', url: 'localhost:1' })).not.toContain('was not found');
   });
 
   it("reaches only the call's hosts and the profile's, and names those that it refused", async () => {

@@ -2,14 +2,17 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { MAX_RESULT_BYTES } from '#shared/local-call';
 import { mcpServerSchema, parseMcpSettings } from '#shared/mcp';
 import { profileSchema } from '#shared/profile';
 import { site } from '../proxy/listeners.ts';
+import { machine, writeFiles } from '../support/cli.ts';
 import { folder, open } from './open.ts';
 
-const EVERYTHING = createRequire(import.meta.url).resolve('@modelcontextprotocol/server-everything/dist/index.js');
+const { resolve } = createRequire(import.meta.url);
+const EVERYTHING = resolve('@modelcontextprotocol/server-everything/dist/index.js');
 const server = (settings: object) => mcpServerSchema.parse(settings);
 const published = (more = {}) => server({ command: process.execPath, args: [EVERYTHING], ...more });
 const moody = (more = {}) =>
@@ -77,7 +80,101 @@ describe('a published MCP server', () => {
   });
 });
 
+/** A server made with the protocol's own library, as a program. `body` sets up `server`. */
+const program = (body: string, options = {}) => ({
+  command: process.execPath,
+  args: [
+    '-e',
+    `const { McpServer } = require(${JSON.stringify(resolve('@modelcontextprotocol/server'))});
+    require(${JSON.stringify(resolve('@modelcontextprotocol/server/stdio'))}).serveStdio(() => {
+      const server = new McpServer({ name: 'own', version: '1' }); ${body}; return server }, ${JSON.stringify(options)})`,
+  ],
+});
+
+/** The same over HTTP, with one tool. It hands out a session, and remembers each request's method and headers. */
+async function hosted(legacy: 'stateless' | 'reject') {
+  const handler = createMcpHandler(
+    () => {
+      const own = new McpServer({ name: 'own', version: '1' });
+      own.registerTool('hi', {}, () => ({ content: [{ type: 'text', text: 'Hello' }] }));
+      return own;
+    },
+    { legacy },
+  );
+  const seen: Record<string, unknown>[] = [];
+  const listening = await site(async (request, response) => {
+    const { method, headers, url } = request;
+    seen.push({ method, ...headers });
+    if (url === '/mcp') return void response.writeHead(307, { location: '/mcp/' }).end();
+    const body = method === 'POST' ? Buffer.concat(await request.toArray()) : null;
+    const init = { method, headers: headers as Record<string, string>, body };
+    const reply = await handler.fetch(new Request(listening.url + url, init));
+    const session = legacy === 'stateless' && { 'mcp-session-id': 'one' };
+    response.writeHead(reply.status, { ...Object.fromEntries(reply.headers), ...session }).end(await reply.text());
+  });
+  return { ...listening, seen };
+}
+
+describe('an MCP server that has only the revision of 2026', () => {
+  it('works over stdio, where a result may be any JSON value', async () => {
+    const tool = "server.registerTool('zero', {}, () => ({ content: [], structuredContent: 0 }))";
+    const { call } = await open({ servers: { m: server(program(tool, { legacy: 'reject' })) } });
+    expect(await call('mcp__m__zero', {})).toEqual({ ok: true, text: '0' });
+  });
+
+  it('works over HTTP', async () => {
+    const { call } = await open({ servers: { m: server({ url: (await hosted('reject')).url }) } });
+    expect(await call('mcp__m__hi', {})).toEqual({ ok: true, text: 'Hello' });
+  });
+});
+
+describe('an MCP server over HTTP', () => {
+  it('is followed to its own trailing slash, and is told who calls and when its session is over', async () => {
+    const { url, seen } = await hosted('stateless');
+    const { call, close } = await open({ servers: { m: server({ url: `${url}/mcp` }) } });
+    expect((await call('mcp__m__hi', {})).text).toBe('Hello');
+    await close();
+    expect(seen.at(-1)).toMatchObject({ method: 'DELETE', 'mcp-session-id': 'one', 'user-agent': 'Nightjar' });
+  });
+
+  it('may have a variable for its host, and a default stands in for an empty one', async () => {
+    const { host, port, seen } = await hosted('stateless');
+    const settings = { url: `http://${variable('HOST')}:${port}`, headers: { team: variable('TEAM:-night') } };
+    const { prepare } = await open({ servers: { m: server(settings) }, env: { HOST: '127.0.0.2', TEAM: '' } });
+    expect(prepare('mcp__m__hi', {})).toMatchObject({ hosts: [host], flow: expect.stringContaining(host) });
+    expect(seen[0]).toMatchObject({ team: 'night' });
+  });
+
+  it('whose stream never names its endpoint is given up on after 120 s', async () => {
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { url } = await site(({ method }, response) => {
+      if (method === 'POST') return void response.writeHead(405).end();
+      response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
+      vi.advanceTimersByTime(120_000);
+    });
+    const { notices } = await open({ servers: { m: server({ url }) } });
+    expect(notices).toEqual([expect.stringContaining('120 s')]);
+  });
+});
+
 describe('an MCP server', () => {
+  it('that has no tools adds nothing to the JSON that the CLI prints', async () => {
+    const m = await machine();
+    writeFiles(m.data, { 'settings.json': JSON.stringify({ version: 1, mcpServers: { m: program('') } }) });
+    expect((await m.run()).json.stop).toBe('complete');
+  });
+
+  it('is not started from the workspace by a launcher, but may be told of it', async () => {
+    const root = folder();
+    const given = (...args: string[]) => moody({ args: [join(import.meta.dirname, 'moody-server.mjs'), '', ...args] });
+    const { notices } = await open({
+      workspace: { origin: root, root },
+      servers: { uv: given('--directory', root), npm: given(`--prefix=${root}`), files: given(root) },
+    });
+    expect(notices.sort()).toEqual(['npm', 'uv'].map((name) => expect.stringMatching(`"${name}".*in the workspace`)));
+  });
+
   it('has an identity that lasts over a restart and changes with its settings', async () => {
     const identity = async (env: object) =>
       (await open({ servers: { m: moody({ env }) } })).prepare('mcp__m__where', {}).identity;

@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { type ClientRequest, request as httpRequest, type OutgoingHttpHeaders } from 'node:http';
+import { type ClientRequest, request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import { connect as connectTcp, isIP, type LookupFunction } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
 import type { Duplex } from 'node:stream';
@@ -53,6 +53,20 @@ export class Gate {
     const path = (upstream ? url.origin : '') + url.pathname + url.search;
     const headers = { ...given, host: url.host, ...(upstream && upstreamHeaders(upstream)) };
     return httpRequest({ createConnection: () => socket, method, path, headers, signal });
+  }
+
+  /** A whole request, whose reply has begun. */
+  async send(
+    url: URL,
+    method: string,
+    headers: OutgoingHttpHeaders,
+    body?: unknown,
+    signal?: AbortSignal,
+  ): Promise<IncomingMessage> {
+    const request = await this.request(url, method, headers, signal);
+    // After the reply has begun, a failure shows on its stream.
+    const [reply] = await once(request.on('error', () => {}).end(body), 'response');
+    return reply;
   }
 
   revoke(): void {
@@ -117,7 +131,11 @@ export class Gate {
     });
     await new Promise((resolve, reject) => {
       this.track(socket, hostPort).once('connect', resolve);
-      socket.once('close', () => reject(socket.errored ?? new Error('the call has ended')));
+      socket.once('close', () => {
+        // A name with several addresses fails with one error for each, and no message of its own.
+        const { errored } = socket;
+        reject(errored instanceof AggregateError ? errored.errors[0] : (errored ?? new Error('the call has ended')));
+      });
     });
     return {
       socket: upstream?.protocol === 'https:' ? await this.secure(socket, upstream.hostname) : socket,

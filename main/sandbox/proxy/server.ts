@@ -43,8 +43,7 @@ function explain(error: unknown): { status: number; text: string } {
       text: `${error.message} The sandbox's proxy reaches only what the profile or a grant allows.`,
     };
   }
-  const cause = error instanceof AggregateError ? error.errors[0] : error;
-  return { status: 502, text: `Nightjar's proxy allows this host but could not reach it: ${messageOf(cause)}.` };
+  return { status: 502, text: `Nightjar's proxy allows this host but could not reach it: ${messageOf(error)}.` };
 }
 
 function failure(error: unknown) {
