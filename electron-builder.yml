@@ -45,31 +45,11 @@ mac:
     - { from: packaging/bin/nightjar, to: bin/nightjar }
 
 linux:
-  target: [deb, tar.gz]
+  target: tar.gz
   # `nightjar` is the CLI.
   executableName: nightjar-desktop
-  syncDesktopName: true
-  category: Development
-  maintainer: Nightjar contributors
-  synopsis: Give a coding agent a goal for the night
   extraResources: *launcher
-
-deb:
-  packageCategory: devel
-  depends:
-    - bubblewrap
-    - git
-    # Ubuntu has two providers of the old name, and Electron cannot run on the other.
-    - libasound2t64 | libasound2
-    - libgbm1
-    - libgtk-3-0
-    - libnotify4
-    - libnss3
-    - libsecret-1-0
-    - xdg-utils
-  recommends: []
-  appArmorProfile: packaging/deb/apparmor-profile
-  fpm: [packaging/deb/nightjar=/usr/bin/nightjar]
+afterAllArtifactBuild: ./packaging/deb.mjs
 
 win:
   target: nsis

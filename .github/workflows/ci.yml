@@ -28,9 +28,9 @@ jobs:
       matrix:
         node: [20, 24]
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with: { persist-credentials: false }
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v6
         with:
           node-version: ${{ matrix.node }}
           cache: npm
@@ -56,9 +56,9 @@ jobs:
     runs-on: macos-15
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with: { persist-credentials: false }
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v6
         with:
           node-version: 24
           cache: npm
@@ -82,15 +82,15 @@ jobs:
       matrix:
         os: [ubuntu-24.04, macos-15, macos-15-intel, windows-2025]
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with: { persist-credentials: false }
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v6
         with:
           node-version: 24
           cache: npm
       - run: npm ci
       - run: npm run package
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: nightjar-${{ runner.os }}-${{ runner.arch }}
           path: |

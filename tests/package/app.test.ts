@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, renameSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { chromium } from 'playwright';
-import { beforeAll, expect, onTestFinished } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { electronPath } from '../../scripts/setup.mjs';
 import { see } from '../e2e/desk.ts';
 import { desktopSession } from '../e2e/session.ts';
@@ -30,7 +30,12 @@ beforeAll(async () => {
   // Whichever Electron set-up got, so that nothing is downloaded. This package is thrown away.
   const electronDist = dirname(electronPath());
   const electronVersion = readFileSync(join(electronDist, 'version'), 'utf8').trim();
-  const settings = Object.entries({ electronDist, electronVersion, 'directories.output': folder });
+  const settings = Object.entries({
+    electronDist,
+    electronVersion,
+    'directories.output': folder,
+    compression: 'store',
+  });
   const flags = ['--linux', 'dir', ...settings.map(([name, value]) => `-c.${name}=${value}`)];
   await exec(join(CHECKOUT, 'node_modules/.bin/electron-builder'), flags, { cwd: CHECKOUT });
   renameSync(join(folder, process.arch === 'x64' ? 'linux-unpacked' : `linux-${process.arch}-unpacked`), app);
@@ -98,4 +103,46 @@ onLinux('it keeps the licences of Electron, and of the libraries and fonts that 
   for (const name of ['zod', 'react', 'diff-match-patch', '@fontsource-variable/geist-mono'])
     expect(notices).toContain(`\n${name} `);
   expect(notices).toContain('SIL OPEN FONT LICENSE');
+});
+
+const onDebian = test.runIf(existsSync('/etc/debian_version'));
+const deb = () => join(folder, readdirSync(folder).find((name) => name.endsWith('.deb')) ?? 'no deb was made');
+
+/** An empty system for dpkg to install into. The programs and libraries are this machine's. */
+function emptySystem(name: string) {
+  const root = join(folder, name);
+  for (const path of ['updates', 'info']) mkdirSync(join(root, 'var/lib/dpkg', path), { recursive: true });
+  writeFiles(root, { 'var/lib/dpkg/status': '' });
+  const flags = [`--root=${root}`, '--log=/dev/null', '--force-depends,not-root,bad-path,script-chrootless,unsafe-io'];
+  return { root, dpkg: (...args: string[]) => exec('dpkg', [...flags, ...args]) };
+}
+
+onDebian('the deb brings bubblewrap and git, and holds only files that root alone can change', async () => {
+  expect((await exec('dpkg-deb', ['--field', deb(), 'Depends'])).stdout).toMatch(/^bubblewrap, git, /);
+  const entries = (await exec('dpkg-deb', ['--contents', deb()])).stdout.trim().split('\n');
+  expect(entries.filter((entry) => !/^(.rwxr-xr-x|-rw-r--r--) root\/root /.test(entry))).toEqual([]);
+});
+
+onDebian('the installed deb completes a goal, and leaves a system without AppArmor 4 alone', async () => {
+  const { root, dpkg } = emptySystem('plain');
+  await dpkg('--install', deb());
+  expect(existsSync(join(root, 'etc'))).toBe(false);
+  for (const path of ['bin/nightjar', 'bin/nightjar-desktop', 'share/applications/nightjar-desktop.desktop']) {
+    const [program = 'names nothing'] = /\/opt\/\S+/.exec(readFileSync(join(root, 'usr', path), 'utf8')) ?? [];
+    expect(existsSync(join(root, program)), `${path}: ${program}`).toBe(true);
+  }
+  await expectToCompleteAGoal(await person(), join(root, 'opt/Nightjar/resources/bin/nightjar'));
+});
+
+onDebian("the deb's AppArmor profile lasts through an upgrade, and goes with the app", async () => {
+  const { root, dpkg } = emptySystem('apparmor');
+  writeFiles(root, { 'etc/apparmor.d/abi/4.0': '' });
+  for (const step of ['install', 'upgrade']) {
+    await dpkg('--install', deb());
+    const profile = readFileSync(join(root, 'etc/apparmor.d/nightjar-desktop'), 'utf8');
+    expect(profile, step).toContain('profile nightjar-desktop /opt/Nightjar/nightjar-desktop ');
+  }
+  await dpkg('--remove', 'nightjar');
+  expect(readdirSync(root)).toEqual(['etc', 'var']);
+  expect(readdirSync(join(root, 'etc/apparmor.d'))).toEqual(['abi']);
 });
