@@ -1,4 +1,3 @@
-import { useEffect, useState } from 'react';
 import type { Spending } from '#shared/state';
 
 const MINUTE = 60_000;
@@ -35,23 +34,6 @@ export function spent({ cost, tokens, estimated, requests }: Spending): string {
 export function size(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
   return `${Number((bytes / 1000 ** power).toPrecision(3))} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
-}
-
-export const linesOf = (text: string): string[] =>
-  text
-    .split('\n')
-    .map((line) => line.trim())
-    .filter(Boolean);
-
-export const numberIn = (text: string): number | undefined => (text.trim() ? Number(text) : undefined);
-
-export function useNow(): number {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), 1000);
-    return () => clearInterval(timer);
-  }, []);
-  return now;
 }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour codes begin with ESC

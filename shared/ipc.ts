@@ -32,7 +32,7 @@ export const queries = {
   changes: run.extend({ round }),
   patch: run.extend({ round, paths: z.array(z.string()) }),
   previewRewind: run.extend({ round: commandSchemas.rewind.shape.round }),
-  newIgnored: run,
+  beyondDiff: run,
   bytesOnDisk: run,
   verify: run,
   preferences: nothing,
@@ -66,7 +66,8 @@ export const commands = {
       webhook: webhookSchema.nullable(),
     })
     .partial(),
-  testAlerts: nothing,
+  /** Without a webhook, it tries the one that is saved. */
+  testAlerts: z.strictObject({ webhook: webhookSchema.optional() }),
   addMcpServers: z.strictObject({ json: z.string() }),
   markMcpServer: z.strictObject({ name: z.string(), computer: z.boolean() }),
   removeMcpServer: z.strictObject({ name: z.string() }),
@@ -106,7 +107,8 @@ export interface Results extends RunResults {
   /** Null if it is too large to show. */
   patch: string | null;
   previewRewind: FileChange[];
-  newIgnored: string[];
+  /** What can be accepted although the diff does not show it. */
+  beyondDiff: { outputs: string[]; undone: Pick<FileChange, 'path' | 'status' | 'heldBack'>[] };
   bytesOnDisk: number;
   verify: { ok: boolean; events: number; fault?: string };
   preferences: Preferences;

@@ -1,19 +1,16 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Notification } from 'electron';
 import type { Health } from '#shared/boundary';
 import { systemClock } from '#shared/clock';
 import { messageOf } from '#shared/errors';
-
-import type { Settings, Webhook } from '#shared/settings';
+import type { Settings } from '#shared/settings';
 import { folderName, statusWords } from '#shared/standing';
 import { nextTime } from '#shared/time';
 import type { RunSummary } from '#shared/view';
 import type { Supervisor } from '../runs/types.ts';
 import type { Board } from './board.ts';
-import { escapeMarkup, type Outcome, postOutcome } from './webhook.ts';
+import { deliver, escapeMarkup, postOutcome } from './webhook.ts';
 import { assetPath, showWindow } from './window.ts';
 
-const WEBHOOK_PAUSES_MS = [0, 5_000, 60_000, 600_000];
 const SHOW_WITHIN_MS = 3000;
 
 /** When the quiet hours end, or now if they are not on. */
@@ -27,17 +24,6 @@ function notification(title: string, text: string): Notification {
   // Linux's notification servers read the body as markup.
   const body = process.platform === 'linux' ? escapeMarkup(text) : text;
   return new Notification({ title, body, icon: assetPath('icon.png') });
-}
-
-async function deliver(webhook: Webhook, outcome: Outcome): Promise<void> {
-  for (const pause of WEBHOOK_PAUSES_MS) {
-    await sleep(pause);
-    try {
-      return await postOutcome(webhook, outcome);
-    } catch (error) {
-      console.error(`The webhook failed: ${messageOf(error)}`);
-    }
-  }
 }
 
 /** One notification for each stop. All that it can do is open the run, so an outdated one approves nothing. */

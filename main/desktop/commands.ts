@@ -1,25 +1,18 @@
 import { realpathSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { app, type BrowserWindow, dialog, nativeTheme, shell } from 'electron';
+import { app, dialog, shell } from 'electron';
 import { type Command, type CommandName, commandSchemas } from '#shared/commands';
 import { codeOf, messageOf, NightjarError } from '#shared/errors';
-import { parseMcpSettings } from '#shared/mcp';
-import { parseBaseUrl } from '#shared/presets';
-import type { Settings } from '#shared/settings';
 import type { Human } from '#shared/source';
-import { checkedModels } from '../runs/create.ts';
 import { testAlerts } from './alerts.ts';
 import type { CommandHandlers } from './ipc.ts';
 import { powerWarnings } from './power.ts';
+import { settingsCommands } from './settings-commands.ts';
 import type { Desk } from './types.ts';
-import { openWindow, push } from './window.ts';
+import { push, showWindow } from './window.ts';
 
-const MODEL_TEST_MS = 600_000;
 const PAST_A_CONFLICT = 'You can accept the other files or, in a git repository, commit all of them to a new branch.';
-
-/** A command comes from the window, so there is one. */
-const parent = () => openWindow() as BrowserWindow;
 
 function runCommands({ supervisor, board }: Desk) {
   const forward = (name: CommandName) => (input: never, human: Human) =>
@@ -30,13 +23,9 @@ function runCommands({ supervisor, board }: Desk) {
 }
 
 export function commandHandlers(desk: Desk): CommandHandlers {
-  const { supervisor, keys, env } = desk;
+  const { supervisor } = desk;
   const forwarded = runCommands(desk);
   let rehearsal = new AbortController();
-
-  function save(change: (settings: Settings) => Partial<Settings>): undefined {
-    nativeTheme.themeSource = supervisor.updateSettings((settings) => ({ ...settings, ...change(settings) })).theme;
-  }
 
   function remember({
     workspace,
@@ -46,19 +35,13 @@ export function commandHandlers(desk: Desk): CommandHandlers {
     startAt: _s,
     ...choices
   }: Command<'start'>): void {
-    const project = { profile, choices, usedAt: Date.now() };
-    save(({ projects }) => ({ projects: { ...projects, [realpathSync(workspace)]: project } }));
-  }
-
-  /** The probes load the model client, which the app does not need in order to launch. */
-  async function probe(address: string, typed: string) {
-    const baseUrl = parseBaseUrl(address);
-    const [probes] = await Promise.all([import('../model/probe.ts'), env()]);
-    return { ...probes, baseUrl, key: typed || keys.keyFor(baseUrl), signal: AbortSignal.timeout(MODEL_TEST_MS) };
+    const projects = { [realpathSync.native(workspace)]: { profile, choices, usedAt: Date.now() } };
+    supervisor.updateSettings((settings) => ({ ...settings, projects: { ...settings.projects, ...projects } }));
   }
 
   return {
     ...forwarded,
+    ...settingsCommands(desk),
     async start(input, human) {
       rehearsal.abort();
       const started = await forwarded.start(input, human);
@@ -78,7 +61,7 @@ export function commandHandlers(desk: Desk): CommandHandlers {
       const mine = new AbortController();
       rehearsal = mine;
       const stop = () => mine.abort();
-      const window = parent().once('closed', stop);
+      const window = showWindow().once('closed', stop);
       const result = await supervisor
         .rehearse(human, input, mine.signal, (doing) => push({ kind: 'rehearsing', doing }))
         .finally(() => window.off('closed', stop));
@@ -87,7 +70,11 @@ export function commandHandlers(desk: Desk): CommandHandlers {
       return { ...result, warnings: [...result.warnings, ...powerWarnings(), ...unheard] };
     },
     stopRehearsal: () => void rehearsal.abort(),
-    chooseFolder: async () => (await dialog.showOpenDialog(parent(), { properties: ['openDirectory'] })).filePaths[0],
+    async chooseFolder() {
+      // Since Electron 43 it would open in Downloads.
+      const defaultPath = app.getPath('home');
+      return (await dialog.showOpenDialog(showWindow(), { defaultPath, properties: ['openDirectory'] })).filePaths[0];
+    },
     async openCopy({ runId }) {
       const folder = await supervisor.folder(runId);
       // Showing it, not opening it: macOS would launch a folder that the worker had dressed as an app.
@@ -96,7 +83,10 @@ export function commandHandlers(desk: Desk): CommandHandlers {
     },
     async export({ runId, what }) {
       const defaultPath = join(app.getPath('downloads'), `nightjar-${runId}.${what === 'patch' ? 'patch' : 'md'}`);
-      const { filePath } = await dialog.showSaveDialog(parent(), { defaultPath });
+      const { filePath } = await dialog.showSaveDialog(showWindow(), {
+        defaultPath,
+        properties: ['showOverwriteConfirmation'],
+      });
       if (!filePath) return undefined;
       await writeFile(
         filePath,
@@ -104,35 +94,5 @@ export function commandHandlers(desk: Desk): CommandHandlers {
       );
       return filePath;
     },
-
-    async connect(input) {
-      const { listModels, baseUrl, key, signal } = await probe(input.baseUrl, input.key);
-      const models = await listModels(baseUrl, key, signal);
-      if (input.key) keys.save(baseUrl, input.key);
-      return models;
-    },
-    async testModel({ role, endpoint, key: typed }) {
-      const { testEndpoint, baseUrl, key, signal } = await probe(endpoint.baseUrl, typed);
-      return testEndpoint({ ...endpoint, baseUrl }, key, role, signal);
-    },
-    saveModels(input) {
-      const models = checkedModels(input.models);
-      for (const { baseUrl, key } of input.keys) if (key) keys.save(parseBaseUrl(baseUrl), key);
-      return save(() => ({ models }));
-    },
-    forgetKey: ({ baseUrl }) => void keys.forget(parseBaseUrl(baseUrl)),
-    savePreferences: (change) => save(() => change),
-    testAlerts: () => testAlerts(supervisor.settings().webhook),
-
-    addMcpServers({ json }) {
-      const added = parseMcpSettings(json);
-      if (Object.keys(added).length === 0) throw new NightjarError('bad-input', 'That JSON names no enabled server.');
-      return save(({ mcpServers }) => ({ mcpServers: { ...mcpServers, ...added } }));
-    },
-    markMcpServer: ({ name, computer }) =>
-      save(({ mcpServers }) => ({
-        mcpServers: { ...mcpServers, ...(mcpServers[name] && { [name]: { ...mcpServers[name], computer } }) },
-      })),
-    removeMcpServer: ({ name }) => save(({ mcpServers: { [name]: _removed, ...mcpServers } }) => ({ mcpServers })),
   };
 }

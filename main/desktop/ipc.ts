@@ -1,6 +1,6 @@
 import { ipcMain } from 'electron';
 import type * as z from 'zod';
-import { messageOf, NightjarError } from '#shared/errors';
+import { messageOf, NightjarError, parseInput } from '#shared/errors';
 import { type Answer, commands, type Parsed, type Query, queries, type Results, type WindowCommand } from '#shared/ipc';
 import type { Human } from '#shared/source';
 import { humanStamp } from '../runs/human.ts';
@@ -14,15 +14,8 @@ function handle(name: string, schema: z.ZodType, handler: (input: never) => unkn
   ipcMain.handle(name, async (event, payload: unknown): Promise<Answer<unknown>> => {
     // Before any await: afterwards the frame may be another.
     if (!isOurPage(event)) return { ok: false, code: 'illegal', message: 'Only the window of Nightjar may ask this.' };
-    const { data, error } = schema.safeParse(payload);
-    if (error) {
-      const causes = error.issues.map(({ path, message }) =>
-        path.length ? `${message} (${path.join('.')})` : message,
-      );
-      return { ok: false, code: 'bad-input', message: causes.join('\n') };
-    }
     try {
-      return { ok: true, value: await handler(data as never) };
+      return { ok: true, value: await handler(parseInput(schema, payload) as never) };
     } catch (error) {
       return { ok: false, code: error instanceof NightjarError ? error.code : 'failed', message: messageOf(error) };
     }

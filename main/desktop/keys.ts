@@ -1,25 +1,34 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-
 import type { SafeStorage } from 'electron';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { messageOf, NightjarError } from '#shared/errors';
 import type { KeyStatus } from '#shared/ipc';
-import { presets } from '#shared/presets';
+import { parseBaseUrl, presets } from '#shared/presets';
 
 /** By base URL: the encrypted key, or null if it was only ever in memory. */
 const fileSchema = z.object({ version: z.literal(1), keys: z.record(z.string(), z.string().nullable()) });
 
+/** Electron 41 has only these synchronous calls, and 46 removes them. */
 type Vault = Pick<
   SafeStorage,
   'isEncryptionAvailable' | 'getSelectedStorageBackend' | 'encryptString' | 'decryptString'
 >;
 export type Keys = ReturnType<typeof createKeys>;
 
+/** A text that is no base URL stays as it is, and so has no key. */
+function storedForm(address: string): string {
+  try {
+    return parseBaseUrl(address);
+  } catch {
+    return address;
+  }
+}
+
 export function fromEnvironment(baseUrl: string, env: NodeJS.ProcessEnv): string | undefined {
-  const redirected = env.OPENAI_BASE_URL?.trim().replace(/\/+$/, '');
-  if (redirected === baseUrl) return env.OPENAI_API_KEY;
+  const redirected = storedForm(env.OPENAI_BASE_URL?.trim() ?? '');
+  if (redirected && redirected === baseUrl) return env.OPENAI_API_KEY;
   const variable = presets.find((preset) => preset.baseUrl === baseUrl)?.keyVariable;
   // With OPENAI_BASE_URL set, OPENAI_API_KEY is that endpoint's key and not OpenAI's.
   return variable && !(redirected && variable === 'OPENAI_API_KEY') ? env[variable] : undefined;
@@ -69,7 +78,7 @@ export function createKeys(dataDir: string, vault: Vault, env: () => NodeJS.Proc
 
   return {
     keyFor: (baseUrl: string) => find(baseUrl).key,
-    status: (baseUrl: string): KeyStatus => ({ source: find(baseUrl).source, canStore: canStore() }),
+    status: (typed: string): KeyStatus => ({ source: find(storedForm(typed)).source, canStore: canStore() }),
     save(baseUrl: string, key: string): void {
       if (canStore()) inMemory.delete(baseUrl);
       else inMemory.set(baseUrl, key);

@@ -1,4 +1,4 @@
-import { type ContextMenuParams, Menu, type MenuItemConstructorOptions } from 'electron';
+import { app, type ContextMenuParams, Menu, type MenuItemConstructorOptions } from 'electron';
 import type { Route } from '#shared/ipc';
 
 export function installMenu(show: (route: Route) => void): void {
@@ -32,6 +32,8 @@ export function installMenu(show: (route: Route) => void): void {
     { role: 'windowMenu' },
     { role: 'help', submenu: [go('Check the Sandbox', 'F1', 'settings/sandbox'), { role: 'about' }] },
   ];
+  // Linux has no defaults for these.
+  app.setAboutPanelOptions({ applicationName: app.name, applicationVersion: app.getVersion() });
   Menu.setApplicationMenu(Menu.buildFromTemplate(mac ? [{ role: 'appMenu' }, ...template] : template));
 }
 

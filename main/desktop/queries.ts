@@ -2,12 +2,12 @@ import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { NightjarError } from '#shared/errors';
 import type { RunEvent } from '#shared/events';
-import { expandHome } from '#shared/home';
 import type { Preferences } from '#shared/ipc';
 import type { Settings } from '#shared/settings';
 import type { Supervisor } from '../runs/types.ts';
 import { toolsOnPath } from '../sandbox/doctor.ts';
 import type { QueryHandlers } from './ipc.ts';
+import { typedPath } from './typed-path.ts';
 import type { Desk } from './types.ts';
 
 const RECENT_FOLDERS = 6;
@@ -56,16 +56,18 @@ export function queryHandlers({ supervisor, board, keys, env }: Desk): QueryHand
       return patch.length > MAX_PATCH_BYTES ? null : patch.toString();
     },
     previewRewind: ({ runId, round }) => supervisor.previewRewind(runId, round),
-    newIgnored: ({ runId }) => supervisor.newIgnored(runId),
+    beyondDiff: async ({ runId }) => ({
+      outputs: await supervisor.newIgnored(runId),
+      undone: await supervisor.undone(runId),
+    }),
     bytesOnDisk: ({ runId }) => supervisor.bytesOnDisk(runId),
     verify: ({ runId }) => supervisor.verify(runId),
     preferences: () => preferencesOf(supervisor.settings()),
-    key: ({ baseUrl }) => env().then(() => keys.status(baseUrl.trim().replace(/\/+$/, ''))),
+    key: ({ baseUrl }) => env().then(() => keys.status(baseUrl)),
     doctor: async () => ({ health: await supervisor.doctor(), tools: toolsOnPath(await env()) }),
     async project(input) {
-      const typed = input.workspace.trim().replace(/^(["'])(.+)\1$/, '$2');
-      const workspace = await realpath(expandHome(typed, homedir())).catch(() => {
-        throw new NightjarError('bad-input', `The folder ${typed} does not exist.`);
+      const workspace = await realpath(typedPath(input.workspace)).catch(() => {
+        throw new NightjarError('bad-input', `The folder ${input.workspace.trim()} does not exist.`);
       });
       const suggestions = await supervisor.suggest(workspace);
       return { workspace, suggestions, remembered: supervisor.settings().projects[workspace] ?? {} };

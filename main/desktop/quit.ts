@@ -1,6 +1,7 @@
 import { app, dialog, powerMonitor } from 'electron';
 import { plural } from '#shared/text';
 import type { Supervisor } from '../runs/types.ts';
+import { showWindow } from './window.ts';
 
 /** Quitting interrupts the runs, so it asks first, unless it is the system that is ending the app. */
 export function guardQuit(supervisor: Supervisor, beforeShutdown: () => void): void {
@@ -18,7 +19,7 @@ export function guardQuit(supervisor: Supervisor, beforeShutdown: () => void): v
 
   async function ask(): Promise<void> {
     phase = 'asking';
-    const { response } = await dialog.showMessageBox({
+    const { response } = await dialog.showMessageBox(showWindow(), {
       type: 'warning',
       message: `Quit and interrupt ${plural(supervisor.driving().length, 'run')}?`,
       detail: 'The work so far is kept, but nothing runs until you resume. If you only close the window, runs go on.',
@@ -35,6 +36,10 @@ export function guardQuit(supervisor: Supervisor, beforeShutdown: () => void): v
     event.preventDefault();
     if (phase === 'running') void (supervisor.driving().length > 0 ? ask() : stop());
   });
-  powerMonitor.on('shutdown', stop);
+  // Only this makes the system wait for the app. Electron's types leave the event out.
+  powerMonitor.on('shutdown', (event?: Event) => {
+    event?.preventDefault();
+    void stop();
+  });
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
 }

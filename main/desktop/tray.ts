@@ -10,6 +10,9 @@ import { assetPath, showWindow } from './window.ts';
 const MAX_LINES = 12;
 const STATES = { idle: 'Idle', working: 'Working', waiting: 'Waiting', 'needs-you': 'Needs you' };
 
+/** Old runs pile up, and must not push out one that asks or works. */
+const rankOf = (run: RunSummary) => ['needs-you', 'going', 'done', 'stopped'].indexOf(standingOf(run));
+
 function stateOf(runs: RunSummary[]): keyof typeof STATES {
   if (runs.some(wantsAttention)) return 'needs-you';
   if (runs.some((run) => run.status === 'working')) return 'working';
@@ -21,13 +24,13 @@ const iconOf = (state: keyof typeof STATES) =>
   nativeImage.createFromPath(assetPath(`tray/${state}${process.platform === 'darwin' ? 'Template' : ''}.png`));
 
 function labelOf(run: RunSummary): string {
-  const title = run.title.replace(/\s+/g, ' ').slice(0, 40).toWellFormed();
+  const title = run.title.replace(/\s+/g, ' ').replace(/(?<=^.{40}).+/u, '…');
   // A single ampersand would mark an access key.
   return `${statusWords(run)} · ${folderName(run.origin)}: ${title}`.replaceAll('&', '&&');
 }
 
 const report = (error: unknown) =>
-  dialog.showMessageBox({ type: 'error', message: 'That did not work', detail: messageOf(error) });
+  dialog.showMessageBox(showWindow(), { type: 'error', message: 'That did not work', detail: messageOf(error) });
 
 /** The tray is drawn from the board, and holds no state of its own. */
 export function installTray(supervisor: Supervisor, board: Board): void {
@@ -48,7 +51,7 @@ export function installTray(supervisor: Supervisor, board: Board): void {
   let drawn = '';
   function draw(): void {
     const open = board.runs().filter((run) => standingOf(run) !== 'closed');
-    const lines = open.slice(0, MAX_LINES);
+    const lines = open.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, MAX_LINES);
     const state = stateOf(open);
     const waiting = open.filter(wantsAttention).length;
     const going = supervisor.driving().length > 0;

@@ -1,9 +1,13 @@
+import { unescape as decode } from 'node:querystring';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '#shared/errors';
 import type { Webhook } from '#shared/settings';
 
 const TIMEOUT_MS = 10_000;
+const PAUSES_MS = [0, 5_000, 60_000, 600_000];
 
 /** All that leaves the machine. It holds nothing that a model or a command wrote, and nothing that could act on a run. */
-export interface Outcome {
+interface Outcome {
   runId: string;
   project: string;
   stop: string;
@@ -26,13 +30,27 @@ export const escapeMarkup = (text: string): string =>
 
 export async function postOutcome({ url, format }: Webhook, outcome: Outcome): Promise<void> {
   const { type, body } = requestFor(format, outcome);
-  const response = await fetch(url, {
+  // Fetch refuses an address that holds a password, with an error that repeats it.
+  const { origin, pathname, search, username, password } = new URL(url);
+  const login = (username || password) && Buffer.from(decode(`${username}:${password}`)).toString('base64');
+  const response = await fetch(origin + pathname + search, {
     method: 'POST',
-    headers: { 'content-type': type },
+    headers: { 'content-type': type, ...(login && { authorization: `Basic ${login}` }) },
     body,
     redirect: 'error',
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   await response.body?.cancel();
   if (!response.ok) throw new Error(`It answered with status ${response.status}.`);
+}
+
+export async function deliver(webhook: Webhook, outcome: Outcome): Promise<void> {
+  for (const pause of PAUSES_MS) {
+    await sleep(pause);
+    try {
+      return await postOutcome(webhook, outcome);
+    } catch (error) {
+      console.error(`The webhook failed: ${messageOf(error)}`);
+    }
+  }
 }

@@ -103,17 +103,19 @@ export function push(message: Push): void {
   if (current && !current.webContents.isCrashed()) current.webContents.send('push', message);
 }
 
-export function showWindow(route?: Route): void {
+/** A dialog must have this window as its parent: on macOS one without holds up the process, and so every run. */
+export function showWindow(route?: Route): BrowserWindow {
   if (!current) {
     current = createWindow();
     // It rejects if the window is closed while it loads.
     current.loadURL(`${ORIGIN}/index.html#${route ?? 'home'}`).catch(() => {});
-    return;
+    return current;
   }
   if (route && current.webContents.isLoading()) current.webContents.once('did-stop-loading', () => showWindow(route));
   else if (route) push({ kind: 'go', route });
   if (current.isMinimized()) current.restore();
   current.show();
+  return current;
 }
 
 export const openWindow = (): BrowserWindow | undefined => current;

@@ -63,6 +63,11 @@ export function queries(runs: Registry) {
       const { state, workspace } = await files(runId);
       return state.start && !state.discarded ? workspace.newIgnored() : [];
     },
+    async undone(runId) {
+      const { state, workspace } = await files(runId);
+      const range = rangeOf(state);
+      return range && !state.inPlace ? workspace.undone(...range) : [];
+    },
     async folder(runId) {
       const { state, workspace } = await files(runId);
       if (state.discarded && !state.inPlace) throw new NightjarError('not-found', "The run's copy has been freed.");

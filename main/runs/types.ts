@@ -53,6 +53,8 @@ export interface Supervisor {
   /** What a rewind would change. */
   previewRewind(runId: string, round: number | 'undo'): Promise<FileChange[]>;
   newIgnored(runId: string): Promise<string[]>;
+  /** Paths that an earlier accept wrote and the run has since undone. An accept into the folder puts them back. */
+  undone(runId: string): Promise<Pick<FileChange, 'path' | 'status' | 'heldBack'>[]>;
   /** The folder that the run works on. */
   folder(runId: string): Promise<string>;
   bytesOnDisk(runId: string): Promise<number>;

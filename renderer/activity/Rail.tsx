@@ -1,7 +1,8 @@
-import { count, dollars, duration, spent, useNow, when } from '../format.ts';
+import { count, dollars, duration, spent, when } from '../format.ts';
 import type { Seen } from '../run/types.ts';
 import { Command } from '../ui/Button.tsx';
 import { Scroll } from '../ui/Dialog.tsx';
+import { useNow } from '../ui/useNow.ts';
 import styles from './activity.module.css';
 
 function Meter({ name, words, share }: { name: string; words: string; share?: number }) {

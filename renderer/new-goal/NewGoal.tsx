@@ -8,19 +8,23 @@ import { folderName } from '#shared/standing';
 import { plural } from '#shared/text';
 import type { Suggestions } from '#shared/view';
 import { useQuery } from '../bridge.ts';
-import { count, dollars, linesOf, useNow, when } from '../format.ts';
+import { count, dollars, when } from '../format.ts';
 import { MainLimits } from '../profile/Limits.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
 import { go, loadPreferences } from '../store.ts';
 import { Command } from '../ui/Button.tsx';
 import { AreaField, TextField } from '../ui/Fields.tsx';
+import { linesOf } from '../ui/field-text.ts';
 import { Notice } from '../ui/Notice.tsx';
+import { Submit } from '../ui/Submit.tsx';
+import { useNow } from '../ui/useNow.ts';
 import { useSettled } from '../ui/useSettled.ts';
-import { Allowed, Place } from './Allowed.tsx';
+import { Allowed } from './Allowed.tsx';
 import { adopt, clearDraft, edit, inputOf, useDraft } from './draft.ts';
 import { MoreOptions } from './MoreOptions.tsx';
 import styles from './new-goal.module.css';
 import { Offers } from './Offer.tsx';
+import { Place } from './Place.tsx';
 import { Rehearse } from './Rehearse.tsx';
 
 function FolderField({ recent, error }: { recent: string[]; error?: string }) {
@@ -117,9 +121,9 @@ function Footer({
     loadPreferences();
   }
   const start = (look?: 'primary') => (
-    <Command name="start" input={input} look={look} icon={Moon} onDone={started}>
+    <Submit name="start" input={input} look={look} icon={Moon} onDone={started}>
       Start
-    </Command>
+    </Submit>
   );
   return (
     <div className={`row ${styles.footer}`}>

@@ -1,7 +1,7 @@
 import { type LucideIcon, Plus } from 'lucide-react';
 import { Button } from '../ui/Button.tsx';
 
-export interface Offered {
+interface Offered {
   words: string;
   why?: string;
   take(): void;

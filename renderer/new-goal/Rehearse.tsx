@@ -7,6 +7,7 @@ import { Button, Command, Spinner } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Exact } from '../ui/Exact.tsx';
 import { HealthList, Notice } from '../ui/Notice.tsx';
+import { Submit } from '../ui/Submit.tsx';
 import { edit, useDraft } from './draft.ts';
 
 function Findings({ rehearsal, allow }: { rehearsal: Rehearsal; allow(host: string): ReactNode }) {
@@ -105,9 +106,9 @@ export function Rehearse({
           Rehearsing…
         </Button>
       ) : (
-        <Command {...following} input={input} look={first ? 'primary' : undefined}>
+        <Submit {...following} input={input} look={first ? 'primary' : undefined}>
           {first ? 'Rehearse first' : 'Rehearse'}
-        </Command>
+        </Submit>
       )}
       {open && (
         <Dialog title="Rehearsal" onClose={close} actions={actions}>

@@ -5,8 +5,8 @@ import type { Models } from '#shared/config';
 import { defaultProfile } from '#shared/profile';
 import type { Project } from '#shared/settings';
 import { nextTime } from '#shared/time';
-import { linesOf, numberIn } from '../format.ts';
 import { budgetsOf, limitsFormOf } from '../profile/Limits.tsx';
+import { linesOf, numberIn } from '../ui/field-text.ts';
 
 /** What is remembered for a folder, as the form holds it. */
 const choicesOf = ({ profile = defaultProfile(), choices = {} }: Project) => ({

@@ -1,18 +1,17 @@
 import { type Budgets, DEFAULT_BUDGETS } from '#shared/config';
 import { nextTime } from '#shared/time';
-import { clockOf, numberIn } from '../format.ts';
+import { clockOf } from '../format.ts';
 import { TextField } from '../ui/Fields.tsx';
-
-const text = (value?: number | null) => String(value ?? '');
+import { numberIn, textOf } from '../ui/field-text.ts';
 
 export const limitsFormOf = (maxRounds?: number, budgets: Partial<Budgets> = {}) => ({
-  maxRounds: text(maxRounds),
+  maxRounds: textOf(maxRounds),
   endTime: budgets.until ? clockOf(budgets.until).slice(0, 5) : '',
-  maxCost: text(budgets.maxCost),
-  maxTokens: text(budgets.maxTokens),
-  maxSteps: text(budgets.maxSteps),
-  maxRepeats: text(budgets.maxRepeats),
-  checkSeconds: text(budgets.checkSeconds),
+  maxCost: textOf(budgets.maxCost),
+  maxTokens: textOf(budgets.maxTokens),
+  maxSteps: textOf(budgets.maxSteps),
+  maxRepeats: textOf(budgets.maxRepeats),
+  checkSeconds: textOf(budgets.checkSeconds),
 });
 export type LimitsForm = ReturnType<typeof limitsFormOf>;
 
@@ -45,8 +44,21 @@ export function MainLimits(props: Props & { rounds: number }) {
         hint={!props.value.endTime && 'Otherwise after 12 hours'}
         {...bind(props, 'endTime')}
       />
-      <TextField label="Spend cap, $" type="number" min={0} step="any" placeholder="None" {...bind(props, 'maxCost')} />
-      <TextField label="Rounds" type="number" min={1} placeholder={text(props.rounds)} {...bind(props, 'maxRounds')} />
+      <TextField
+        label="Spend cap, $"
+        type="number"
+        min={0.01}
+        step="any"
+        placeholder="None"
+        {...bind(props, 'maxCost')}
+      />
+      <TextField
+        label="Rounds"
+        type="number"
+        min={1}
+        placeholder={textOf(props.rounds)}
+        {...bind(props, 'maxRounds')}
+      />
     </div>
   );
 }
@@ -66,8 +78,8 @@ export function OtherLimits(props: Props) {
           key={field}
           label={label}
           type="number"
-          min={0}
-          placeholder={text(DEFAULT_BUDGETS[field])}
+          min={field === 'maxRepeats' ? 0 : 1}
+          placeholder={textOf(DEFAULT_BUDGETS[field])}
           {...bind(props, field)}
         />
       ))}

@@ -1,6 +1,6 @@
 import { describeProfile, type ExternalClass, type Profile, parseProfile } from '#shared/profile';
-import { numberIn } from '../format.ts';
 import { Check, ListField, SelectField, TextField } from '../ui/Fields.tsx';
+import { numberIn, textOf } from '../ui/field-text.ts';
 
 type List = 'hosts' | 'read' | 'write' | 'hide' | 'env';
 
@@ -87,7 +87,7 @@ export function ProfileEditor({ value, onChange }: { value: Profile; onChange(pr
             type="number"
             min={1}
             placeholder="Default"
-            value={String(value.limits[limit] ?? '')}
+            value={textOf(value.limits[limit])}
             onChange={(text) => set({ limits: { ...value.limits, [limit]: numberIn(text) } })}
           />
         ))}

@@ -1,7 +1,8 @@
 import { Check } from 'lucide-react';
 import { useState } from 'react';
 import { Virtuoso } from 'react-virtuoso';
-import type { Accepted } from '#shared/changes';
+import type { Accepted, FileChange } from '#shared/changes';
+import { standingOf } from '#shared/standing';
 import { plural } from '#shared/text';
 import { useQuery } from '../bridge.ts';
 import type { DialogProps, Seen } from '../run/types.ts';
@@ -17,11 +18,13 @@ const ROW_PX = 30;
 const MAX_ROWS = 8;
 const MAX_LEFT_NAMED = 10;
 
-/** Only finished work is accepted in one click. */
-export function AcceptButtons({ seen: { run, at, open }, urged }: { seen: Seen; urged: boolean }) {
+/** Only finished work is accepted in one click. `files` counts those in the diff. */
+export function AcceptButtons({ seen: { run, state, at, open }, files }: { seen: Seen; files: number }) {
+  const beyond = useQuery('beyondDiff', files > 0 || run.inPlace ? null : { runId: run.runId }, state.seq).value;
   const choose = (words: string) => <Button onClick={() => open('accept')}>{words}</Button>;
+  if (files === 0) return beyond && beyond.outputs.length + beyond.undone.length > 0 && choose('Choose files…');
   if (run.inPlace) return choose('Commit to a branch…');
-  if (!urged) return choose(run.accepted ? 'Accept more…' : 'Accept so far…');
+  if (standingOf(run) !== 'done') return choose(run.accepted ? 'Accept more…' : 'Accept so far…');
   return (
     <>
       <Command name="accept" input={at} look="primary" icon={Check}>
@@ -32,7 +35,7 @@ export function AcceptButtons({ seen: { run, at, open }, urged }: { seen: Seen; 
   );
 }
 
-export function AcceptedNote({ accepted: { written, left, branch, reminders } }: { accepted: Accepted }) {
+export function AcceptedNote({ accepted: { written, left, ignored, branch, reminders } }: { accepted: Accepted }) {
   const files = plural(written.length, 'file');
   const named = left.slice(0, MAX_LEFT_NAMED).map(({ path, reason }) => `${path}: ${reason}`);
   return (
@@ -45,27 +48,42 @@ export function AcceptedNote({ accepted: { written, left, branch, reminders } }:
       {left.length > 0 && (
         <Notice tone="warn">{[`${plural(left.length, 'file')} stayed behind.`, ...named].join('\n')}</Notice>
       )}
+      {ignored && (
+        <Notice>{`${plural(ignored.length, 'ignored output')} stayed in the copy: ${ignored.slice(0, MAX_LEFT_NAMED).join(', ')}`}</Notice>
+      )}
     </>
   );
 }
 
+/** One with a caution is taken only if the person picks it. */
+type Choice = Pick<FileChange, 'path' | 'status'> & { note?: string; caution?: string };
+
+const choiceOf = (
+  { path, status, heldBack }: Pick<FileChange, 'path' | 'status' | 'heldBack'>,
+  note?: string,
+): Choice => ({
+  path,
+  status,
+  note,
+  caution: heldBack && HELD_BACK[heldBack],
+});
+
 export function AcceptDialog({ seen: { run, at }, onClose }: DialogProps) {
   const { runId } = at;
   const changes = useQuery('changes', { runId });
-  const ignored = useQuery('newIgnored', run.inPlace ? null : { runId });
+  const beyond = useQuery('beyondDiff', run.inPlace ? null : { runId });
   const [target, setTarget] = useState<'folder' | 'branch'>(run.inPlace ? 'branch' : 'folder');
   const [branch, setBranch] = useState(`nightjar/${runId}`);
   const [picked, setPicked] = useState<Set<string>>();
+  const { outputs = [], undone = [] } = beyond.value ?? {};
+  const isOutput = new Set(outputs);
   const files = [
-    ...(changes.value ?? []).map(({ path, status, heldBack }) => ({
-      path,
-      status,
-      caution: heldBack && HELD_BACK[heldBack],
-    })),
-    ...(ignored.value ?? []).map((path) => ({ path, status: 'added' as const, caution: 'Ignored output' })),
+    // A branch begins where the run did, so it has nothing to undo.
+    ...(target === 'folder' ? undone.map((change) => choiceOf(change, 'Undone since you accepted')) : []),
+    ...(changes.value ?? []).filter(({ path }) => !isOutput.has(path)).map((change) => choiceOf(change)),
+    ...outputs.map((path): Choice => ({ path, status: 'added', caution: 'Ignored or very large' })),
   ];
-  const ordinary = new Set(files.filter(({ caution }) => !caution).map(({ path }) => path));
-  const chosen = picked ?? ordinary;
+  const chosen = new Set(files.filter(({ path, caution }) => picked?.has(path) ?? !caution).map(({ path }) => path));
   function toggle(path: string): void {
     const next = new Set(chosen);
     if (!next.delete(path)) next.add(path);
@@ -73,11 +91,16 @@ export function AcceptDialog({ seen: { run, at }, onClose }: DialogProps) {
   }
   const input = { ...at, paths: [...chosen], branch: target === 'branch' ? branch : undefined };
   const action = (
-    <Command name="accept" input={chosen.size > 0 ? input : null} look="primary" onDone={onClose}>
+    <Command
+      name="accept"
+      input={chosen.size > 0 && (beyond.value || beyond.error || run.inPlace) ? input : null}
+      look="primary"
+      onDone={onClose}
+    >
       Accept {plural(chosen.size, 'file')}
     </Command>
   );
-  const error = changes.error ?? ignored.error;
+  const error = changes.error ?? beyond.error;
   return (
     <Dialog title="Accept the work" onClose={onClose} actions={action}>
       {!run.inPlace && (
@@ -107,13 +130,14 @@ export function AcceptDialog({ seen: { run, at }, onClose }: DialogProps) {
         style={{ height: Math.min(files.length, MAX_ROWS) * ROW_PX + 2 }}
         fixedItemHeight={ROW_PX}
         data={files}
-        itemContent={(_, { path, status, caution }) => (
+        itemContent={(_, { path, status, note, caution }) => (
           <label className={`row ${styles.choice}`} title={path}>
             <input type="checkbox" checked={chosen.has(path)} onChange={() => toggle(path)} />
             <ChangeMark change={{ status }} />
             <code className="grow clip">
               <Exact>{path}</Exact>
             </code>
+            {note && <Badge>{note}</Badge>}
             {caution && <Badge tone="warn">{caution}</Badge>}
           </label>
         )}

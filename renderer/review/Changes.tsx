@@ -29,8 +29,11 @@ interface Props {
   onSelect(selection: Selection): void;
 }
 
-export function Changes({ seen: { state, run, settled, open }, ofRun, selection: { round, path }, onSelect }: Props) {
+export function Changes({ seen: { state, run, settled, open }, ofRun, selection, onSelect }: Props) {
   const { runId, head, flags, roundRecords } = state;
+  const { path } = selection;
+  // A follow-up goal numbers its rounds afresh.
+  const round = roundRecords.find((record) => record.round === selection.round)?.round;
   const [layout, setLayout] = useState<'unified' | 'split'>('unified');
   const ofRound = useQuery('changes', round ? { runId, round } : null, head);
   const { value: changes = NONE, error } = round ? ofRound : ofRun;
@@ -42,7 +45,7 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, selection:
   const height = Math.max(nodes.length * NODE_PX + 2, (longest * 1.5 + 10) * LINE_PX);
 
   const behind = !round && (state.inTurn || run.damage);
-  const comments = useComments(runId).length;
+  const comments = useComments(runId).filter(({ text }) => text.trim()).length;
   const controls = (
     <>
       {comments > 0 && settled && !state.discarded && (
@@ -95,7 +98,6 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, selection:
               {change.heldBack && <Badge tone="warn">{HELD_BACK[change.heldBack]}: accepted only by name</Badge>}
               <LineCounts change={change} />
             </div>
-
             <FileDiff key={`${round} ${change.path}`} {...{ runId, round, change, layout, head }} />
           </div>
         </div>

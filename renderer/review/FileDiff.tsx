@@ -37,12 +37,9 @@ const placeOf = (path: string, change: ChangeData) => ({
   code: change.content,
 });
 
-// A hidden character can make code read differently from how it runs. A line's own CR is no such thing.
+// A hidden character can make code read differently from how it runs.
 const renderToken: RenderToken = (token, renderDefault, index) => {
-  if (token.type === 'text') {
-    const text = token.value.replace(/\r$/, '');
-    return hidesNothing(text) ? text : <Exact key={index}>{text}</Exact>;
-  }
+  if (token.type === 'text') return hidesNothing(token.value) ? token.value : <Exact key={index}>{token.value}</Exact>;
   const parts = token.children?.map((child, at) => renderToken(child, renderDefault, at));
   const children = parts?.length === 1 ? parts[0] : parts;
   return (
@@ -131,8 +128,10 @@ export default function FileDiff({ runId, round, head, change, layout }: Props) 
     );
   }
   if (patch === undefined) return null;
-  if (blocks.length === 0)
-    return <Empty>{patch.match(/^(old|new) .*mode .*$/gm)?.join(', ') ?? 'No line changed.'}</Empty>;
+  if (blocks.length === 0) {
+    const unchanged = change.status === 'renamed' ? 'No line changed.' : 'The file is empty.';
+    return <Empty>{patch.match(/^(old|new) mode .*$/gm)?.join(', ') ?? unchanged}</Empty>;
+  }
   return (
     <Virtuoso
       className="diff-pane"

@@ -79,7 +79,6 @@ function Criteria({ seen: { state, run, showEvent }, showDiff }: Props) {
         className={`row ${styles.cite}`}
         onClick={() => (isDiff ? showDiff() : showEvent(seq))}
       >
-        {' '}
         <span className="fixed muted">{title}</span>
         {text && <code className="clip">{text.slice(0, 70)}</code>}
       </button>

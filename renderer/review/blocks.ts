@@ -34,7 +34,9 @@ export function tokensOf(block: HunkData, path: string, highlighted: boolean) {
   const plain = !highlighted || block.changes.some(({ content }) => content.length > MAX_HIGHLIGHTED_CHARS);
   // The tokeniser pads with every line before the block, so it is given the block as if it began the file.
   const real: Record<'old' | 'new', number[]> = { old: [], new: [] };
-  const changes = block.changes.map((change) => {
+  const changes = block.changes.map((line) => {
+    // A CR that ends its line hides nothing. Any other is shown.
+    const change = { ...line, content: line.content.replace(/\r$/, '') };
     if (change.type !== 'normal') {
       return { ...change, lineNumber: real[change.type === 'insert' ? 'new' : 'old'].push(change.lineNumber) };
     }

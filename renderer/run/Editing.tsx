@@ -1,37 +1,40 @@
 import { useState } from 'react';
 import { DEFAULT_ROUNDS } from '#shared/goal';
-import { linesOf, numberIn } from '../format.ts';
 import { budgetsOf, limitsFormOf, MainLimits, OtherLimits } from '../profile/Limits.tsx';
 import { ProfileEditor } from '../profile/ProfileEditor.tsx';
 import { Command } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { AreaField, TextField } from '../ui/Fields.tsx';
+import { linesOf, numberIn } from '../ui/field-text.ts';
 import { Notice } from '../ui/Notice.tsx';
+import { Submit } from '../ui/Submit.tsx';
 import type { DialogProps, Seen } from './types.ts';
 
-function useGoalFields({ state: { lastGoal } }: Seen, wording: string) {
-  const [objective, setObjective] = useState(wording);
-  const [checks, setChecks] = useState(lastGoal?.checks.join('\n') ?? '');
-  const [setup, setSetup] = useState(lastGoal?.setup ?? '');
+/** Only what the person changed is sent: the model's wording must not come to count as theirs, nor a check be split at its line breaks. */
+function useGoalFields({ state: { lastGoal } }: Seen, objective: string) {
+  const [before] = useState({ objective, checks: lastGoal?.checks.join('\n') ?? '', setup: lastGoal?.setup ?? '' });
+  const [form, setForm] = useState(before);
+  const bind = (field: keyof typeof form) => ({
+    value: form[field],
+    onChange: (text: string) => setForm({ ...form, [field]: text }),
+  });
   const fields = (
     <>
-      <AreaField label="Goal" rows={5} value={objective} onChange={setObjective} />
-      <AreaField label="Checks" hint="One a line." className="mono" value={checks} onChange={setChecks} />
-      <TextField label="Setup" className="mono" value={setup} onChange={setSetup} />
+      <AreaField label="Goal" rows={5} {...bind('objective')} />
+      <AreaField label="Checks" hint="One a line." className="mono" {...bind('checks')} />
+      <TextField label="Setup" className="mono" {...bind('setup')} />
     </>
   );
-  return { fields, objective, checks: linesOf(checks), setup: setup.trim() };
+  const change = {
+    ...(form.objective !== before.objective && { objective: form.objective }),
+    ...(form.checks !== before.checks && { checks: linesOf(form.checks) }),
+    ...(form.setup !== before.setup && { setup: form.setup.trim() }),
+  };
+  return { fields, change };
 }
 
 export function GoalDialog({ seen, onClose }: DialogProps) {
-  const { goal } = seen.state;
-  const { fields, objective, checks, setup } = useGoalFields(seen, goal?.objective ?? '');
-  // Only what the person changed is sent: the model's wording must not come to count as theirs.
-  const change = {
-    checks,
-    ...(objective !== goal?.objective && { objective }),
-    ...(setup !== (goal?.setup ?? '') && { setup }),
-  };
+  const { fields, change } = useGoalFields(seen, seen.state.goal?.objective ?? '');
   const actions = (
     <>
       <Command name="clearGoal" input={seen.at} look="quiet" onDone={onClose}>
@@ -51,8 +54,8 @@ export function GoalDialog({ seen, onClose }: DialogProps) {
 }
 
 export function FollowUpDialog({ seen, onClose }: DialogProps) {
-  const { fields, objective, checks, setup } = useGoalFields(seen, '');
-  const input = objective.trim() ? { ...seen.at, objective, checks, setup: setup || undefined } : null;
+  const { fields, change } = useGoalFields(seen, '');
+  const input = change.objective?.trim() ? { ...seen.at, ...change, objective: change.objective } : null;
   const action = (
     <Command name="setGoal" input={input} look="primary" onDone={onClose}>
       Start
@@ -67,12 +70,16 @@ export function FollowUpDialog({ seen, onClose }: DialogProps) {
 }
 
 export function LimitsDialog({ seen: { state, at }, onClose }: DialogProps) {
-  const [limits, setLimits] = useState(() => limitsFormOf(state.goal?.maxRounds, state.config.budgets));
-  const input = { ...at, maxRounds: numberIn(limits.maxRounds), budgets: budgetsOf(limits, Date.now()) };
+  const before = limitsFormOf(state.goal?.maxRounds, state.config.budgets);
+  const [limits, setLimits] = useState(before);
+  const budgets = budgetsOf(limits, Date.now());
+  // The field holds only the time of day, and an end time may be days away.
+  if (limits.endTime === before.endTime) budgets.until &&= Math.max(budgets.until, state.config.budgets.until ?? 0);
+  const input = { ...at, maxRounds: numberIn(limits.maxRounds), budgets };
   const action = (
-    <Command name="resume" input={input} look="primary" onDone={onClose}>
+    <Submit name="resume" input={input} look="primary" onDone={onClose}>
       Save and resume
-    </Command>
+    </Submit>
   );
   return (
     <Dialog title="Limits" onClose={onClose} actions={action}>
@@ -86,9 +93,9 @@ export function LimitsDialog({ seen: { state, at }, onClose }: DialogProps) {
 export function ProfileDialog({ seen: { state, run, at }, onClose }: DialogProps) {
   const [profile, setProfile] = useState(state.config.profile);
   const action = (
-    <Command name="setProfile" input={{ ...at, profile }} look="primary" onDone={onClose}>
+    <Submit name="setProfile" input={{ ...at, profile }} look="primary" onDone={onClose}>
       Save
-    </Command>
+    </Submit>
   );
   return (
     <Dialog title="What it may do" onClose={onClose} actions={action}>

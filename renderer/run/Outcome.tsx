@@ -40,7 +40,8 @@ export function Urgent({ seen }: { seen: Seen }) {
 /** The way to mend what stopped the run, where resuming alone would not. */
 function Remedy({ seen: { run, state, at, open }, stop }: { seen: Seen; stop?: Stop }) {
   const models = useDesk((desk) => desk.preferences?.models);
-  switch (stop) {
+  switch (stop === 'cost-cap' && run.usage.cost === null ? 'unpriced' : stop) {
+    case 'unpriced':
     case 'provider-error':
     case 'judge-error':
       return models && JSON.stringify(models) !== JSON.stringify(state.config.models) ? (
@@ -71,7 +72,6 @@ function Remedy({ seen: { run, state, at, open }, stop }: { seen: Seen; stop?: S
 
 export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
   const { run, state, view, settled, open } = seen;
-
   const { tone, icon: Icon } = lookOf(run);
   const complete = run.phase === 'complete' && run.status === 'stopped';
   const closed = standingOf(run) === 'closed';
@@ -113,7 +113,7 @@ export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
           <div className="wrap">
             <Resume run={run} look="primary" />
             {wayOn(run) && <Remedy seen={seen} stop={stop} />}
-            {Boolean(files) && <AcceptButtons seen={seen} urged={standingOf(run) === 'done'} />}
+            {files !== undefined && <AcceptButtons seen={seen} files={files} />}
             {complete && (
               <Button icon={MessageSquareReply} onClick={() => open('send-back')}>
                 Send back…

@@ -1,6 +1,7 @@
 import type { RunSummary } from '#shared/view';
 import { useQuery } from '../bridge.ts';
 import { size } from '../format.ts';
+import { clearComments } from '../review/comments.ts';
 import { Command } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Notice } from '../ui/Notice.tsx';
@@ -33,9 +34,13 @@ export function DeleteDialog({
   onDeleted?(): void;
 }) {
   const { runId } = run;
+  function done(): void {
+    clearComments(runId);
+    onDeleted();
+  }
   const bytes = useQuery('bytesOnDisk', { runId }).value;
   const action = (
-    <Command name="remove" input={{ runId }} look="danger" onDone={onDeleted}>
+    <Command name="remove" input={{ runId }} look="danger" onDone={done}>
       Delete the run
     </Command>
   );

@@ -30,8 +30,11 @@ export const needWords = (request: Pick<OpenRequest, 'needs'>) =>
     .map(({ words }) => words)
     .join(', ');
 
-/** Every argument, in full: what is approved is exactly this. Each has its own box, so that none can pose as another. */
-function Action({ request: { tool, args } }: { request: OpenRequest }) {
+/**
+ * Every argument, in full: what is approved is exactly this. Each has its own box, so that none can pose as another.
+ * A local call's `needs` has a line of its own. An external tool may take an argument of that name.
+ */
+function Action({ request: { tool, args, external } }: { request: OpenRequest }) {
   return (
     <>
       <Fact name="Tool">
@@ -41,7 +44,7 @@ function Action({ request: { tool, args } }: { request: OpenRequest }) {
       </Fact>
       {Object.entries(args).map(
         ([name, value]) =>
-          name !== 'needs' && (
+          (external || name !== 'needs') && (
             <Fact
               key={name}
               name={
@@ -53,6 +56,9 @@ function Action({ request: { tool, args } }: { request: OpenRequest }) {
               <pre>
                 <Exact>{typeof value === 'string' ? value : JSON.stringify(value, null, 2)}</Exact>
               </pre>
+              {external && typeof value === 'string' && value.endsWith('\n') && (
+                <Badge tone="warn">It ends with a line break, which can act as Enter</Badge>
+              )}
             </Fact>
           ),
       )}

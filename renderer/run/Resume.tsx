@@ -21,7 +21,10 @@ export function wayOn(run: RunSummary): { words: string; change: Change } | unde
       return { words: `Allow ${count(maxTokens)} tokens in all and resume`, change: { budgets: { maxTokens } } };
     }
     case 'cost-cap': {
-      const maxCost = Math.ceil(run.usage.knownCost * 2) || 1;
+      // No cap, however large, can be kept without prices.
+      if (run.usage.cost === null)
+        return { words: 'Resume without a spend cap', change: { budgets: { maxCost: null } } };
+      const maxCost = Math.ceil(run.usage.knownCost * 2);
       return { words: `Allow ${dollars(maxCost)} in all and resume`, change: { budgets: { maxCost } } };
     }
     case 'deadline':

@@ -16,7 +16,7 @@ export function Alerts({ preferences: { quietHours, webhook } }: { preferences: 
   const [url, setUrl] = useState('');
   const [format, setFormat] = useState<Webhook['format']>('json');
   const [tested, setTested] = useState<Health[]>();
-  const change = { quietHours: quiet ? hours : null, ...(url.trim() && { webhook: { url: url.trim(), format } }) };
+  const typed = url.trim() ? { webhook: { url: url.trim(), format } } : {};
   return (
     <>
       <Section title="On this computer">
@@ -56,8 +56,8 @@ export function Alerts({ preferences: { quietHours, webhook } }: { preferences: 
         )}
       </Section>
       <div className="row">
-        <Save change={change} onDone={() => setUrl('')} />
-        <Command name="testAlerts" input={{}} onDone={setTested}>
+        <Save change={{ quietHours: quiet ? hours : null, ...typed }} onDone={() => setUrl('')} />
+        <Command name="testAlerts" input={typed} onDone={setTested}>
           Send a test
         </Command>
       </div>

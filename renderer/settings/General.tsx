@@ -24,6 +24,7 @@ export function General({ preferences }: { preferences: Preferences }) {
           hint="The rest wait in the queue."
           type="number"
           min={1}
+          required
           value={concurrency}
           onChange={setConcurrency}
         />
@@ -32,6 +33,7 @@ export function General({ preferences }: { preferences: Preferences }) {
           hint="The highest cap that the model may set when you ask it to."
           type="number"
           min={1}
+          required
           value={ceiling}
           onChange={setCeiling}
         />

@@ -8,6 +8,7 @@ import { go } from '../store.ts';
 import { Command } from '../ui/Button.tsx';
 import { Check, TextField } from '../ui/Fields.tsx';
 import { Notice, Section } from '../ui/Notice.tsx';
+import { Submit } from '../ui/Submit.tsx';
 import { Connection } from './Connection.tsx';
 import { type ConnectionForm, endpointOf, type ModelForm, modelFormOf, withModel } from './role-form.ts';
 import { saved } from './Save.tsx';
@@ -63,6 +64,7 @@ function RoleCard({ name, form, connection, endpoint, onChange }: RoleProps) {
   const [test, setTest] = useState<Health & { of: string }>();
   const [title, purpose] = ROLES[name];
   const of = JSON.stringify(endpoint);
+  const halfPriced = !endpoint.prices && Boolean(form.model.input || form.model.cachedInput || form.model.output);
   const setModel = (model: ModelForm) => onChange((before) => ({ ...before, model }));
   return (
     <li className="stack">
@@ -103,6 +105,8 @@ function RoleCard({ name, form, connection, endpoint, onChange }: RoleProps) {
                 label={label}
                 type={field === 'effort' ? 'text' : 'number'}
                 step="any"
+                min={0}
+                required={halfPriced && (field === 'input' || field === 'output')}
                 placeholder={field === 'effort' ? 'low, medium, high' : ''}
                 value={form.model[field]}
                 onChange={(value) => setModel({ ...form.model, [field]: value })}
@@ -177,14 +181,14 @@ export function Models({ preferences }: { preferences: Preferences }) {
         </ul>
       </Section>
       <div className="row pinned">
-        <Command
+        <Submit
           name="saveModels"
           input={models.worker.model.trim() ? { models, keys } : null}
           look="primary"
           onDone={done}
         >
           {preferences.models ? 'Save' : 'Save and set a goal'}
-        </Command>
+        </Submit>
         <p className="muted small">A test makes two real requests, of about 12,000 tokens together.</p>
       </div>
     </>

@@ -2,9 +2,9 @@ import { RefreshCw } from 'lucide-react';
 import { useState } from 'react';
 import type { Preferences } from '#shared/ipc';
 import { useQuery } from '../bridge.ts';
-import { linesOf } from '../format.ts';
 import { Button, Spinner } from '../ui/Button.tsx';
 import { AreaField } from '../ui/Fields.tsx';
+import { linesOf } from '../ui/field-text.ts';
 import { HealthList, Notice, Section } from '../ui/Notice.tsx';
 import { Save } from './Save.tsx';
 

@@ -1,13 +1,13 @@
 import type { Input } from '#shared/ipc';
 import { loadPreferences, toast } from '../store.ts';
-import { Command } from '../ui/Button.tsx';
+import { Submit } from '../ui/Submit.tsx';
 
 export const saved = () => loadPreferences().then(() => toast('Saved.'));
 
 export function Save({ change, onDone }: { change: Input<'savePreferences'>; onDone?(): void }) {
   return (
-    <Command name="savePreferences" input={change} look="primary" onDone={() => saved().then(onDone)}>
+    <Submit name="savePreferences" input={change} look="primary" onDone={() => saved().then(onDone)}>
       Save
-    </Command>
+    </Submit>
   );
 }

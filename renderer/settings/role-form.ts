@@ -1,5 +1,5 @@
 import type { Endpoint, ListedModel } from '#shared/model';
-import { numberIn } from '../format.ts';
+import { numberIn, textOf } from '../ui/field-text.ts';
 
 export interface ConnectionForm {
   baseUrl: string;
@@ -9,17 +9,15 @@ export interface ConnectionForm {
   listed?: ListedModel[];
 }
 
-const text = (value?: number | string) => String(value ?? '');
-
 export const modelFormOf = (endpoint?: Partial<Endpoint>) => ({
-  model: text(endpoint?.model),
-  effort: text(endpoint?.effort),
-  contextTokens: text(endpoint?.contextTokens),
-  input: text(endpoint?.prices?.input),
-  cachedInput: text(endpoint?.prices?.cachedInput),
-  output: text(endpoint?.prices?.output),
-  firstResponseSeconds: text(endpoint?.firstResponseSeconds),
-  stallSeconds: text(endpoint?.stallSeconds),
+  model: textOf(endpoint?.model),
+  effort: textOf(endpoint?.effort),
+  contextTokens: textOf(endpoint?.contextTokens),
+  input: textOf(endpoint?.prices?.input),
+  cachedInput: textOf(endpoint?.prices?.cachedInput),
+  output: textOf(endpoint?.prices?.output),
+  firstResponseSeconds: textOf(endpoint?.firstResponseSeconds),
+  stallSeconds: textOf(endpoint?.stallSeconds),
 });
 export type ModelForm = ReturnType<typeof modelFormOf>;
 

@@ -22,8 +22,8 @@ export function Button({ look, icon: Icon, children, ...rest }: ButtonProps) {
   );
 }
 
-/** Where a failed command is reported. A dialog shows it in place, because it covers the toast. */
-export const Failures = createContext((message: string) => toast(message, 'bad'));
+/** Where a command's failure is reported, until the next begins. A dialog shows it in place, because it covers the toast. */
+export const Failures = createContext((message?: string) => (message ? toast(message, 'bad') : forgetFailure()));
 
 interface Outcomes<N extends WindowCommand> {
   onStart?(): void;
@@ -37,7 +37,7 @@ export function useCommand<N extends WindowCommand>(name: N, { onStart, onDone, 
   function send(input: Input<N>): void {
     if (busy) return;
     setBusy(true);
-    forgetFailure();
+    report(undefined);
     call(name, input)
       .then(onDone, (error) => (onError ?? report)(messageOf(error)))
       .finally(() => setBusy(false));
@@ -46,7 +46,7 @@ export function useCommand<N extends WindowCommand>(name: N, { onStart, onDone, 
   return { busy, send };
 }
 
-interface CommandProps<N extends WindowCommand> extends ButtonProps, Outcomes<N> {
+export interface CommandProps<N extends WindowCommand> extends ButtonProps, Outcomes<N> {
   name: N;
   /** Null while there is nothing valid to send. */
   input: Input<N> | null;

@@ -28,10 +28,8 @@ export function Dialog({ title, wide, onClose, actions, children }: DialogProps)
           <h2 className="grow">{title}</h2>
           <Button look="quiet" icon={X} aria-label="Close" onClick={onClose} />
         </header>
-        <Scroll className="stack">
-          {failure && <Notice tone="bad">{failure}</Notice>}
-          {children}
-        </Scroll>
+        <Scroll className="stack">{children}</Scroll>
+        {failure && <Notice tone="bad">{failure}</Notice>}
         {actions && <footer className="wrap">{actions}</footer>}
       </Failures>
     </dialog>

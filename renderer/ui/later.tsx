@@ -2,16 +2,15 @@ import { type ComponentType, useEffect, useState } from 'react';
 
 /** Loads a component when it is first shown. React's own `lazy` would then hold it back for another 300 ms. */
 export function later<P extends object>(load: () => Promise<{ default: ComponentType<P> }>): ComponentType<P> {
-  let Loaded: ComponentType<P> | undefined;
+  let loaded: { default: ComponentType<P> } | undefined;
   return (props) => {
-    const [, redraw] = useState({});
+    const [module, setModule] = useState(loaded);
     useEffect(() => {
-      if (Loaded) return;
-      load().then((module) => {
-        Loaded = module.default;
-        redraw({});
+      load().then((found) => {
+        loaded = found;
+        setModule(found);
       });
     }, []);
-    return Loaded && <Loaded {...props} />;
+    return module && <module.default {...props} />;
   };
 }

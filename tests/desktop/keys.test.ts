@@ -14,3 +14,8 @@ test('OPENAI_BASE_URL takes OPENAI_API_KEY away from OpenAI', () => {
   const redirected = { ...env, OPENAI_BASE_URL: `${OWN}/` };
   expect([OWN, OPENAI].map((url) => fromEnvironment(url, redirected))).toEqual(['first', undefined]);
 });
+
+test.each([`${OWN}/chat/completions`, 'https://Models.example.org:443/v1'])(
+  'OPENAI_BASE_URL may be written as %s, as for the CLI',
+  (OPENAI_BASE_URL) => expect(fromEnvironment(OWN, { ...env, OPENAI_BASE_URL })).toBe('first'),
+);

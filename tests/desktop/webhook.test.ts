@@ -34,3 +34,13 @@ test.each([404, 307])('an answer of %i is a failure, and no redirect is followed
   await expect(postOutcome({ url: `http://${host}/`, format: 'json' }, outcome)).rejects.toThrow();
   expect(requests).toBe(1);
 });
+
+test('a user name and password in the address are sent as basic authentication', async () => {
+  let given: string | undefined;
+  const host = await listen('127.0.0.1', ({ headers }, response) => {
+    given = headers.authorization;
+    response.end();
+  });
+  await postOutcome({ url: `http://owl:p%40ss@${host}/topic`, format: 'ntfy' }, outcome);
+  expect(given).toBe(`Basic ${btoa('owl:p@ss')}`);
+});

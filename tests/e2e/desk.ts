@@ -22,6 +22,7 @@ interface Options {
   firstRun?: boolean;
   notifications?: boolean;
   keychain?: boolean;
+  panel?: boolean;
   settings?: object;
 }
 
@@ -135,17 +136,19 @@ export async function desk(script: Script, { files, firstRun, settings, ...deskt
 }
 export type Desk = Awaited<ReturnType<typeof desk>>;
 
+const USUAL = { width: 1240, height: 820 };
+const SMALLEST = { width: 900, height: 600 };
 let looks = 0;
 
 /**
  * Fails on a serious fault of accessibility, or on a page wider than the smallest window. The themes take turns.
- * With NIGHTJAR_SCREENSHOTS set to a folder, it does both themes and sizes, and saves a picture of each.
+ * With NIGHTJAR_SCREENSHOTS set to a folder, it does both themes at both sizes, and saves a picture of each.
  */
 async function look(app: ElectronApplication, page: Page, name: string): Promise<void> {
   const folder = process.env.NIGHTJAR_SCREENSHOTS;
   const themes = ['light', 'dark'] as const;
-  for (const colorScheme of folder ? themes : [themes[looks++ % 2]]) {
-    const [width, height] = folder && colorScheme === 'light' ? [1240, 820] : [900, 600];
+  const every = [USUAL, SMALLEST].flatMap((size) => themes.map((colorScheme) => ({ colorScheme, ...size })));
+  for (const { colorScheme, width, height } of folder ? every : [{ colorScheme: themes[looks++ % 2], ...SMALLEST }]) {
     await page.emulateMedia({ colorScheme });
     await app.evaluate(
       ({ BrowserWindow }, size) => BrowserWindow.getAllWindows()[0]?.setContentSize(size.width, size.height),
@@ -156,7 +159,7 @@ async function look(app: ElectronApplication, page: Page, name: string): Promise
       .setLegacyMode()
       .options({ resultTypes: ['violations'] })
       .analyze();
-    if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
+    if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}-${width}.png`) });
     const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
     const found = serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
     const overflowing = await page.evaluate(

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { readdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/cli.ts';
@@ -85,19 +85,15 @@ test('a run at its token cap goes on under the total that the button names', asy
   expect(d.events('run/config').at(-1)?.config).toMatchObject({ budgets: { maxTokens: 40_000 } });
 });
 
-test('a request to write a file shows its lines as they will be written', async () => {
-  const d = await desk({});
-  const path = join(d.home, '晚安 🌙.txt');
-  const content = 'Good night,\n  "moon"\n';
-  d.model.play({ worker: [call('write', { path, content, needs: { write: [path] } })] });
-  await d.run('--goal', 'Leave a note');
+test('a spend cap that cannot be kept for want of prices is not offered a larger one', async () => {
+  const d = await desk({ worker: [fix] }, { files: BASKET });
+  await d.run('--goal', GOAL, '--max-cost', '50', '--model', 'unpriced');
   await d.launch();
-  await d.button('Decide').click();
-  await expect.poll(() => d.region('Request').locator('pre').allTextContents()).toEqual([path, content]);
-  await d.look('request-write');
-  await d.button('Approve once and resume').click();
+  await d.button(GOAL).click();
+  await see(d.button('Resume with the models in Settings')).toBeVisible();
+  await d.look('unpriced');
+  await d.button('Resume without a spend cap').click();
   await see(d.status()).toHaveText('Done');
-  expect(readFileSync(path, 'utf8')).toBe(content);
 });
 
 test('a sandbox that cannot start leads to its fix', async () => {

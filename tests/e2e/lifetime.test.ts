@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { Menu } from 'electron';
 import { expect, test } from 'vitest';
 import { electronPath } from '../../scripts/setup.mjs';
+import { eventually } from '../support/cli.ts';
 import { bash, call, hang, say } from '../support/model-server.ts';
 import { APP_ARGUMENTS, type Desk, desk, held, inHours, see } from './desk.ts';
 import { listen } from './projects.ts';
@@ -10,7 +11,7 @@ import { listen } from './projects.ts';
 const awake = (d: Desk) =>
   d.app.evaluate(({ powerSaveBlocker }) => [0, 1, 2, 3, 4].some((id) => powerSaveBlocker.isStarted(id)));
 
-/** No panel here shows a tray, so this notes what the app gives to its own. */
+/** Notes what the app gives to its tray, which a panel would not tell. */
 async function watchTray(d: Desk) {
   const tray = await d.app.evaluateHandle(({ Tray }) => {
     const drawn: { menu?: Menu | null; tip?: string } = {};
@@ -59,17 +60,18 @@ test('a run outlives its window, a crash of the page and a second launch, and qu
 
   const quit = (response: number) =>
     d.app.evaluate(
-      ({ app, dialog }, response) =>
+      ({ app, BrowserWindow, dialog }, response) =>
         new Promise((resolve) => {
-          dialog.showMessageBox = async (options: object) => {
-            resolve(options);
+          dialog.showMessageBox = async (parent: object, options?: object) => {
+            resolve({ attached: parent instanceof BrowserWindow, ...options });
             return { response, checkboxChecked: false };
           };
           app.quit();
         }),
       response,
     );
-  expect(await quit(0)).toMatchObject({ message: 'Quit and interrupt 1 run?' });
+  // On macOS a question without a window would hold up every run until it is answered.
+  expect(await quit(0)).toMatchObject({ attached: true, message: 'Quit and interrupt 1 run?' });
   expect([d.events('run/stopped'), d.events('run/started').length, d.model.requests.length]).toEqual([[], 1, 1]);
   await Promise.all([once(d.app.process(), 'exit'), quit(1)]);
   expect(d.events('run/stopped')).toMatchObject([{ stop: 'interrupted' }]);
@@ -180,10 +182,72 @@ test('without notifications, the tray and the home screen still say what needs t
 
   // A run of the CLI's shows too, and cannot be changed from here.
   d.model.play({ worker: hang });
-  d.start('run', ...d.flags('--goal', 'From the terminal'));
+  const terminal = d.start('run', ...d.flags('--goal', 'From the terminal'));
   await d.button('Home').click();
   await see(d.region('Needs you')).toContainText('Read a page');
   await d.region('Still going').getByRole('button', { name: 'From the terminal' }).click();
   await see(d.page.getByText('Another process')).toBeVisible();
   await see(d.button('Pause')).toHaveCount(0);
+
+  // The tray learns of its end with no window open.
+  await d.closeWindow();
+  terminal.child.kill('SIGKILL');
+  await expect.poll(tray.labels).toContain('Interrupted · project: From the terminal');
+});
+
+test('a shutdown of the system is held back until the runs have stopped', async () => {
+  const d = await desk({ worker: hang });
+  await d.launch();
+  await d.fillGoal('Keep going');
+  await d.startGoal();
+  const exited = once(d.app.process(), 'exit');
+  const delayed = await d.app.evaluate(({ powerMonitor }) => {
+    const event = new Event('shutdown', { cancelable: true });
+    powerMonitor.emit('shutdown', event);
+    return event.defaultPrevented;
+  });
+  expect(delayed).toBe(true);
+  await exited;
+  expect(d.events('run/stopped')).toMatchObject([{ stop: 'interrupted' }]);
+});
+
+test('in a real panel, the menu of the tray resumes a run and its icon brings the window back', async () => {
+  const d = await desk({ worker: [{ status: 401 }, hang] }, { panel: true });
+  const { xdotool } = d.session;
+  const clickIcon = (button: string) => xdotool('mousemove', '12', '16', 'click', button);
+  await d.run();
+  await d.launch();
+  await see(d.region('Stopped')).toBeVisible();
+  await d.closeWindow();
+
+  // Until the panel has drawn the icon and its menu, the same presses do nothing.
+  await eventually(async () => {
+    if (d.events('run/started').length > 1) return;
+    xdotool('key', 'Escape');
+    clickIcon('3');
+    xdotool('sleep', '1', 'key', 'Down', 'Down', 'Down', 'Down', 'Return');
+    await expect.poll(() => d.events('run/started'), { timeout: 5000 }).toHaveLength(2);
+  });
+  expect(d.log().findLast(({ type }) => type === 'goal/change')).toMatchObject({ source: { kind: 'human' } });
+  await d.reopen(() => clickIcon('1'));
+  await see(d.page.getByRole('heading', { level: 1 })).toHaveText('While you were away');
+});
+
+test('a full tray still lists the run that needs a decision, and shows where a title is cut', async () => {
+  const d = await desk({});
+  d.model.play({ worker: [call('web_fetch', { url: `http://${await listen('127.0.0.2', () => {})}/` })] });
+  await d.run('--goal', 'Read the page, and then write down everything that it says');
+  const { runId } = (await d.run()).json;
+  for (let forks = 0; forks < 10; forks++) await d.cli('fork', runId);
+  await d.launch();
+  const tray = await watchTray(d);
+  await d.cli('fork', runId);
+  await expect.poll(tray.labels).toContain('Needs your approval · project: Read the page, and then write down every…');
+});
+
+test('About names the app', async () => {
+  const d = await desk({});
+  await d.launch();
+  await d.app.evaluate(({ app }) => app.showAboutPanel());
+  await expect.poll(() => d.session.xdotool('search', '--name', 'About Nightjar')).toMatch(/\d/);
 });

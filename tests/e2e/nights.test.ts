@@ -3,19 +3,19 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { KEY } from '../support/cli.ts';
-import { bash, call, hang, met, say } from '../support/model-server.ts';
+import { KEY, writeFiles } from '../support/cli.ts';
+import { bash, call, capable, hang, met, say } from '../support/model-server.ts';
 import { type Desk, desk, held, see } from './desk.ts';
 import { BASKET, fix, GOAL, listen } from './projects.ts';
 
 const source = (d: Desk) => readFileSync(join(d.project, 'src/total.js'), 'utf8');
 
 /** The person closes the window, the run stops, and they click its one notification. */
-async function comeBackTo(d: Desk, title: string, night: () => void): Promise<void> {
+async function comeBackTo(d: Desk, title: string, night: () => void, folder = 'project'): Promise<void> {
   const before = d.session.titles();
   await d.closeWindow();
   night();
-  await expect.poll(d.session.titles).toEqual([...before, `${title} · project`]);
+  await expect.poll(d.session.titles).toEqual([...before, `${title} · ${folder}`]);
   await d.reopen(d.session.click);
   await see(d.status()).toHaveText(title);
 }
@@ -190,4 +190,43 @@ test('adding a host to the profile, with two clicks from the notification, ends 
   await see(d.status()).toHaveText('Done');
   expect(fetched).toEqual(['/1', '/2', '/3', '/4', '/5']);
   expect([d.events('request/made').length, d.events('grant/spent').length]).toEqual([1, 0]);
+});
+
+test('a folder with spaces, quotes and Chinese characters in its name goes from rehearsal to accepted work', async () => {
+  const name = `我的 "basket" & it's $HOME`;
+  const d = await desk({ ...capable });
+  const [folder, outside] = [join(d.home, name), join(d.home, `${name}.txt`)];
+  writeFiles(folder, BASKET);
+  await d.launch();
+  await d.fillGoal(GOAL);
+  await d.field('Folder').fill(` '~/${name}' `);
+  await d.button('npm test').click();
+  await d.button('Rehearse first').click();
+  await see(d.page.getByRole('dialog')).toContainText('Safe to leave.');
+  // That sent a notification of its own.
+  d.session.click();
+
+  const night = held(fix);
+  const note = call('write', { path: outside, content: '晚安', needs: { write: [outside] } });
+  d.model.play({ worker: [night.step, bash(`pwd > "it's 这里.txt"`), note], judge: met });
+  await d.page.getByRole('dialog').getByRole('button', { name: 'Start' }).click();
+  await see(d.status()).toHaveText('Working');
+  await comeBackTo(d, 'Needs your approval', night.release, name);
+  await d.look('odd-folder-request');
+  await d.button('Approve once and resume').click();
+  await see(d.region('Outcome')).toContainText('Done: checked and judged');
+  await see(d.page.getByRole('group', { name: 'Diff' })).toContainText(folder);
+  await d.look('odd-folder-review');
+  await d.button('Choose files or a branch…').click();
+  await d.button('Accept 2 files').click();
+  await see(d.status()).toHaveText('Accepted');
+  expect([outside, join(folder, "it's 这里.txt")].map((file) => readFileSync(file, 'utf8'))).toEqual([
+    '晚安',
+    `${folder}\n`,
+  ]);
+
+  await d.button('New goal').click();
+  await d.button(name).click();
+  await see(d.field('Checks')).toHaveValue('npm test');
+  await d.look('odd-folder-again');
 });

@@ -130,7 +130,11 @@ test('work can be rewound, sent back with comments, exported, forked and deleted
 
   const filePath = join(d.root, 'exported');
   await d.app.evaluate(({ dialog }, filePath) => {
-    dialog.showSaveDialog = async () => ({ canceled: false, filePath });
+    // Unless it is asked to, Linux's dialog overwrites a file without a word.
+    dialog.showSaveDialog = async (_parent: object, options?: { properties?: string[] }) => ({
+      canceled: false,
+      filePath: options?.properties?.includes('showOverwriteConfirmation') ? filePath : '',
+    });
   }, filePath);
   const exported = () => existsSync(filePath) && readFileSync(filePath, 'utf8');
   await d.menu('Export a patch…');
