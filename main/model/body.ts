@@ -52,7 +52,7 @@ export class Body {
   }
 
   private writeSettings(request: ModelRequest, target: Target): void {
-    const madeFrom = [request.system, request.tools, request.jsonSchema, target.quirks];
+    const madeFrom = [request.system, request.tools, request.jsonSchema, target];
     if (madeFrom.every((part, at) => part === this.madeFrom[at])) return;
     this.madeFrom = madeFrom;
     this.length = this.written.length = this.starts.length = 0;

@@ -11,6 +11,8 @@ export interface Target {
   /** Marks the replay data that this endpoint made. */
   origin: string;
   quirks: readonly Quirk[];
+  /** The images that were in a request when the endpoint could not read one. */
+  unreadable: WeakSet<Image>;
 }
 
 export interface Content {
@@ -85,9 +87,11 @@ function validArguments(args: string): string {
   return args.trim() ? JSON.stringify({ invalid_json: args.toWellFormed() }) : '{}';
 }
 
-function contentOf({ text, images = [] }: { text: string; images?: Image[] }, { quirks }: Target): Content {
-  if (images.length === 0 || !quirks.includes('no-images')) return { text: orPlaceholder(text), images };
-  return { text: `${text}\n[An image is left out: this model does not accept images.]`, images: [] };
+function contentOf({ text, images = [] }: { text: string; images?: Image[] }, target: Target): Content {
+  const takesNone = target.quirks.includes('no-images');
+  if (!images.some((image) => takesNone || target.unreadable.has(image))) return { text: orPlaceholder(text), images };
+  const why = takesNone ? 'this model does not accept images' : 'the endpoint could not read one';
+  return { text: `${text}\n[An image is left out: ${why}.]`, images: [] };
 }
 
 /** The items for a message and the tool results that follow it. */

@@ -8,7 +8,7 @@ import { createClient } from './client.ts';
 import type { Draft, Target } from './dialect.ts';
 import type { Fault } from './faults.ts';
 import { findFlaw } from './flaws.ts';
-import { findRemedy } from './quirks.ts';
+import { remedied } from './quirks.ts';
 import { responses } from './responses.ts';
 import { Backoff } from './retry.ts';
 import type { CallOptions, Model, ModelFailure, ModelRequest, ModelResult } from './types.ts';
@@ -48,7 +48,8 @@ class EndpointModel implements Model {
     const client = createClient(baseUrl, key);
     client.catch(() => {});
     this.line = { baseUrl, key, endpoint, client, dialect: api === 'chat' ? chat : responses };
-    this.target = { endpoint, provider: presetAt(baseUrl)?.id, origin: `${api} ${baseUrl} ${model}`, quirks: [] };
+    const origin = `${api} ${baseUrl} ${model}`;
+    this.target = { endpoint, provider: presetAt(baseUrl)?.id, origin, quirks: [], unreadable: new WeakSet() };
   }
 
   async complete(request: ModelRequest, options: CallOptions): Promise<ModelResult> {
@@ -136,8 +137,7 @@ class EndpointModel implements Model {
       return (fault.inputTokens ?? 0) + allowance <= contextTokens ? target : undefined;
     }
     if (fault.kind === 'fatal' || !fault.evidence) return undefined;
-    const remedy = findRemedy(fault.evidence, request, target.quirks, fault.kind === 'refused');
-    return remedy && { ...target, quirks: [...target.quirks, remedy] };
+    return remedied(target, fault.evidence, request, fault.kind === 'refused');
   }
 
   private noteCallIds(messages: readonly Message[]): void {

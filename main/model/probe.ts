@@ -1,70 +1,16 @@
 import type { Health } from '#shared/boundary';
 import { systemClock } from '#shared/clock';
-import { NightjarError } from '#shared/errors';
-import type { Endpoint, ListedModel, Reply, ToolSpec } from '#shared/model';
-import { createClient } from './client.ts';
-import { toFault, withAdvice } from './faults.ts';
+import type { Endpoint, Reply, ToolSpec } from '#shared/model';
 import { SERVER_SETUP } from './flaws.ts';
-import { countOf, type Fields, fieldsOf, isFields, listOf, parseJson, textOf } from './json.ts';
+import { isFields, parseJson } from './json.ts';
 import { createModel } from './model.ts';
 import type { Model, ModelRequest, ModelResult } from './types.ts';
 import { SMALLEST_WINDOW } from './usage.ts';
 
-const LIST_MS = 10_000;
+export { listModels } from './list.ts';
+
 const MOST_WAITED_MS = 5000;
 const LONG_PROMPT_TOKENS = 12_000;
-
-/** OpenRouter gives dollars a token, as text, and -1 where the price varies. */
-function perMillion(price: unknown): number | undefined {
-  return typeof price === 'string' ? countOf(Number((Number.parseFloat(price) * 1e6).toPrecision(12))) : undefined;
-}
-
-function toListed(entry: Fields): ListedModel {
-  const pricing = fieldsOf(entry.pricing);
-  const [input, cachedInput, output] = [pricing.prompt, pricing.input_cache_read, pricing.completion].map(perMillion);
-  // llama.cpp's `n_ctx_train` is left alone: it is what the model could take, not what the server gives it.
-  const sizes = [
-    entry.context_length,
-    entry.max_model_len,
-    entry.context_window,
-    entry.max_input_tokens,
-    fieldsOf(entry.meta).n_ctx,
-  ];
-  return {
-    id: textOf(entry.id),
-    contextTokens: sizes.map(countOf).find((size) => size && Number.isInteger(size)),
-    prices: input === undefined || output === undefined ? undefined : { input, cachedInput, output },
-  };
-}
-
-/** Throws a NightjarError that names the cause. */
-export async function listModels(
-  baseUrl: string,
-  typedKey: string | undefined,
-  signal: AbortSignal,
-): Promise<ListedModel[]> {
-  const key = typedKey?.trim() || undefined;
-  const timeout = AbortSignal.timeout(LIST_MS);
-  const answer = await createClient(baseUrl, key)
-    .then((client) => client.get<unknown>('/models', { signal: AbortSignal.any([signal, timeout]) }))
-    .catch((error) => {
-      if (signal.aborted) throw new NightjarError('failed', 'Listing the models was stopped.');
-      if (timeout.aborted) throw new NightjarError('failed', `${baseUrl} gave no response for ${LIST_MS / 1000} s.`);
-      throw new NightjarError('failed', withAdvice(toFault(error, { baseUrl, key }, Date.now())));
-    });
-  const entries = Array.isArray(answer) ? answer : fieldsOf(answer).data;
-  // Ollama sends null until it has a model.
-  if (!Array.isArray(entries) && entries !== null) {
-    throw new NightjarError(
-      'failed',
-      `${baseUrl} sent no list of models. Check the base URL, which usually ends in /v1.`,
-    );
-  }
-  return listOf(entries)
-    .map(toListed)
-    .filter(({ id }) => id)
-    .sort((a, b) => a.id.localeCompare(b.id));
-}
 
 const WORD = 'lantern';
 const SCHEMA = {

@@ -1,3 +1,4 @@
+import type { Target } from './dialect.ts';
 import type { ModelRequest } from './types.ts';
 
 /** A way in which an endpoint wants its requests to differ. Each is learnt from a refusal. */
@@ -19,8 +20,8 @@ interface Remedy {
   blind?: boolean;
 }
 
-const hasImages = ({ messages }: ModelRequest) =>
-  messages.some((each) => each.role !== 'assistant' && each.images?.length);
+const imagesOf = ({ messages }: ModelRequest) =>
+  messages.flatMap((each) => (each.role === 'assistant' ? [] : (each.images ?? [])));
 const hasReplay = ({ messages }: ModelRequest) => messages.some((each) => each.role === 'assistant' && each.replay);
 
 const REMEDIES: Remedy[] = [
@@ -41,7 +42,12 @@ const REMEDIES: Remedy[] = [
     applies: (request) => Boolean(request.jsonSchema),
     blind: true,
   },
-  { quirk: 'no-images', sign: /image|\bvision|multi.?modal/i, applies: hasImages, blind: true },
+  {
+    quirk: 'no-images',
+    sign: /image|\bvision|multi.?modal/i,
+    applies: (request) => imagesOf(request).length > 0,
+    blind: true,
+  },
   {
     quirk: 'no-replay',
     sign: /reasoning(?!.effort)|encrypted.content|signature|extra_content/i,
@@ -51,15 +57,23 @@ const REMEDIES: Remedy[] = [
 
 /** Some servers report what they do not support as a failure of their own, or as not found. */
 const UNSUPPORTED = /not support|unsupported|that support|unavailable now|not permitted|unrecogni[sz]ed/i;
+/** It blames one image, such as a download that is broken, and not images as such. */
+const BAD_IMAGE =
+  /invalid_(base64_)?image|image_(file_)?too_|image_parse|empty_image|image (dimensions )?exceed|process (input )?image/i;
 
-/** The next change to try after an error. `refused`: its status blames the request. */
-export function findRemedy(
+/** The target with the next change to try after an error. `refused`: its status blames the request. */
+export function remedied(
+  target: Target,
   evidence: string,
   request: ModelRequest,
-  known: readonly Quirk[],
   refused: boolean,
-): Quirk | undefined {
+): Target | undefined {
   if (!refused && !UNSUPPORTED.test(evidence)) return undefined;
-  const untried = REMEDIES.filter(({ quirk, applies }) => !known.includes(quirk) && (applies?.(request) ?? true));
-  return (untried.find(({ sign }) => sign.test(evidence)) ?? untried.find(({ blind }) => blind && refused))?.quirk;
+  const { quirks, unreadable } = target;
+  const suspects = BAD_IMAGE.test(evidence) ? imagesOf(request).filter((image) => !unreadable.has(image)) : [];
+  for (const image of suspects) unreadable.add(image);
+  if (suspects.length > 0) return { ...target };
+  const untried = REMEDIES.filter(({ quirk, applies }) => !quirks.includes(quirk) && (applies?.(request) ?? true));
+  const remedy = untried.find(({ sign }) => sign.test(evidence)) ?? untried.find(({ blind }) => blind && refused);
+  return remedy && { ...target, quirks: [...quirks, remedy.quirk] };
 }

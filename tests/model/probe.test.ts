@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { describe, expect, test, vi } from 'vitest';
+import { listModels } from '#main/model/list';
 import { createModel } from '#main/model/model';
-import { listModels, testEndpoint } from '#main/model/probe';
+import { testEndpoint } from '#main/model/probe';
 import { certificate } from '../proxy/certificate.ts';
 import { listen } from '../proxy/listeners.ts';
 import {

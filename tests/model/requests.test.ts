@@ -82,7 +82,13 @@ describe.each(APIS)('with %s', (api) => {
 
   test('any history, however it is edited between steps, gives a valid request', () => {
     const dialect = { chat, responses }[api];
-    const target: Target = { endpoint: { baseUrl: '', model: 'm', api }, provider: undefined, origin: '', quirks: [] };
+    const target: Target = {
+      endpoint: { baseUrl: '', model: 'm', api },
+      provider: undefined,
+      origin: '',
+      quirks: [],
+      unreadable: new WeakSet(),
+    };
     const text = fc.string({
       unit: fc.constantFrom('a', ' ', '"', '\\', 'ud800', '\ud83d', '\ude00', '夜', '\0', '{'),
     });
@@ -163,6 +169,22 @@ describe.each(APIS)('with %s', (api) => {
     success(await ask({ messages: pictured }, { mayRequest: () => waits.length === 0 }));
   });
 
+  test.each(['image exceeds 5 MB maximum', 'Could not process image', 'image_parse_error'])(
+    'one image that is refused with "%s" does not cost the later ones',
+    async (words) => {
+      const { ask, requests } = await setUp([refuseIf(/QUJD/, error(400, words))], { api });
+      const look = (base64: string): Message => ({
+        role: 'user',
+        text: 'Look.',
+        images: [{ mediaType: 'image/png', base64 }],
+      });
+      const bad = look('QUJD');
+      success(await ask({ messages: [bad] }));
+      success(await ask({ messages: [bad, look('R09PRA')] }));
+      expect(requests.map(({ raw }) => raw.match(/QUJD|R09PRA/g))).toEqual([['QUJD'], null, ['R09PRA']]);
+    },
+  );
+
   test('images are kept if leaving them out did not help', async () => {
     const refusal = error(400, 'Bad request.');
     const { ask, requests } = await setUp([refusal, refusal, ok], { api });
@@ -204,7 +226,7 @@ test("OpenRouter gets its own form of effort, and is asked to cache for Anthropi
   const endpoint = { baseUrl: '', model: 'anthropic/some-model', api: 'chat' as const, effort: 'low' };
   const settings = chat.settings(
     { system: '', messages: [] },
-    { endpoint, provider: 'openrouter', origin: '', quirks: [] },
+    { endpoint, provider: 'openrouter', origin: '', quirks: [], unreadable: new WeakSet() },
   );
   expect(settings).toMatchObject({ reasoning: { effort: 'low' }, cache_control: { type: 'ephemeral' } });
   expect(settings).not.toHaveProperty('reasoning_effort');
