@@ -6,5 +6,6 @@ import { createRoot } from 'react-dom/client';
 import { App } from './shell/App.tsx';
 import { connect } from './store.ts';
 
-connect();
+// Without either, the first screen would be laid out twice.
+await Promise.allSettled([connect(), document.fonts.load('1em "Instrument Sans Variable"')]);
 createRoot(document.getElementById('root') as HTMLElement).render(<App />);

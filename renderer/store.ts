@@ -34,7 +34,8 @@ const fail = (error: unknown) => useDesk.setState({ failure: messageOf(error) })
 export const loadPreferences = () =>
   call('preferences', {}).then((preferences) => useDesk.setState({ preferences }), fail);
 
-export function connect(): void {
+/** Resolves when there is something to show. */
+export async function connect(): Promise<void> {
   window.nightjar.onPush((push) => {
     if (push.kind === 'go') go(push.route);
     else if (push.kind === 'rehearsing') useDesk.setState({ rehearsing: push.doing });
@@ -48,6 +49,5 @@ export function connect(): void {
       }));
     }
   });
-  call('runs', {}).then((runs) => useDesk.setState({ runs }), fail);
-  loadPreferences();
+  await Promise.all([call('runs', {}).then((runs) => useDesk.setState({ runs }), fail), loadPreferences()]);
 }

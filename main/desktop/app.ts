@@ -47,7 +47,7 @@ function start(): void {
   serveWindow(queryHandlers(desk), commandHandlers(desk));
   board.onChange((changed, removed) => push({ kind: 'runs', changed, removed }));
   const look = () => board.refresh().catch(console.error);
-  // The runs are read while the page loads.
+  // The runs are read while the renderer's process starts.
   app.on('browser-window-created', look);
   setInterval(() => (openWindow()?.isVisible() || board.runs().some((run) => run.owner)) && look(), LOOK_EVERY_MS);
   try {
@@ -58,6 +58,8 @@ function start(): void {
 
   installMenu(showWindow);
   showWindow();
+  // Serving the page needs this class, which takes 20 ms to load. Here nothing waits for it.
+  Response.error();
   installTray(supervisor, board);
   keepAwake(supervisor, board);
   // The person who quits need not be told that it interrupts the runs.

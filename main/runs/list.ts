@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { existsSync, readdirSync } from 'node:fs';
 import { runIdSchema } from '#shared/commands';
 import { parseInput } from '#shared/errors';
 import { NOTHING_SPENT } from '#shared/folds/spending';
@@ -14,9 +13,10 @@ import { fileStampOf } from './summary.ts';
 export function listing(runs: Registry): () => Promise<RunSummary[]> {
   const atRest = new Map<string, { fileStamp: string; summary: RunSummary }>();
 
-  async function summarise(runId: string, { dir, log }: { dir: string; log: string }): Promise<RunSummary> {
-    const fileStamp = fileStampOf(log);
+  async function summarise(runId: string): Promise<RunSummary> {
     const known = atRest.get(runId);
+    const { dir, log } = runs.paths(runId);
+    const fileStamp = fileStampOf(log);
     if (known?.fileStamp === fileStamp && ownerOf(dir) === undefined) return known.summary;
     const { view } = await runs.read(parseInput(runIdSchema, runId));
     const summary = { ...summaryOf(view), runId };
@@ -26,12 +26,15 @@ export function listing(runs: Registry): () => Promise<RunSummary[]> {
 
   return async () => {
     const summaries: RunSummary[] = [];
-    for (const runId of await readdir(runsDir(runs.host.dataDir)).catch(() => [])) {
+    const folder = runsDir(runs.host.dataDir);
+    for (const runId of existsSync(folder) ? readdirSync(folder) : []) {
       if (sliceIsOver()) await nextSlice();
-      const paths = runs.paths(runId);
-      // One run that cannot be read must not hide the others.
-      if (existsSync(paths.log))
-        summaries.push(await summarise(runId, paths).catch((error) => unreadable(runId, error)));
+      try {
+        summaries.push(await summarise(runId));
+      } catch (error) {
+        // One run that cannot be read must not hide the others.
+        if (existsSync(runs.paths(runId).log)) summaries.push(unreadable(runId, error as Error));
+      }
     }
     return summaries.sort((a, b) => b.createdAt - a.createdAt);
   };

@@ -32,7 +32,7 @@ export async function readRun(paths: RunPaths): Promise<{ view: RunView; bytes: 
   if (!state)
     throw new NightjarError('log-error', `The log of ${paths.runId} cannot be read. ${damage ?? 'It is empty.'}`);
   // A run may start or stop while its log is read, so the lock is looked at on both sides.
-  const owner = ownerBefore ?? ownerOf(paths.dir);
+  const owner = ownerBefore ?? (state.activity === 'stopped' ? undefined : ownerOf(paths.dir));
   const alive = owner !== undefined && !damage && state.activity !== 'stopped';
   // The next change logs these. While there is an owner, a line that looks torn is only being written.
   const losses = [tornBytes > 0 && "The log's last line is torn, and is left out.", missingEnd(summary, replayed)];
