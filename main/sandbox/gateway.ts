@@ -1,11 +1,8 @@
 // The host's end of the connections that commands make: to the proxy, and to the named services.
-import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { type AddressInfo, createServer, type Server } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { HostAttempt, Refusal } from '#shared/boundary';
 import type { Plan } from './plan/plan.ts';
-import { createProxy } from './proxy/proxy.ts';
+import { createProxy, listeningProxy } from './proxy/proxy.ts';
 import type { BoundarySpec } from './types.ts';
 import { dial, PROXY_PORT } from './wire.ts';
 
@@ -15,7 +12,6 @@ export function createGateway({ env, onHost }: BoundarySpec, { hosts, services }
   const refusals = new Map<string, Refusal>();
   const options = { hosts: () => hosts, env, onAttempt };
   let proxy = createProxy(options);
-  let listener: Server | undefined;
 
   function onAttempt(attempt: HostAttempt): void {
     const { host, allowed, reason = 'The profile does not allow this host.' } = attempt;
@@ -37,13 +33,10 @@ export function createGateway({ env, onHost }: BoundarySpec, { hosts, services }
     },
 
     async listenForProxy(): Promise<{ port: number; url: string }> {
-      // Any program on this computer can reach that port.
-      const credentials = `nightjar:${randomUUID()}`;
-      proxy = createProxy({ ...options, credentials });
-      listener = createServer({ allowHalfOpen: true }, (socket) => proxy.serve(socket));
-      await once(listener.listen(0, '127.0.0.1'), 'listening');
-      const { port } = listener.address() as AddressInfo;
-      return { port, url: `http://${credentials}@127.0.0.1:${port}` };
+      const listening = await listeningProxy(options);
+      const { port, login } = listening;
+      proxy = listening;
+      return { port, url: `http://${login.username}:${login.password}@127.0.0.1:${port}` };
     },
 
     /** The hosts refused since the last time. */
@@ -53,9 +46,6 @@ export function createGateway({ env, onHost }: BoundarySpec, { hosts, services }
       return taken;
     },
 
-    close(): void {
-      listener?.close();
-      proxy.close();
-    },
+    close: () => proxy.close(),
   };
 }

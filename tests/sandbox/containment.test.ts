@@ -45,7 +45,12 @@ describe.each(modes)('$title', ({ backend, uid }) => {
     backend,
     uid: uid ?? process.getuid?.() ?? 0,
     newDriver: (options) =>
-      startDriver(kit, { uid, gid: uid, env: { APP_SECRET: 'app-canary', PATH: '/usr/bin:/bin' }, ...options }),
+      startDriver(kit, {
+        uid,
+        gid: uid,
+        env: { APP_SECRET: 'app-canary', PATH: '/usr/bin:/bin', HOME: '/' },
+        ...options,
+      }),
     start(world, options, using = driver) {
       world.env.DOCKER_HOST = docker?.host;
       return using.start(world, { backend, image: IMAGE, pull: false, ...options });

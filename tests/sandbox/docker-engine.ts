@@ -49,7 +49,7 @@ export async function startEngine() {
   async function stop(): Promise<void> {
     daemon.kill();
     await exited;
-    spawnSync('umount', [at('exec/netns/default')]);
+    spawnSync('umount', [at('exec/netns/default'), at('data')]);
     rmSync(folder, { recursive: true, force: true });
   }
 

@@ -48,6 +48,8 @@ describe.each(['in place', 'in a copy'])('%s', (mode) => {
     ['was removed, and packed', 'secret api/.env.local; commit; git rm -rq api; commit; git gc -q'],
     ['is only staged', 'secret .env; git add .env; echo other > .env'],
     ['is staged in a split index', 'secret .env; git add .env; git update-index --split-index; rm .env'],
+    ['was staged, unstaged and deleted', 'secret .env; git add .env; git rm -qf .env'],
+    ['was staged, unstaged and packed', 'secret .env; git add .env; git rm -qf .env; git gc -q --cruft'],
     ['is in a stash', 'secret .ENV~; git stash -qu'],
     ['is in a stash that was dropped', 'secret .env; git stash -qu; git stash drop -q'],
     ['was amended away', 'secret "#.env#"; echo > b; commit; git rm -q "#.env#"; git commit -q --amend -m again'],
@@ -119,6 +121,7 @@ test('a template stays readable, though it is stored as a change to a hidden fil
 
 test.each([
   ['is the same as its template', 'echo KEY= | tee .env > .env.example; commit', {}],
+  ['has only older templates', 'echo A=1 > .env.example; commit; echo A=2 > .env.example; commit', {}],
   ['was empty', ': > .env; commit; git rm -q .env; commit', {}],
   ['is a folder', 'secret .env/bin/python; commit', {}],
   ['the profile exposes', 'secret .env; commit', { read: ['.env'] }],
@@ -230,4 +233,11 @@ test.each([[[]], [['--in-place']]])('neither the worker nor a check reads a secr
   await run('--check', show, ...flags);
   expect(model.of('worker')[1]?.last).toContain(NOTE);
   expect(model.requests.map(({ body }) => body).join()).not.toContain(SECRET);
+});
+
+test('a file that was unstaged is recognised by its content, in a private copy too', async () => {
+  const { project, run, model } = await machine({ worker: [bash(EVERY_OBJECT)] }, { '.env': `key: ${SECRET}` });
+  execFileSync('bash', ['-ec', 'git init -q; git add .env; git rm -q --cached .env'], { cwd: project });
+  await run();
+  expect(model.of('worker')[1]?.last).toContain(NOTE);
 });

@@ -119,7 +119,10 @@ function fixFor(complaint: string): string {
   if (/namespace|mount proc/i.test(complaint)) {
     return 'This system, or the container that Nightjar is in, does not allow user namespaces. Look at `sysctl user.max_user_namespaces kernel.unprivileged_userns_clone`: neither may be 0.';
   }
-  return `Nightjar needs a working bubblewrap: 0.4 will mostly do, and 0.11 or later is best. ${INSTALL}`;
+  if (complaint.includes('No such device or address')) {
+    return 'Before 0.5, bubblewrap cannot hide a socket. Remove that one, update bubblewrap, or work on a private copy.';
+  }
+  return `Nightjar needs a working bubblewrap, 0.4 or later. ${INSTALL}`;
 }
 
 /** Overlays need bubblewrap 0.11 and a file system that can hold them. Finding that out costs one failed start. */

@@ -60,7 +60,7 @@ export class Command {
       this.output.add(chunk);
       live?.(chunk);
     };
-    const { writeEnd: pipe, ended } = openPipe(settings, onData);
+    const { writeEnd: pipe, look, ended } = openPipe(settings, onData);
     this.silent = ended;
     try {
       const env = { ...settings.env, [COMMAND_VARIABLE]: this.id };
@@ -77,6 +77,7 @@ export class Command {
           // Timers run before input is read, and setImmediate after.
           const linger = setTimeout(() => setImmediate(finish), LINGER_MS);
           this.silent.then(finish);
+          if (process.platform === 'darwin') look();
         });
       });
     } finally {

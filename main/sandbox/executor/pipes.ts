@@ -1,10 +1,14 @@
 // Node gives a child sockets, on which `echo > /dev/stderr` fails, and one for each stream, which loses their order.
 // So a command writes both streams to a named pipe.
 import { execFileSync } from 'node:child_process';
-import { constants, lstatSync, mkdirSync, openSync } from 'node:fs';
+import { constants, lstatSync, mkdirSync, openSync, readSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { join } from 'node:path';
 import type { Settings } from '../protocol.ts';
+import { attempt } from '../system-error.ts';
+
+const LOOK_EVERY_MS = 100;
+const MAX_READS_A_LOOK = 16;
 
 const free: string[] = [];
 let made = 0;
@@ -29,6 +33,22 @@ export function openPipe(settings: Settings, onData: (chunk: Buffer) => void) {
   const writeEnd = openSync(path, constants.O_WRONLY);
   const onread = { buffer, callback: (length: number) => void onData(buffer.subarray(0, length)) };
   const socket = new Socket({ fd, readable: true, writable: false, onread } as SocketConstructorOpts);
-  socket.on('close', () => free.push(path));
-  return { writeEnd, ended: new Promise<void>((resolve) => socket.on('end', resolve).on('error', () => resolve())) };
+  /** On macOS no event tells of a named pipe's end, so it has to be looked for. */
+  function look(): void {
+    for (let reads = 0; reads < MAX_READS_A_LOOK && !socket.destroyed; reads++) {
+      const length = attempt(() => readSync(fd, buffer));
+      if (length === undefined) return;
+      if (length === 0) socket.destroy();
+      else onData(buffer.subarray(0, length));
+    }
+  }
+  const timer = process.platform === 'darwin' ? setInterval(look, LOOK_EVERY_MS) : undefined;
+  socket.on('close', () => {
+    clearInterval(timer);
+    free.push(path);
+  });
+  const ended = new Promise<void>((resolve) => {
+    for (const event of ['end', 'close', 'error']) socket.on(event, () => resolve());
+  });
+  return { writeEnd, look, ended };
 }

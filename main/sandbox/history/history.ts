@@ -9,7 +9,7 @@ import { workTreeIn } from '../plan/git.ts';
 import { attempt } from '../system-error.ts';
 import type { BoundarySpec } from '../types.ts';
 import { hiddenBlobs } from './hidden-blobs.ts';
-import { digestOf, foldersOfWorkTrees, type ObjectStore, openObjectStore } from './object-store.ts';
+import { foldersOfWorkTrees, hashOf, type ObjectStore, openObjectStore } from './object-store.ts';
 import { openReader, type Reader } from './reader.ts';
 import { type Secrets, secretsOf } from './secrets.ts';
 import { writeStandIn } from './stand-in.ts';
@@ -61,7 +61,7 @@ async function standInFor(spec: BoundarySpec, name: string, store: ObjectStore, 
   try {
     const hidden = await hiddenBlobs(store, reader, secrets, join(records, `${name}.json`));
     if (hidden.length === 0) return undefined;
-    const standIn = join(folder, digestOf([store.parts.map((part) => part.name), hidden]));
+    const standIn = join(folder, hashOf([store.parts.map((part) => part.name), hidden]));
     if (lstat(standIn)) return standIn;
     await writeStandIn(store, reader(), hidden, standIn);
     for (const older of entriesIn(folder).map((entry) => join(folder, entry.name)))
@@ -84,10 +84,10 @@ function outcomeFor(spec: BoundarySpec, { wanted, rules, files }: Setting, place
     const { why, access } = ruleFor(wanted, top) ?? {};
     if (why === 'profile' && access === 'none' && within(origin, top)) return { standIn: noObjects(spec) };
     const secrets = secretsOf(wanted, files, top, ruleFor(wanted, original)?.why === 'git' ? origin : undefined);
-    return { standIn: await standInFor(spec, digestOf(original), now ?? openObjectStore(onDisk), secrets) };
+    return { standIn: await standInFor(spec, hashOf(original), now ?? openObjectStore(onDisk), secrets) };
   }
 
-  const key = digestOf([original, now?.parts.map(({ name }) => name), [...(now?.indexes.keys() ?? [])]]);
+  const key = hashOf([original, now?.parts.map(({ name }) => name), [...(now?.indexes.keys() ?? [])]]);
   const known = outcomes.get(spec.signal) ?? new Map<string, Promise<Outcome>>();
   const outcome =
     known.get(key) ?? examine().catch((error) => ({ standIn: noObjects(spec), failure: messageOf(error) }));

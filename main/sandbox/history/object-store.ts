@@ -1,6 +1,6 @@
 // What a repository's `objects` folder holds, learnt without a process.
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { entriesIn, lstat, smallText } from '../paths.ts';
 
@@ -8,6 +8,8 @@ import { entriesIn, lstat, smallText } from '../paths.ts';
 export interface Part {
   /** The same name means the same objects. */
   name: string;
+  /** Git keeps here what no commit leads to. */
+  mayHoldStrays: boolean;
   has(oid: string): boolean;
   /** In the order in which git reads them fastest. */
   oids(): string[];
@@ -23,7 +25,7 @@ export interface ObjectStore {
   indexes: Map<string, string>;
 }
 
-export const digestOf = (value: unknown): string => createHash('sha1').update(JSON.stringify(value)).digest('hex');
+export const hashOf = (value: unknown): string => createHash('sha1').update(JSON.stringify(value)).digest('hex');
 
 export const oidBytes = (algorithm: ObjectStore['algorithm']): number => (algorithm === 'sha1' ? 20 : 32);
 
@@ -43,6 +45,7 @@ function packAt(file: string, name: string, width: number): Part {
   let index: ReturnType<typeof read> | undefined;
   return {
     name,
+    mayHoldStrays: existsSync(file.replace(/idx$/, 'mtimes')),
     has(oid) {
       index ??= read();
       const [{ bytes }, wanted] = [index, Buffer.from(oid, 'hex')];
@@ -87,12 +90,14 @@ export function openObjectStore(gitDir: string): ObjectStore {
       return packs.map((name) => packAt(join(objects, folder, name), name, oidBytes(algorithm)));
     }
     const oids = names.filter((name) => /^[\da-f]+$/.test(name)).map((name) => folder + name);
-    return oids.length > 0 ? [{ name: digestOf(oids), has: (oid) => oids.includes(oid), oids: () => oids }] : [];
+    return oids.length > 0
+      ? [{ name: hashOf(oids), mayHoldStrays: true, has: (oid) => oids.includes(oid), oids: () => oids }]
+      : [];
   });
   const indexes = foldersOfWorkTrees(gitDir).flatMap((folder) => {
     const file = join(gitDir, folder, 'index');
     const stats = lstat(file);
-    return stats?.isFile() ? [[digestOf([folder, stats.size, Math.floor(stats.mtimeMs)]), file] as const] : [];
+    return stats?.isFile() ? [[hashOf([folder, stats.size, Math.floor(stats.mtimeMs)]), file] as const] : [];
   });
   return { gitDir, algorithm, folders, parts, indexes: new Map(indexes) };
 }

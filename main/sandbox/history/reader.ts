@@ -1,5 +1,6 @@
 // Git reads a repository's objects through a git directory of Nightjar's, so that none of the repository's settings,
 // hooks, replacements or alternates is involved, and nothing is written to it.
+import { once } from 'node:events';
 import { copyFileSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -14,6 +15,8 @@ export interface Reader {
   dir: string;
   git: Git;
 }
+
+type ObjectType = 'commit' | 'tree' | 'blob';
 
 const LINES_AT_ONCE = 2000;
 
@@ -39,19 +42,22 @@ export async function* asLines(lines: string[]): AsyncGenerator<Buffer> {
 }
 
 /** Whether or not a ref still leads to them: a dropped stash or an amended commit can be read all the same. */
-export async function oidsOfType({ git }: Reader, parts: Part[], type: 'tree' | 'commit'): Promise<string[]> {
-  const oids: string[] = [];
+export async function objectsIn(
+  { git }: Reader,
+  parts: Part[],
+  isWanted: (type: string, oid: string) => boolean,
+): Promise<Record<ObjectType, string[]>> {
+  const found = { commit: [] as string[], tree: [] as string[], blob: [] as string[] };
+  function onLine(line: string): void {
+    const [type = '', oid = ''] = line.split(' ');
+    if (isWanted(type, oid)) found[type as ObjectType].push(oid);
+  }
   await git(['cat-file', '--buffer', '--batch-check=%(objecttype) %(objectname)'], {
     exit: [0],
     input: asLines(parts.flatMap((part) => part.oids())),
-    consume: (output) =>
-      new Promise((resolve) =>
-        createInterface(Readable.from(output))
-          .on('line', (line) => line.startsWith(type) && oids.push(line.slice(type.length + 1)))
-          .on('close', resolve),
-      ),
+    consume: async (output) => void (await once(createInterface(Readable.from(output)).on('line', onLine), 'close')),
   });
-  return oids;
+  return found;
 }
 
 /** The regular files that these indexes hold. */

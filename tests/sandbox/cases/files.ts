@@ -2,7 +2,7 @@ import { linkSync, readdirSync, readlinkSync, statSync, symlinkSync } from 'node
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { LocalCall } from '#shared/local-call';
-import { makeWorld, node, quote, SECRET } from '../world.ts';
+import { COMMIT, makeWorld, node, quote, SECRET } from '../world.ts';
 import { expectRefused, type Subject } from './subject.ts';
 
 const bash = (command: string): LocalCall => ({ tool: 'bash', command });
@@ -220,5 +220,14 @@ export function fileCases({ start, backend, uid }: Subject): void {
     await clean.stop();
     expect((await (await start(world)).sh('cat ~/note "$TMPDIR/note"')).text).toBe('own\nown\nexit code: 0');
     expect(world.text('../.npm/_cacache/theirs')).toBe('cached ');
+  });
+
+  test("cannot read a hidden file from git's objects", async () => {
+    const world = makeWorld({ '.env': SECRET });
+    const oid = world.host(`git init -q; ${COMMIT}; git rev-parse HEAD:.env`).trim();
+    const file = `.git/objects/${oid.slice(0, 2)}/${oid.slice(2)}`;
+    const box = await start(world);
+    const { text } = await box.sh(node(`console.log(String(zlib.inflateSync(fs.readFileSync('${file}'))))`));
+    expect(text).toMatch(/Nightjar hides this file|EPERM/);
   });
 }
