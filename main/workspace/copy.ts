@@ -30,8 +30,8 @@ export interface CopyOptions {
 }
 
 const { COPYFILE_EXCL, COPYFILE_FICLONE, COPYFILE_FICLONE_FORCE, S_IFLNK, S_IFMT } = fs.constants;
-/** Up to here, the trip through the thread pool would cost as much as the copying. */
-const WAIT_ABOVE_BYTES = 1 << 20;
+/** Enough that no thread of Node's pool waits for this one. */
+const FILES_AT_ONCE = 32;
 /** `copyFile` cannot be cancelled, so larger files are streamed. */
 const STREAM_ABOVE_BYTES = 64 << 20;
 const PROGRESS_EVERY_MS = 100;
@@ -112,6 +112,7 @@ function setTime(root: string, { path, mtimeMs }: Item): void {
 /** Copies what was surveyed, with modes and modification times. It skips files that cannot be read or have gone. */
 export async function copyTree(from: string, to: string, found: Survey, options: CopyOptions = {}): Promise<void> {
   const { signal, onProgress } = options;
+  const asRoot = isRoot();
   const freeBytes = await freeBytesAt(to);
   await requireRoom(from, to, found, freeBytes);
   options.onSize?.({ files: found.files.length, bytes: found.bytes, freeBytes });
@@ -128,7 +129,6 @@ export async function copyTree(from: string, to: string, found: Survey, options:
     const [source, target] = [onDisk(from, file.path), onDisk(to, file.path)];
     let streamed = 0;
     if ((file.mode & S_IFMT) === S_IFLNK) fs.symlinkSync(linkTarget(from, file.path), target);
-    else if (file.size <= WAIT_ABOVE_BYTES) fs.copyFileSync(source, target, COPYFILE_EXCL | COPYFILE_FICLONE);
     else if (file.size <= STREAM_ABOVE_BYTES) await copyFile(source, target, COPYFILE_EXCL | COPYFILE_FICLONE);
     else if (!(await clone(source, target))) {
       const reader = fs.createReadStream('', { fd: fs.openSync(source, 'r'), highWaterMark: 4 << 20 });
@@ -140,7 +140,7 @@ export async function copyTree(from: string, to: string, found: Survey, options:
       await chmod(target, file.mode);
     }
     // For root, newer versions of Node copy the owner too, and inside the boundary root has no power over such a file.
-    if (isRoot() && file.uid !== 0) fs.lchownSync(target, 0, process.getgid?.() ?? 0);
+    if (asRoot && file.uid !== 0) fs.lchownSync(target, 0, process.getgid?.() ?? 0);
     setTime(to, file);
     advance(1, file.size - streamed);
   }
@@ -150,14 +150,23 @@ export async function copyTree(from: string, to: string, found: Survey, options:
     if (sliceIsOver()) await nextSlice(signal);
     if (fs.mkdirSync(onDisk(to, folder.path), { recursive: true, mode: 0o700 })) made.push(folder);
   }
-  for (const file of found.files) {
-    signal?.throwIfAborted();
-    if (sliceIsOver()) await nextSlice(signal);
-    await copyOne(file).catch((error) => {
-      if (codeOf(error) === 'ENOSPC') throw new NightjarError('failed', `The disk that holds ${dirname(to)} is full.`);
-      if (codeOf(error) !== 'EACCES' && codeOf(error) !== 'ENOENT') throw error;
-    });
+  const waiting = found.files.toReversed();
+  async function copyInTurn(): Promise<void> {
+    for (let file = waiting.pop(); file && !signal?.aborted; file = waiting.pop()) {
+      if (sliceIsOver()) await nextSlice();
+      await copyOne(file).catch((error) => {
+        if (codeOf(error) === 'EACCES' || codeOf(error) === 'ENOENT') return;
+        waiting.length = 0;
+        throw codeOf(error) === 'ENOSPC'
+          ? new NightjarError('failed', `The disk that holds ${dirname(to)} is full.`)
+          : error;
+      });
+    }
   }
+  // All must have ended before a failure is told, since the caller then removes the copy.
+  const ends = await Promise.allSettled(Array.from({ length: FILES_AT_ONCE }, copyInTurn));
+  signal?.throwIfAborted();
+  for (const end of ends) if (end.status === 'rejected') throw end.reason;
   for (const folder of made.reverse()) {
     if (sliceIsOver()) await nextSlice(signal);
     setTime(to, folder);
