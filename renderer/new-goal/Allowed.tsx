@@ -3,8 +3,8 @@ import { hostAllowed } from '#shared/hosts';
 import type { Profile } from '#shared/profile';
 import type { Suggestions } from '#shared/view';
 import { ProfileEditor, ProfileWords } from '../profile/ProfileEditor.tsx';
-import { Button } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
+import { Done } from '../ui/Submit.tsx';
 import { edit, useDraft } from './draft.ts';
 import { Offers } from './Offer.tsx';
 
@@ -48,15 +48,7 @@ export function Allowed({ suggestions }: { suggestions?: Suggestions }) {
       <Offers label="This project may need to" offers={offers} />
       <ProfileWords profile={profile} />
       {editing && (
-        <Dialog
-          title="What it may do"
-          onClose={close}
-          actions={
-            <Button look="primary" onClick={close}>
-              Done
-            </Button>
-          }
-        >
+        <Dialog title="What it may do" onClose={close} actions={<Done onClick={close} />}>
           <ProfileEditor value={profile} onChange={(profile) => edit({ profile })} />
         </Dialog>
       )}

@@ -142,6 +142,7 @@ export function ListField(props: Labelled<string[]> & { placeholder: string; par
     <div className="tight">
       <TextField
         {...{ label, hint, placeholder }}
+        ref={(input) => input?.setCustomValidity(fault ?? '')}
         value={text}
         onChange={setText}
         onBlur={add}

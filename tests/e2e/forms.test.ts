@@ -120,3 +120,17 @@ test('a folder for the PATH may begin with a tilde', async () => {
   await d.button('Save').click();
   await see(d.page.getByText(join(d.project, 'bin/cargo'))).toBeVisible();
 });
+
+test('a path to hide that is refused keeps the dialog open, so that it is not taken for hidden', async () => {
+  const d = await desk({});
+  await d.launch();
+  await d.fillGoal('Count');
+  await d.button('Change').click();
+  await d.field('Paths to hide').fill('secrets/*.pem');
+  await d.button('Done').press('Enter');
+  await see(d.page.getByRole('alert').last()).toContainText('Paths to hide: ');
+  await d.field('Paths to hide').fill('secrets');
+  await d.button('Done').press('Enter');
+  await see(d.page.getByRole('dialog')).toBeHidden();
+  await see(d.region('What it may do')).toContainText('secrets');
+});
