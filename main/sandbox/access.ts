@@ -8,7 +8,7 @@ import { isTooWide } from '#shared/profile';
 import { credentialPaths } from './credentials.ts';
 import { homeOf, type Link, lstat, realPath, rebase, trace, within } from './paths.ts';
 import { certificatesOf } from './plan/certificates.ts';
-import { linkedGitDirs } from './plan/git.ts';
+import { keptInGitDir, linkedGitDirs } from './plan/git.ts';
 import { installationOf, SYSTEM_FOLDERS, toolchainPaths } from './plan/toolchains.ts';
 import type { BoundarySpec } from './types.ts';
 
@@ -126,7 +126,10 @@ export function compileAccess({ profile, workspace, dataDir, env, grant }: Acces
   if (!process.versions.electron) toolchains.push(...installationOf(resolve(process.execPath, '..'), home));
   for (const path of toolchains.sort()) offer(path, 'toolchain');
   for (const path of Object.values(certificatesOf(env))) offer(resolve(path), 'certificates');
-  for (const path of linkedGitDirs(workspace)) if (!sealOver(path)) set(path, 'read', 'git');
+  for (const gitDir of linkedGitDirs(workspace).filter((path) => !sealOver(path))) {
+    set(gitDir, 'read', 'git');
+    for (const path of keptInGitDir(gitDir)) if (path !== origin) set(path, 'none', 'secret');
+  }
   for (const name of PROTECTED_NAMES) {
     set(join(origin, name), 'read', 'protected');
     const target = rebase(realPath(join(root, name)) ?? root, root, origin);

@@ -93,6 +93,9 @@ export function smallText(path: string): string | undefined {
   return stats?.isFile() && stats.size < 1024 * 1024 ? attempt(() => fs.readFileSync(path, 'utf8')) : undefined;
 }
 
+/** The same for a file of the person's settings, which is often a link. One that is missing is empty. */
+export const settingsAt = (path: string): string => smallText(realPath(path) ?? '') ?? '';
+
 function isProgram(path: string): boolean {
   fs.accessSync(path, fs.constants.X_OK);
   return fs.statSync(path).isFile();

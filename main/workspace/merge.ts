@@ -32,7 +32,7 @@ export interface Plan {
   conflicts: RawPath[];
 }
 
-const blobHash = (size: number) => createHash('sha1').update(`blob ${size}\0`);
+export const blobHash = (size: number, algorithm = 'sha1') => createHash(algorithm).update(`blob ${size}\0`);
 
 /** Undefined unless the path is a readable file or a symlink, with only real folders on the way. */
 export async function versionOnDisk(root: string, path: RawPath): Promise<Version | undefined> {

@@ -58,7 +58,7 @@ describe.each(['in place', 'in a copy'])('%s', (mode) => {
     const world = repository(steps);
     expect(world.host(EVERY_OBJECT)).toContain(SECRET);
     const before = contentsOf(join(world.project, '.git'));
-    const command = `echo second >> a.txt; git status -s; git diff a.txt; git log -p --all --reflog; ${EVERY_OBJECT}`;
+    const command = `echo second >> a.txt; git status -s; git diff a.txt; git blame -s a.txt; git log -p --all --reflog; ${EVERY_OBJECT}`;
     const text = await printed(world, command, placed(world));
     expect(text).not.toContain(SECRET);
     expect(text).toMatch(RegExp(` M a.txt.*\\+second.*\\+first.*${NOTE}`, 's'));

@@ -59,6 +59,16 @@ test('git can look at a linked worktree, in place and in a copy, and can change 
   }
 });
 
+test('in a bare repository that holds its worktrees, the others and a shared .env stay hidden', async () => {
+  const world = makeWorld({ a: '' });
+  world.host(`git init -q; ${COMMIT}; git clone -q --bare . ~/all.git; cd ~/all.git
+    for name in mine trees/other; do git worktree add -q $name; done; echo ${SECRET} | tee .env > trees/other/.env`);
+  const mine = join(world.home, 'all.git/mine');
+  const box = await world.start({ workspace: { origin: mine, root: mine } });
+  const { text } = await box.sh(`touch b; git status --short; git log --format=%s; grep -rs ${SECRET} ..`);
+  expect(text).toMatch(/^\?\? b\nfirst\nexit code/);
+});
+
 test.each([
   ['another repository', { '.git': 'gitdir: ../other/.git', '../other/.git/HEAD': SECRET }],
   [

@@ -68,7 +68,7 @@ export const seatbelt: Backend = {
     'Memory and the number of processes are not limited.',
     'Clean-up is best effort: a process that leaves its group may outlive the run, still confined.',
     'A private copy is seen at its own path, and the original is hidden. /tmp is closed: use $TMPDIR.',
-    'Programs that have macOS check certificates, such as Go and recent pip, may fail at HTTPS. Folders cannot be watched.',
+    'Programs that have macOS check certificates, such as Go and recent pip, may fail at HTTPS. Watchers must poll.',
     "Tokens in the repository's .git/config can be read.",
   ],
   launch,

@@ -1,7 +1,8 @@
 // Finds the objects of a repository that hold some version of a hidden file.
-import { createHash } from 'node:crypto';
+
 import { isSecretName } from '#shared/hidden';
 import { isHidden } from '../../workspace/hiding.ts';
+import { blobHash } from '../../workspace/merge.ts';
 import { nameOf } from '../../workspace/paths.ts';
 import { readEntries, writeEntries } from '../state-file.ts';
 import type { ObjectStore } from './object-store.ts';
@@ -12,7 +13,7 @@ import type { Secrets } from './secrets.ts';
 const SEEN = 'seen';
 
 const blobOid = ({ algorithm }: ObjectStore, bytes: Buffer) =>
-  createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
+  blobHash(bytes.length, algorithm).update(bytes).digest('hex');
 
 /** Objects never change, so `record` lets every later run read only those that are new. */
 async function secretsByName(store: ObjectStore, reader: () => Reader, record: string, onDisk: Found[]) {

@@ -57,7 +57,11 @@ async function standInFor(spec: BoundarySpec, name: string, store: ObjectStore, 
   const [folder, records] = [join(stateDir, 'history', name), join(dataDir, 'history')];
   for (const path of [folder, records]) mkdirSync(path, { recursive: true, mode: 0o700 });
   let opened: Reader | undefined;
-  const reader = () => (opened ??= openReader(store, folder, [workspace.origin, workspace.root, stateDir], signal));
+  function reader(): Reader {
+    if (!opened) spec.onProgress?.("Searching git's history for hidden files");
+    opened ??= openReader(store, folder, [workspace.origin, workspace.root, stateDir], signal);
+    return opened;
+  }
   try {
     const hidden = await hiddenBlobs(store, reader, secrets, join(records, `${name}.json`));
     if (hidden.length === 0) return undefined;

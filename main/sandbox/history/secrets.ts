@@ -33,7 +33,7 @@ export function secretsOf(rules: Rule[], files: string[], top: string, linked?: 
   ) as [string[], string[]];
   const hidden = files.filter((path) => !exposed.includes(path));
   return {
-    hidden: names([...closed, ...hidden.filter((path) => !isSecretName(basename(path)))]),
+    hidden: names([...closed, ...hidden.filter((path) => !isSecretName(basename(path)) && !lstat(path)?.isSocket())]),
     exposed: names(exposed),
     files: hidden.flatMap((path) => {
       const stats = realPath(path) === path ? lstat(path) : undefined;

@@ -1,5 +1,6 @@
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { topAbove } from '../../workspace/repository.ts';
+import type { Rule } from '../access.ts';
 import { entriesIn, homeOf, lstat, realPath, smallText, within } from '../paths.ts';
 import type { BoundarySpec } from '../types.ts';
 
@@ -23,8 +24,17 @@ export function linkedGitDirs({ origin, root }: BoundarySpec['workspace']): stri
   return leadsTo(workTreeIn(gitDir)) === origin ? [gitDir] : [];
 }
 
+const GITS_OWN =
+  /^(\w*HEAD|config(\.worktree)?|(shared)?index(\.\w+)?|objects|refs|packed-refs|reftable|shallow|info|logs|hooks|modules|worktrees|lfs)$/;
+
+/** People keep their worktrees, and a `.env` that these share, inside a bare repository. */
+export const keptInGitDir = (gitDir: string): string[] =>
+  basename(gitDir) === '.git'
+    ? []
+    : entriesIn(gitDir).flatMap(({ name }) => (GITS_OWN.test(name) ? [] : join(gitDir, name)));
+
 /** The repository of which the workspace is only a part. One for the home folder's dotfiles does not count. */
-export function repositoryAbove({ workspace: { origin }, env }: BoundarySpec): string | undefined {
+function repositoryAbove({ workspace: { origin }, env }: BoundarySpec): string | undefined {
   const top = topAbove(origin);
   return top && top !== origin && !within(top, realPath(homeOf(env)) ?? '') ? top : undefined;
 }
@@ -39,4 +49,27 @@ export function gitConfigsIn(folder: string): string[] {
     if (!entry.isDirectory()) return /^config(\.worktree)?$/.test(entry.name) ? [path] : [];
     return !isGitDir || ['modules', 'worktrees'].includes(entry.name) ? gitConfigsIn(path) : [];
   });
+}
+
+const partOfRepository = (top: string) =>
+  `The workspace is a part of the repository ${top}, whose git and other files, such as a shared node_modules, ` +
+  "are hidden. Choose that folder as the workspace, or add it to the profile's `read`.";
+
+/** Every repository that commands can read, named as they see it. `found` are the workspace's own. */
+export function findRepositories(
+  spec: BoundarySpec,
+  { rules, workdir, readable }: { rules: Rule[]; workdir: string; readable(path: string): boolean },
+  found: { gitConfigs: string[]; madeByRun: string[] },
+): { configs: string[]; personsDirs: string[]; advice: string[] } {
+  const above = repositoryAbove(spec);
+  const isAboveOpen = above !== undefined && readable(join(above, '.git'));
+  const linked = rules.filter(({ why }) => why === 'git').map(({ path }) => path);
+  const outside = [...linked, ...(isAboveOpen ? [join(above, '.git')] : [])].flatMap(gitConfigsIn);
+  const placed = (configs: string[]) => [...configs.map((path) => join(workdir, path)), ...outside];
+  const persons = found.gitConfigs.filter((path) => !found.madeByRun.includes(path));
+  return {
+    configs: placed(found.gitConfigs),
+    personsDirs: placed(persons).map((path) => dirname(path)),
+    advice: above && !isAboveOpen ? [partOfRepository(above)] : [],
+  };
 }

@@ -5,7 +5,7 @@ import { isAbsolute, join } from 'node:path';
 import { expandHome } from '#shared/home';
 import { isAppVariable } from '#shared/profile';
 
-import { homeOf, lstat, makeEntry, makeFolder, realPath, smallText } from '../paths.ts';
+import { homeOf, lstat, makeEntry, makeFolder, settingsAt } from '../paths.ts';
 import type { BoundarySpec } from '../types.ts';
 import { certificatesOf } from './certificates.ts';
 import { withoutUrlTokens } from './scrub.ts';
@@ -55,8 +55,6 @@ function carriedLines(text: string, keys: RegExp): string {
   return withoutUrlTokens(kept);
 }
 
-const textAt = (path: string) => smallText(realPath(path) ?? '') ?? '';
-
 interface Furnishings {
   env: NodeJS.ProcessEnv;
   /** Relative to HOME. */
@@ -70,13 +68,13 @@ function gitFiles({ env, changeable }: Furnishings): [inHome: string, text: stri
   const home = homeOf(env);
   const folder = join(env.XDG_CONFIG_HOME || join(home, '.config'), 'git');
   const paths = env.GIT_CONFIG_GLOBAL ? [env.GIT_CONFIG_GLOBAL] : [join(folder, 'config'), join(home, '.gitconfig')];
-  const config = paths.map(textAt).join('\n');
+  const config = paths.map(settingsAt).join('\n');
   const carry = (name: string, key: string): [string, string] => {
     const named = [...config.matchAll(RegExp(`^\\s*${key}\\s*=\\s*"?([^"#;\\r\\n]*)`, 'gim'))].at(-1)?.[1]?.trim();
     const path = named ? expandHome(named, home) : join(folder, name);
     // A command that can change the setting or the file could have any file of the person's carried in.
     const safe = isAbsolute(path) && lstat(path) && ![path, ...paths].some(changeable);
-    return [`.config/git/${name}`, safe ? textAt(path) : ''];
+    return [`.config/git/${name}`, safe ? settingsAt(path) : ''];
   };
   return [
     ['.gitconfig', carriedLines(config, CARRIED_GIT)],
@@ -95,7 +93,7 @@ export function furnishHome(folder: string, furnishings: Furnishings) {
     ...gitFiles(furnishings),
   ]);
   for (const [inHome, keys] of Object.entries(CARRIED)) {
-    files.set(inHome, carriedLines(textAt(join(homeOf(env), inHome)), keys));
+    files.set(inHome, carriedLines(settingsAt(join(homeOf(env), inHome)), keys));
   }
   for (const [inHome, text] of files) if (text) makeEntry(folder, join(folder, inHome), { text });
   for (const [inHome, target] of links) {

@@ -2,21 +2,21 @@
 
 import { existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { totalmem } from 'node:os';
-import { dirname, extname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { isInside, parseHostRule, splitHostPort } from '#shared/hosts';
 import { DEFAULT_COMMAND_SECONDS, DEFAULT_PROCESSES } from '#shared/profile';
-import { isRoot, removeTree } from '../../workspace/files.ts';
+import { removeTree } from '../../workspace/files.ts';
 import { type Access, allows, compileAccess, type Rule, ruleFor } from '../access.ts';
 import type { Backend } from '../backends/types.ts';
 import { hideHistory } from '../history/history.ts';
 import { lstat, makeFolder, rebase, trace, within } from '../paths.ts';
-import { StartError } from '../start-error.ts';
 import type { BoundarySpec } from '../types.ts';
 import { cacheRule, findCaches } from './caches.ts';
-import { gitConfigsIn, repositoryAbove } from './git.ts';
+import { findRepositories } from './git.ts';
 import { commandEnvironment, furnishHome } from './home.ts';
 import { withMktemp } from './mktemp.ts';
-import { makePlaceholder, sweepPlaceholders } from './placeholders.ts';
+import { sweepPlaceholders } from './placeholders.ts';
+import { closedBranches, placeRules, requireOwnFolder } from './placement.ts';
 import { findSecrets } from './secrets.ts';
 import { standIns } from './stand-ins.ts';
 import { managedFolders, pathEntries } from './toolchains.ts';
@@ -48,49 +48,6 @@ function networkOf({ profile, grant }: BoundarySpec): Pick<Plan, 'hosts' | 'serv
   const ports = local.filter(({ host }) => isInside(host)).map(({ port }) => port);
   return { hosts, services: [...new Set([...profile.services, ...ports])] };
 }
-
-/** Points the rules in the workspace at the private copy, and gives granted paths something to be mounted on. */
-function placeRules(rules: Rule[], { workspace, stateDir }: BoundarySpec, mounts: boolean, defer: Defer) {
-  const { origin, root } = workspace;
-  return rules.flatMap((rule): Rule[] => {
-    const source = rebase(rule.path, origin, root);
-    const leftOut = rule.why === 'grant' && rule.access === 'read' && !lstat(source) && lstat(rule.path);
-    const opened = rule.why === 'grant' || (rule.why === 'profile' && !within(origin, rule.path));
-    // What is granted is one file. What a profile names is more often a folder.
-    const folder = rule.why === 'profile' && extname(source) === '';
-    if (opened && rule.access === 'write') defer(makePlaceholder(stateDir, source, folder));
-    if (!mounts) {
-      const original: Rule[] = rule.why === 'workspace' && root !== origin ? [{ ...rule, access: 'none' }] : [];
-      return [...original, leftOut ? rule : { ...rule, path: source }];
-    }
-    if (leftOut) defer(makePlaceholder(stateDir, source, leftOut.isDirectory()));
-    return [leftOut || source === rule.path ? rule : { ...rule, source }];
-  });
-}
-
-/**
- * /tmp is private and writable. Where the workspace or the home folder lies below it, a write beside them would land
- * there and seem to have worked, so that branch of /tmp is closed.
- */
-function closedBranches(rules: Rule[]): Rule[] {
-  const branches = new Set(rules.flatMap(({ path }) => /^\/tmp\/[^/]+(?=\/)/.exec(path) ?? []));
-  for (const { path } of rules) branches.delete(path);
-  return [...branches].map((path) => ({ path, access: 'none', why: 'home' }));
-}
-
-/** Inside the boundary root has only an owner's rights, which a private copy gives it. */
-function requireOwnFolder({ origin, root }: BoundarySpec['workspace']): void {
-  const { uid = 0, gid, mode = 0 } = lstat(root) ?? {};
-  if (!isRoot() || uid === 0 || mode & (gid === process.getgid?.() ? 0o020 : 0o002)) return;
-  throw new StartError(
-    `${origin} belongs to user ${uid}, and in the sandbox root has no power over another user's files.`,
-    'Run Nightjar as that user, or work on a private copy and not in place.',
-  );
-}
-
-const partOfRepository = (top: string) =>
-  `The workspace is a part of the repository ${top}, whose git and other files, such as a shared node_modules, ` +
-  "are hidden. Choose that folder as the workspace, or add it to the profile's `read`.";
 
 export async function makePlan(spec: BoundarySpec, backend: Backend, defer: Defer): Promise<Plan> {
   const { profile, workspace } = spec;
@@ -127,20 +84,12 @@ export async function makePlan(spec: BoundarySpec, backend: Backend, defer: Defe
   const canary = own(join(scratch, 'canary'), `${OWN}/canary`, 'read');
   const shared = own(join(state, 'caches'), `${OWN}/caches`);
 
-  const above = repositoryAbove(spec);
-  const gitDirs = rules.filter(({ why }) => why === 'git').map(({ path }) => path);
-  if (above && readable(join(above, '.git'))) gitDirs.push(join(above, '.git'));
-  const gitConfigs = [...secrets.gitConfigs.map((path) => join(workdir, path)), ...gitDirs.flatMap(gitConfigsIn)];
-  rules.push(...standIns(spec, { rules, scratch, mounts: backend.mounts }, gitConfigs));
-  const made = secrets.madeByRun.map((path) => join(workdir, path));
-  const history = await hideHistory(
-    spec,
-    { wanted, rules, workdir, mounts: backend.mounts, files: [...secrets.paths, ...(spec.leftOut?.() ?? [])] },
-    gitConfigs.filter((path) => !made.includes(path)).map((path) => dirname(path)),
-  );
+  const git = findRepositories(spec, { rules, workdir, readable }, secrets);
+  rules.push(...standIns(spec, { rules, scratch, mounts: backend.mounts }, git.configs));
+  const files = [...secrets.paths, ...(spec.leftOut?.() ?? [])];
+  const history = await hideHistory(spec, { wanted, rules, workdir, mounts: backend.mounts, files }, git.personsDirs);
   rules.push(...history.rules);
-  access.advice.push(...history.advice);
-  if (above && !readable(join(above, '.git'))) access.advice.push(partOfRepository(above));
+  access.advice.push(...history.advice, ...git.advice);
   if (isFirst) for (const text of access.advice) spec.onAdvice?.(text);
 
   const links = new Map<string, string>();
