@@ -1,11 +1,11 @@
 import { realpathSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { app, dialog, shell } from 'electron';
+import { shell } from 'electron';
 import { type Command, type CommandName, commandSchemas } from '#shared/commands';
 import { codeOf, messageOf, NightjarError } from '#shared/errors';
 import type { Human } from '#shared/source';
 import { testAlerts } from './alerts.ts';
+import { chooseFileToWrite, chooseFolder } from './choosers.ts';
 import type { CommandHandlers } from './ipc.ts';
 import { powerWarnings } from './power.ts';
 import { settingsCommands } from './settings-commands.ts';
@@ -70,11 +70,7 @@ export function commandHandlers(desk: Desk): CommandHandlers {
       return { ...result, warnings: [...result.warnings, ...powerWarnings(), ...unheard] };
     },
     stopRehearsal: () => void rehearsal.abort(),
-    async chooseFolder() {
-      // Since Electron 43 it would open in Downloads.
-      const defaultPath = app.getPath('home');
-      return (await dialog.showOpenDialog(showWindow(), { defaultPath, properties: ['openDirectory'] })).filePaths[0];
-    },
+    chooseFolder,
     async openCopy({ runId }) {
       const folder = await supervisor.folder(runId);
       // Showing it, not opening it: macOS would launch a folder that the worker had dressed as an app.
@@ -82,11 +78,7 @@ export function commandHandlers(desk: Desk): CommandHandlers {
       return folder;
     },
     async export({ runId, what }) {
-      const defaultPath = join(app.getPath('downloads'), `nightjar-${runId}.${what === 'patch' ? 'patch' : 'md'}`);
-      const { filePath } = await dialog.showSaveDialog(showWindow(), {
-        defaultPath,
-        properties: ['showOverwriteConfirmation'],
-      });
+      const filePath = await chooseFileToWrite(`nightjar-${runId}.${what === 'patch' ? 'patch' : 'md'}`);
       if (!filePath) return undefined;
       await writeFile(
         filePath,

@@ -16,22 +16,24 @@ export function settingsCommands({ supervisor, keys, env }: Desk) {
     nativeTheme.themeSource = supervisor.updateSettings((settings) => ({ ...settings, ...change(settings) })).theme;
   }
 
-  /** The probes load the model client, which the app does not need in order to launch. */
-  async function probe(address: string, typed: string) {
+  async function reach(address: string, typed: string) {
     const baseUrl = parseBaseUrl(address);
-    const [probes] = await Promise.all([import('../model/probe.ts'), env()]);
-    return { ...probes, baseUrl, key: typed || keys.keyFor(baseUrl), signal: AbortSignal.timeout(MODEL_TEST_MS) };
+    await env();
+    return { baseUrl, key: typed || keys.keyFor(baseUrl), signal: AbortSignal.timeout(MODEL_TEST_MS) };
   }
 
   return {
     async connect(input) {
-      const { listModels, baseUrl, key, signal } = await probe(input.baseUrl, input.key);
+      const { baseUrl, key, signal } = await reach(input.baseUrl, input.key);
+      // The app does not need the model client in order to launch.
+      const { listModels } = await import('../model/list.ts');
       const models = await listModels(baseUrl, key, signal);
       if (input.key) keys.save(baseUrl, input.key);
       return models;
     },
     async testModel({ role, endpoint, key: typed }) {
-      const { testEndpoint, baseUrl, key, signal } = await probe(endpoint.baseUrl, typed);
+      const { baseUrl, key, signal } = await reach(endpoint.baseUrl, typed);
+      const { testEndpoint } = await import('../model/probe.ts');
       return testEndpoint({ ...endpoint, baseUrl }, key, role, signal);
     },
     saveModels(input) {

@@ -7,8 +7,6 @@ import { createModel } from './model.ts';
 import type { Model, ModelRequest, ModelResult } from './types.ts';
 import { SMALLEST_WINDOW } from './usage.ts';
 
-export { listModels } from './list.ts';
-
 const MOST_WAITED_MS = 5000;
 const LONG_PROMPT_TOKENS = 12_000;
 

@@ -129,16 +129,22 @@ test('work can be rewound, sent back with comments, exported, forked and deleted
   );
 
   const filePath = join(d.root, 'exported');
-  await d.app.evaluate(({ dialog }, filePath) => {
-    // Unless it is asked to, Linux's dialog overwrites a file without a word.
-    dialog.showSaveDialog = async (_parent: object, options?: { properties?: string[] }) => ({
-      canceled: false,
-      filePath: options?.properties?.includes('showOverwriteConfirmation') ? filePath : '',
+  const answers = await d.app.evaluateHandle(({ dialog }, filePath) => {
+    const answers = ['Cancel', 'Replace'];
+    dialog.showSaveDialog = async () => ({ canceled: false, filePath });
+    dialog.showMessageBox = async (_parent: object, options?: { buttons?: string[] }) => ({
+      response: options?.buttons?.indexOf(answers.shift() ?? '') ?? -1,
+      checkboxChecked: false,
     });
+    return answers;
   }, filePath);
   const exported = () => existsSync(filePath) && readFileSync(filePath, 'utf8');
   await d.menu('Export a patch…');
   await expect.poll(exported).toContain('+++ b/src/total.js');
+  await d.menu('Export the report…');
+  await expect.poll(() => answers.jsonValue()).toEqual(['Replace']);
+  await see(d.page.locator('[aria-busy=true]')).toHaveCount(0);
+  expect(exported()).toContain('+++ b/src/total.js');
   await d.menu('Export the report…');
   await expect.poll(exported).toContain('checked and judged');
 
