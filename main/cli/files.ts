@@ -64,7 +64,8 @@ export function addFileCommands(program: Command, session: Session): void {
       const lines = changes.map(({ status, path }) => `${status.padEnd(8)} ${path}`);
       if (preview) return session.print({ changes }, lines.join('\n') || 'Nothing would change.');
       await session.supervisor.command(humanStamp(), 'rewind', { ...(await session.current(runId)), round });
-      await printStatus(runId, [...lines, `Rewound. Undo it with: nightjar rewind ${runId} undo`].join('\n'));
+      const done = round === 'undo' ? 'The rewind is undone.' : `Rewound. Undo it with: nightjar rewind ${runId} undo`;
+      await printStatus(runId, [...lines, done].join('\n'));
     });
 
   program

@@ -48,7 +48,7 @@ test('a rewound goal is not called complete, keeps its copy, runs setup again, a
   expect((await m.json('accept', runId)).json).toMatchObject({ freed: false });
   await m.cli('rewind', runId, '0');
   expect(await added()).toBeNull();
-  await m.cli('rewind', runId, 'undo');
+  expect((await m.cli('rewind', runId, 'undo')).stdout).toContain('The rewind is undone.');
   expect((await m.json('rewind', runId, 'undo')).json).toMatchObject({ stop: 'complete' });
   expect(await added()).toEqual(['+made', '+2']);
 });
