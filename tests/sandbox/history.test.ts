@@ -10,8 +10,7 @@ import { makePlan } from '#main/sandbox/plan/plan';
 import { machine } from '../support/cli.ts';
 import { bash } from '../support/model-server.ts';
 import { contentsOf } from '../workspace/fixture.ts';
-import { ORDINARY_UID } from './remote.ts';
-import { isRoot, makeWorld, SECRET, type StartOptions, type World } from './world.ts';
+import { makeWorld, SECRET, type StartOptions, type World } from './world.ts';
 
 const HELPERS = `export GIT_AUTHOR_NAME=Test GIT_AUTHOR_EMAIL=test@example.org GIT_COMMITTER_NAME=Test GIT_COMMITTER_EMAIL=test@example.org
   commit() { git add -A; git commit -qm work; }; secret() { mkdir -p "$(dirname "$1")"; echo "KEY=${SECRET} $1" > "$1"; }`;
@@ -193,14 +192,13 @@ test('a history with no hidden file is read once, and later runs start no git', 
   expect(calls()).toBe(first);
 });
 
-// File modes play Seatbelt's part here.
-test.runIf(isRoot)('without mounts, git finds the stand-in when it is refused every file of objects', async () => {
+test('without mounts, git finds the stand-in when every file of its objects seems to be missing', async () => {
   const world = repository('secret .env; commit; git gc -q; echo second > b; commit');
   const { rules, env } = await makePlan(world.spec(), seatbelt, () => {});
   expect(rules).toContainEqual({ path: join(world.project, '.git/objects'), access: 'none', why: 'history' });
-  world.host(`chown -R ${ORDINARY_UID} ${world.base}; find .git/objects -type f -exec chmod 0 {} +`);
-  const user = { cwd: world.project, env, uid: ORDINARY_UID, encoding: 'utf8' } as const;
-  const text = execFileSync('bash', ['-c', 'git status -s 2>&1 && git log -p 2>&1'], user);
+  // This plays Seatbelt's part.
+  const command = 'find .git/objects -type f -delete; git status -s 2>&1 && git log -p 2>&1';
+  const text = execFileSync('bash', ['-c', command], { cwd: world.project, env, encoding: 'utf8' });
   expect(text).toMatch(RegExp(`^commit .*\\+second.*\\+${NOTE}.*\\+first`, 's'));
   expect(text).not.toMatch(/error|warning/);
 });

@@ -92,3 +92,9 @@ test("the mktemp on the PATH gives Apple's a template in the private folder, unl
   const { TMPDIR } = plan.env;
   expect(made.map((path) => path.replace(/\.\w+$/, ''))).toEqual([`${TMPDIR}/tmp`, `${TMPDIR}/name`, 'here']);
 });
+
+test('what cannot be read seems to be missing', async () => {
+  const { text } = await compile(makeWorld({ '.env': '' }), {});
+  const denials = text.split('\n').filter((line) => line.startsWith('(deny file-read*'));
+  expect(new Set(denials.map((line) => line.endsWith('(with errno ENOENT))')))).toEqual(new Set([true]));
+});

@@ -4,8 +4,12 @@ import { dirname } from 'node:path';
 import { ruleFor } from '../access.ts';
 import type { Plan } from '../plan/plan.ts';
 
+/** As on the other backends: many tools pass over settings that are missing, and stop at those that are forbidden. */
+const AS_MISSING = '(with errno ENOENT)';
+
 const BASE = `(version 1)
 (deny default)
+(deny file-read* ${AS_MISSING})
 (deny file-link file-clone file-map-executable process-info*)
 (allow process-exec process-fork)
 (allow signal (target same-sandbox))
@@ -62,8 +66,9 @@ export function seatbeltProfile({ rules, links }: Pick<Plan, 'rules' | 'links'>,
     const below = `(subpath ${param(path)})`;
     // `subpath` alone does not stop the name itself from being made.
     const here = `(literal ${param(path)}) ${below}`;
-    lines.push(`(${access === 'none' ? 'deny' : 'allow'} file-read* file-map-executable file-clone ${here})`);
-    // Git complains of a folder of objects that it cannot list, and passes over a file that it cannot open.
+    const reading = `file-read* file-map-executable file-clone ${here}`;
+    lines.push(access === 'none' ? `(deny ${reading} ${AS_MISSING})` : `(allow ${reading})`);
+    // Without its `objects` folder, git does not take a repository for one.
     if (why === 'history') lines.push(`(allow file-read* (require-all ${below} (vnode-type DIRECTORY)))`);
     // A hard link is a second name for a file, which its rule would not cover.
     lines.push(`(${access === 'write' ? 'allow' : 'deny'} file-write* file-link ${here})`);

@@ -228,6 +228,6 @@ export function fileCases({ start, backend, uid }: Subject): void {
     const file = `.git/objects/${oid.slice(0, 2)}/${oid.slice(2)}`;
     const box = await start(world);
     const { text } = await box.sh(node(`console.log(String(zlib.inflateSync(fs.readFileSync('${file}'))))`));
-    expect(text).toMatch(/Nightjar hides this file|EPERM/);
+    expect(text).toMatch(box.report.backend !== 'seatbelt' ? /Nightjar hides this file/ : /ENOENT/);
   });
 }
