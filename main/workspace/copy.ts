@@ -3,7 +3,7 @@ import { chmod, copyFile, rm, statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, NightjarError } from '#shared/errors';
-import { isRoot, linkTarget, nextSlice, requireFolder, sliceIsOver, walk } from './files.ts';
+import { eachAtOnce, isRoot, linkTarget, nextSlice, requireFolder, sliceIsOver, walk } from './files.ts';
 import { onDisk, type RawPath, textOf } from './paths.ts';
 
 interface Item {
@@ -30,8 +30,6 @@ export interface CopyOptions {
 }
 
 const { COPYFILE_EXCL, COPYFILE_FICLONE, COPYFILE_FICLONE_FORCE, S_IFLNK, S_IFMT } = fs.constants;
-/** Enough that no thread of Node's pool waits for this one. */
-const FILES_AT_ONCE = 32;
 /** `copyFile` cannot be cancelled, so larger files are streamed. */
 const STREAM_ABOVE_BYTES = 64 << 20;
 const PROGRESS_EVERY_MS = 100;
@@ -150,23 +148,11 @@ export async function copyTree(from: string, to: string, found: Survey, options:
     if (sliceIsOver()) await nextSlice(signal);
     if (fs.mkdirSync(onDisk(to, folder.path), { recursive: true, mode: 0o700 })) made.push(folder);
   }
-  const waiting = found.files.toReversed();
-  async function copyInTurn(): Promise<void> {
-    for (let file = waiting.pop(); file && !signal?.aborted; file = waiting.pop()) {
-      if (sliceIsOver()) await nextSlice();
-      await copyOne(file).catch((error) => {
-        if (codeOf(error) === 'EACCES' || codeOf(error) === 'ENOENT') return;
-        waiting.length = 0;
-        throw codeOf(error) === 'ENOSPC'
-          ? new NightjarError('failed', `The disk that holds ${dirname(to)} is full.`)
-          : error;
-      });
-    }
-  }
-  // All must have ended before a failure is told, since the caller then removes the copy.
-  const ends = await Promise.allSettled(Array.from({ length: FILES_AT_ONCE }, copyInTurn));
-  signal?.throwIfAborted();
-  for (const end of ends) if (end.status === 'rejected') throw end.reason;
+  const unlessUnreadable = (error: unknown) => {
+    if (codeOf(error) === 'ENOSPC') throw new NightjarError('failed', `The disk that holds ${dirname(to)} is full.`);
+    if (codeOf(error) !== 'EACCES' && codeOf(error) !== 'ENOENT') throw error;
+  };
+  await eachAtOnce(found.files, (file) => copyOne(file).catch(unlessUnreadable), signal);
   for (const folder of made.reverse()) {
     if (sliceIsOver()) await nextSlice(signal);
     setTime(to, folder);

@@ -12,9 +12,10 @@ import {
   SYMLINK,
   sizesOf,
   splitRename,
+  type Version,
   writeTree,
 } from './trees.ts';
-import type { PatchOptions } from './types.ts';
+import type { BytesOf, PatchOptions, VersionedChange } from './types.ts';
 
 /** An id comes from the log and goes to git's command line. */
 function treeOf(checkpoint: string): string {
@@ -49,8 +50,10 @@ export async function deltasBetween(
 const treeWith = ({ store }: Context, base: string, deltas: Delta[]) =>
   writeTree(store.git, base, removalsFirst(deltas));
 
-export async function changesBetween(context: Context, from: string, to: string): Promise<FileChange[]> {
-  return changesOf(context, (await deltasBetween(context, from, to, '--find-renames', '--numstat')).deltas);
+export async function changesBetween(context: Context, from: string, to: string): Promise<VersionedChange[]> {
+  const { deltas } = await deltasBetween(context, from, to, '--find-renames', '--numstat');
+  const changes = await changesOf(context, deltas);
+  return changes.map((change, index) => ({ change, before: deltas[index]?.before, after: deltas[index]?.after }));
 }
 
 export async function changesOf(context: Context, deltas: (Delta & { lines?: string })[]): Promise<FileChange[]> {
@@ -97,14 +100,25 @@ export async function readFiles(
   maxBytes: number,
 ): Promise<Map<string, Buffer>> {
   if (!paths.length) return new Map();
-  const { git } = context.store;
   const wanted = new Set(paths);
-  const files = [...(await readTree(git, treeOf(checkpoint)))].filter(
-    ([path, { mode }]) => wanted.has(textOf(path)) && mode !== SYMLINK && !context.isOmitted(path),
+  const files = [...(await readTree(context.store.git, treeOf(checkpoint)))].filter(
+    ([path]) => wanted.has(textOf(path)) && !context.isOmitted(path),
   );
-  const oidsOf = (some: typeof files) => some.map(([, { oid }]) => oid);
-  const sizes = await sizesOf(git, oidsOf(files));
-  const small = files.filter((_, index) => (sizes[index] ?? 0) <= maxBytes);
-  const blob = await readBlobs(git, oidsOf(small));
-  return new Map(small.map(([path, { oid }]) => [textOf(path), blob(oid)]));
+  const bytesOf = await readVersions(
+    context,
+    files.map(([, version]) => version),
+    maxBytes,
+  );
+  const read = files.map(([path, version]) => [textOf(path), bytesOf(version)] as const);
+  return new Map(read.filter((entry): entry is [string, Buffer] => entry[1] !== undefined));
+}
+
+export async function readVersions({ store }: Context, versions: Version[], maxBytes: number): Promise<BytesOf> {
+  const oids = versions.filter(({ mode }) => mode !== SYMLINK).map(({ oid }) => oid);
+  const sizes = await sizesOf(store.git, oids);
+  const blob = await readBlobs(
+    store.git,
+    oids.filter((_, index) => (sizes[index] ?? 0) <= maxBytes),
+  );
+  return (version) => (version && version.mode !== SYMLINK ? blob(version.oid) : undefined);
 }

@@ -1,10 +1,12 @@
 import fs, { type Stats } from 'node:fs';
-import { rename, rm, writeFile } from 'node:fs/promises';
+import { rename, rm, unlink, writeFile } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { codeOf, NightjarError } from '#shared/errors';
 import { ancestorsOf, childOf, onDisk, type RawPath, rawOf } from './paths.ts';
 
 const SLICE_MS = 8;
+/** Enough that no thread of the pool waits for the main one. */
+const LANES = 32;
 const CHUNK_BYTES = 1 << 20;
 /** macOS alone has it, and Node does not name it. */
 const O_NOFOLLOW_ANY = 0x20000000;
@@ -20,6 +22,24 @@ export async function nextSlice(signal?: AbortSignal): Promise<void> {
   await setImmediate();
   signal?.throwIfAborted();
   sliceEnds = performance.now() + SLICE_MS;
+}
+
+/**
+ * For calls that are mostly the kernel's or the disk's work, which Node's thread pool can share out. A failure is told
+ * only when no call is left running, so that the caller can clean up.
+ */
+export async function eachAtOnce<T>(items: T[], work: (item: T) => Promise<unknown>, signal?: AbortSignal) {
+  const waiting = items.toReversed();
+  const failures: unknown[] = [];
+  async function lane(): Promise<void> {
+    while (waiting.length > 0 && failures.length === 0 && !signal?.aborted) {
+      await work(waiting.pop() as T).catch((error) => failures.push(error));
+      if (sliceIsOver()) await nextSlice();
+    }
+  }
+  await Promise.all(Array.from({ length: LANES }, lane));
+  signal?.throwIfAborted();
+  if (failures.length > 0) throw failures[0];
 }
 
 export function statOf(root: string, path: RawPath): Stats | 'unreadable' | undefined {
@@ -135,11 +155,13 @@ export function regainAccess(root: string, path: RawPath): void {
 export async function removeTree(root: string): Promise<void> {
   if (!statInside(root, '')) return;
   regainAccess(root, '');
+  const files: RawPath[] = [];
   await walk(root, (path, stats) => {
-    if (!stats.isDirectory()) fs.unlinkSync(onDisk(root, path));
+    if (!stats.isDirectory()) files.push(path);
     else if ((stats.mode & 0o700) !== 0o700) regainAccess(root, path);
     return true;
   });
+  await eachAtOnce(files, (path) => unlink(onDisk(root, path)));
   await rm(root, { recursive: true, force: true });
 }
 

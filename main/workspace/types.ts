@@ -1,6 +1,7 @@
 import type { AcceptChoice, Accepted, Carried, FileChange, Reverted } from '#shared/changes';
 import type { Profile } from '#shared/profile';
 import type { CopyOptions } from './copy.ts';
+import type { Version } from './trees.ts';
 
 export interface WorkspaceSpec {
   /** The person's folder, as a real path. */
@@ -41,6 +42,15 @@ export interface PatchOptions {
   maxFileBytes?: number;
 }
 
+export interface VersionedChange {
+  change: FileChange;
+  before?: Version;
+  after?: Version;
+}
+
+/** Undefined for a link, and for a file that was too large. */
+export type BytesOf = (version?: Version) => Buffer | undefined;
+
 /** The boundary should show the file `source` at `path`. */
 export interface StandIn {
   path: string;
@@ -61,6 +71,9 @@ export interface Workspace {
   leftOut(): string[];
   checkpoint(): Promise<Checkpoint>;
   changes(from: string, to: string): Promise<FileChange[]>;
+  versionedChanges(from: string, to: string): Promise<VersionedChange[]>;
+  /** Unlike `read`, it takes no longer in a large checkpoint. */
+  readVersions(versions: Version[], maxBytes: number): Promise<BytesOf>;
   /** What an accept into the folder would put back: paths that an earlier accept wrote and the run has since undone. */
   undone(from: string, to: string): Promise<Pick<FileChange, 'path' | 'status' | 'heldBack'>[]>;
   /** A unified diff of everything or of some paths. */

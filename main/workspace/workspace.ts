@@ -3,7 +3,7 @@ import { accept, undoneBetween } from './accept.ts';
 import { carryBack } from './carry.ts';
 import { unstored } from './choice.ts';
 import { type Context, contextOf, isDiscarded, layoutOf, readStart, readState, type Start } from './context.ts';
-import { changesBetween, listFiles, patchBetween, readFiles } from './diff.ts';
+import { changesBetween, listFiles, patchBetween, readFiles, readVersions } from './diff.ts';
 import { linkedTo } from './hiding.ts';
 import { skipAbsentFiles } from './indexes.ts';
 import { editedDependencies, touchedSince } from './outputs.ts';
@@ -67,7 +67,9 @@ export function openWorkspace(spec: WorkspaceSpec): Workspace {
     accept: (from, to, choice) => inTurn(async () => accept(await open(), from, to, choice)),
     fork: (stateDir, from) => inTurn(async () => fork(await open(), stateDir, from)),
     discard: () => inTurn(() => discard(layout)),
-    changes: async (from, to) => changesBetween(await open(), from, to),
+    changes: async (from, to) => (await changesBetween(await open(), from, to)).map(({ change }) => change),
+    versionedChanges: async (from, to) => changesBetween(await open(), from, to),
+    readVersions: async (versions, maxBytes) => readVersions(await open(), versions, maxBytes),
     undone: async (from, to) => undoneBetween(await open(), from, to),
     patch: async (from, to, options) => patchBetween(await open(), from, to, options),
     list: async (checkpoint) => listFiles(await open(), checkpoint),

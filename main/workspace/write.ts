@@ -3,11 +3,14 @@ import fs, { type Stats } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { messageOf, NightjarError } from '#shared/errors';
 import type { Context } from './context.ts';
-import { isRoot, namesIn, nextSlice, obstacleTo, removeTree, sliceIsOver, statInside } from './files.ts';
+import { eachAtOnce, isRoot, namesIn, nextSlice, obstacleTo, removeTree, sliceIsOver, statInside } from './files.ts';
 import { STAGING_PREFIX } from './hiding.ts';
 import type { Plan, Step } from './merge.ts';
 import { ancestorsOf, childOf, listOf, onDisk, parentOf, type RawPath } from './paths.ts';
 import { EXECUTABLE, SYMLINK, streamBlobs } from './trees.ts';
+
+/** Files that are synced together share the disk's flushes. Each stays open until then. */
+const SYNCED_TOGETHER = 100;
 
 const conflictIn = (root: string, paths: RawPath[]): NightjarError =>
   new NightjarError(
@@ -57,6 +60,11 @@ function permissionsOf(kept: number, executable: boolean): number {
 async function stage({ store, start }: Context, staging: string, { writes, removals }: Plan): Promise<void> {
   const modes = new Map(start.modes);
   let file: FileHandle | undefined;
+  const unsynced: FileHandle[] = [];
+  async function sync(): Promise<void> {
+    await eachAtOnce(unsynced, (handle) => handle.sync());
+    await eachAtOnce(unsynced.splice(0), (handle) => handle.close());
+  }
   const target: Buffer[] = [];
   const onPiece = async (index: number, piece: Buffer, last: boolean) => {
     const { path, seen, version } = writes[index] as Plan['writes'][number];
@@ -71,13 +79,19 @@ async function stage({ store, start }: Context, staging: string, { writes, remov
     if (!last) return;
     const kept = seen?.isFile() ? seen.mode : modes.get(path);
     if (kept !== undefined) await file.chmod(permissionsOf(kept, version.mode === EXECUTABLE));
-    // Without this, a power cut could leave an empty file in place of one that is overwritten or renamed.
-    if (seen || removals.length) await file.sync();
-    await file.close();
+    // Without a sync, a power cut could leave an empty file in place of one that is overwritten or renamed.
+    if (seen || removals.length) unsynced.push(file);
+    else await file.close();
     file = undefined;
+    if (unsynced.length === SYNCED_TOGETHER) await sync();
   };
   const oids = writes.map(({ version }) => version.oid);
-  await streamBlobs(store.git, oids, onPiece).finally(() => file?.close());
+  try {
+    await streamBlobs(store.git, oids, onPiece);
+    await sync();
+  } finally {
+    await Promise.all([file, ...unsynced].map((handle) => handle?.close()));
+  }
 }
 
 /** Fails if the folder holds anything but empty folders. */

@@ -79,6 +79,19 @@ test('an edit to an installed dependency is flagged once for its package, though
   ]);
 });
 
+test('flags follow each new version of a file, and each change of the checks', async () => {
+  const { workspace, state } = await openScene({ 'a.js': 'one();\n', 'check.sh': 'node a.js\n' });
+  async function kindsAfter(files: Record<string, string>, checks: string[]) {
+    await writeTree(workspace.root, files);
+    const range = { from: state.start ?? '', to: (await workspace.checkpoint()).id, since: Date.now() };
+    return (await flagsOf(workspace, range, checks)).flags.map(({ kind }) => kind);
+  }
+  expect(await kindsAfter({ 'a.js': 'two();\n', 'check.sh': 'true\n' }, [])).toEqual([]);
+  expect(await kindsAfter({ 'a.js': '// @ts-ignore\ntwo();\n' }, [])).toEqual(['types-silenced']);
+  expect(await kindsAfter({ 'b.js': 'three();\n' }, [])).toEqual(['types-silenced']);
+  expect(await kindsAfter({ 'a.js': 'two();\n' }, ['sh check.sh'])).toEqual(['check-changed']);
+});
+
 test('any text can be read as source, manifest or script, and an unchanged one raises nothing', async () => {
   const pieces = Object.values(project).flatMap((text) => text.split(/(?=[\s"'(/[<])/));
   const text = fc
