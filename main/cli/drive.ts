@@ -78,17 +78,12 @@ export function addDriveCommands(program: Command, session: Session): void {
       follow(session, async () => {
         const { supervisor } = session;
         const { message, maxRounds, profile, check: checks, setup } = flags;
-        if (checks || setup !== undefined)
-          await supervisor.command(humanStamp(), 'editGoal', { ...(await session.current(runId)), checks, setup });
         const { goal, config } = (await supervisor.view(runId)).state;
-        const changes = {
-          message,
-          maxRounds,
-          profile,
+        await supervisor.command(humanStamp(), 'resume', {
+          ...{ runId, revision: goal?.revision ?? null, message, maxRounds, profile, checks, setup },
           budgets: budgetsOf(flags),
           models: resumedModels(config.models, flags),
-        };
-        await supervisor.command(humanStamp(), 'resume', { runId, revision: goal?.revision ?? null, ...changes });
+        });
         return runId;
       }),
   );

@@ -12,10 +12,11 @@ export async function main(argv: string[], keepCode: () => void): Promise<number
   const program = new Command('nightjar')
     .description('Supervised unattended runs of a coding agent.')
     .version(version)
-    .configureHelp({ showGlobalOptions: true })
-    .option('--json', 'print one JSON document on stdout')
+    // Or a goal that begins with -V would ask for the version.
+    .enablePositionalOptions()
     .exitOverride();
   for (const add of [addDriveCommands, addInspectCommands, addFileCommands]) add(program, session);
+  for (const command of [program, ...program.commands]) command.option('--json', 'print one JSON document on stdout');
 
   try {
     await program.parseAsync(argv, { from: 'user' });

@@ -10,6 +10,17 @@ import type { Bench } from './types.ts';
 
 export type CheckResult = EventData<'check/result'>;
 
+/** A check may send the shell's "command not found" elsewhere, so its first word is looked up by itself. */
+async function hiddenComplaint({ signal }: Bench, boundary: Boundary, check: string, output: string): Promise<string> {
+  const program = /^\w[\w.+-]*(?=[\s<>|&;])/.exec(check)?.[0];
+  if (!program || output.includes('not found')) return '';
+  const { text, exitCode } = await boundary.call(
+    { tool: 'bash', command: `type ${program} &>/dev/null || ${program}` },
+    { signal },
+  );
+  return exitCode === 127 ? text.slice(0, text.indexOf('\n') + 1) : '';
+}
+
 async function run(bench: Bench, boundary: Boundary, kind: CheckResult['kind'], command: string): Promise<CheckResult> {
   const { journal, signal, onOutput } = bench;
   bench.onDoing(`${kind === 'setup' ? 'Setting up' : 'Checking'}: ${command}`);
@@ -20,9 +31,18 @@ async function run(bench: Bench, boundary: Boundary, kind: CheckResult['kind'], 
     timedOut = false,
     refusals,
   } = await boundary.call(call, { signal, onOutput, persons: true });
+  const hidden = kind === 'baseline' && exitCode === 127 ? await hiddenComplaint(bench, boundary, command, text) : '';
   // A command that was interrupted has no result.
   signal.throwIfAborted();
-  const result = { kind, command, exitCode, timedOut, output: text, checkpoint: journal.state.head ?? '', refusals };
+  const result = {
+    kind,
+    command,
+    exitCode,
+    timedOut,
+    output: hidden + text,
+    checkpoint: journal.state.head ?? '',
+    refusals,
+  };
   journal.append('check/result', HOST, result);
   return result;
 }
@@ -42,8 +62,13 @@ async function runAll(
   return results;
 }
 
-export function describeFailure({ kind, command, exitCode, timedOut, output, refusals }: CheckResult): string {
-  const hosts = [...new Set(refusals.filter((refusal) => refusal.kind === 'hosts').map(({ target }) => target))];
+export const refusedHosts = ({ refusals }: CheckResult): string[] => [
+  ...new Set(refusals.filter(({ kind }) => kind === 'hosts').map(({ target }) => target)),
+];
+
+export function describeFailure(result: CheckResult): string {
+  const { kind, command, exitCode, timedOut, output } = result;
+  const hosts = refusedHosts(result);
   return [
     `The ${kind === 'setup' ? 'setup' : 'check'} \`${command}\` ${timedOut ? 'timed out' : `failed with exit code ${exitCode}`}.`,
     hosts.length > 0 && `The sandbox refused it ${hosts.join(', ')}.`,
@@ -63,7 +88,7 @@ const NOT_FOUND = [
 /** A program that the check names and that is not installed. A missing script in the workspace may be the goal's to create. */
 export function missingProgram(result: CheckResult, workdir: string): string | undefined {
   if (passed(result)) return undefined;
-  const words = new Set(result.command.split(/[\s;&|()'"`]+/));
+  const words = new Set(result.command.split(/[\s;&|()<>'"`]+/));
   const installable = (name: string) =>
     !name.includes('/') || (name.startsWith('/') && !name.startsWith(`${workdir}/`));
   // The shell says "No such file" of a missing input file too, but only a missing program makes it exit with 127.

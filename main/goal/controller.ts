@@ -52,7 +52,7 @@ function ending(state: RunState, going: boolean, humanTurn: boolean): Halt {
   if (goal && going)
     return new Halt(
       'round-cap',
-      `The goal is not met after ${plural(goal.maxRounds, 'round')}. ${verdict?.reason ?? ''}`.trim(),
+      `The goal is not met after ${plural(state.rounds, 'round')}. ${verdict?.reason ?? ''}`.trim(),
     );
   if (humanTurn || !goal) return new Halt('idle', lastWords);
   if (goal.phase === 'complete') return completion(state);

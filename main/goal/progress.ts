@@ -11,6 +11,8 @@ export class Progress {
   idleRounds = 0;
   /** How often the latest call has given the same result since any call gave a new one. */
   repeats = 0;
+  /** The steps since the latest round began. */
+  steps = 0;
 
   #seen = new Recent(4096);
   readonly #counts = new Map<string, number>();
@@ -20,6 +22,9 @@ export class Progress {
 
   apply(event: RunEvent): void {
     switch (event.type) {
+      case 'model/reply':
+        this.steps++;
+        break;
       case 'tool/result':
         this.#result(event.data);
         break;
@@ -41,6 +46,7 @@ export class Progress {
         break;
       case 'message':
         if (event.source.kind === 'human') this.#forgive();
+        if (event.source.kind === 'goal-round' && !event.data.continuation) this.steps = 0;
         break;
       case 'run/stopped':
         // Whoever resumes has seen the stall. Any other stop leaves the counts as they are.

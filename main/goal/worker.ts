@@ -40,16 +40,18 @@ export function createWorker(drive: Drive): (inRound: boolean) => Promise<void> 
       if (round) announceRound(drive, round);
       drive.onDoing(round ? `Round ${journal.state.rounds}` : 'Answering you');
       await gate.settle();
+      // A round that continues keeps its count, and gets at least the step that reads what it waited for.
+      const left = Math.max(1, config.budgets.maxSteps - (round ? drive.progress.steps : 0));
       const ended = await runTurn({
-        ...{ kind: 'model', journal, history, signal, ask, steps: { left: config.budgets.maxSteps } },
+        ...{ kind: 'model', journal, history, signal, ask, steps: { left } },
         system: systemPrompt('model', journal.state, report),
         tools: toolsets[round?.mode ?? 'continue'],
         haltFor: (failure) => haltFor(failure, journal, signal),
         guard: repeatGuard(drive),
       });
       if (pendingOf(journal.state).length > 0) throw parked(journal.state);
-      const { report: left, lastWords } = journal.state;
-      if (round?.mode === 'fresh' && left === undefined) journal.append('goal/report', HOST, { text: lastWords });
+      const { report: given, lastWords } = journal.state;
+      if (round?.mode === 'fresh' && given === undefined) journal.append('goal/report', HOST, { text: lastWords });
       end = ended;
     } finally {
       await boundaries.stopWorker();

@@ -8,7 +8,7 @@ import type { Human } from '#shared/source';
 import { passed } from '#shared/state';
 import { plural } from '#shared/text';
 import type { Rehearsal } from '#shared/view';
-import { type CheckResult, describeFailure, missingProgram, runBaseline } from '../goal/checks.ts';
+import { type CheckResult, describeFailure, missingProgram, refusedHosts, runBaseline } from '../goal/checks.ts';
 import type { Bench } from '../goal/types.ts';
 import { testEndpoint } from '../model/probe.ts';
 import { removeTree } from '../workspace/files.ts';
@@ -94,7 +94,7 @@ function healthOf(result: CheckResult, workdir: string): Health {
   const name = `${result.kind === 'setup' ? 'Setup' : 'Check'}: ${result.command}`;
   if (passed(result)) return { name, ok: true, detail: 'It passes.' };
   const missing = missingProgram(result, workdir);
-  const hosts = [...new Set(result.refusals.filter(({ kind }) => kind === 'hosts').map(({ target }) => target))];
+  const hosts = refusedHosts(result);
   const fix =
     (missing && `Install ${missing}, or put it on your PATH.`) ||
     (hosts.length > 0 && `Add ${hosts.join(', ')} to the profile if it needs that.`) ||

@@ -1,4 +1,3 @@
-import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { EventData } from '#shared/events';
 import { HOST } from '#shared/source';
@@ -10,11 +9,11 @@ import { profileAllows } from '../sandbox/access.ts';
 import { sizeText } from '../workspace/copy.ts';
 import type { Workspace } from '../workspace/types.ts';
 import { openWorkspace } from '../workspace/workspace.ts';
+import { topFilesOf } from './suggest/files.ts';
 
 const RULE_FILES = ['AGENTS.md', 'CLAUDE.md'];
 const LARGE_COPY = { files: 10_000, bytes: 200_000_000 };
 const MAX_RULE_CHARS = 32_000;
-const MAX_RULE_FILE_BYTES = 4_000_000;
 
 export function workspaceOf(dataDir: string, stateDir: string, state: RunState, inPlace = state.inPlace): Workspace {
   const { origin, exclude, config } = state;
@@ -77,16 +76,9 @@ export async function readyWorkspace(bench: Bench): Promise<void> {
 
 /** Read once, before the worker can rewrite them, and never through a symlink. */
 function projectRules({ workspace, boundaries: { spec } }: Bench) {
+  const read = topFilesOf(workspace.root);
   for (const file of RULE_FILES) {
-    const path = join(workspace.root, file);
-    const stat = lstatSync(path, { throwIfNoEntry: false });
-    if (
-      !stat?.isFile() ||
-      stat.size > MAX_RULE_FILE_BYTES ||
-      !profileAllows(spec, 'read', join(spec.workspace.origin, file))
-    )
-      continue;
-    const text = new TextDecoder().decode(readFileSync(path)).trim();
+    const text = profileAllows(spec, 'read', join(spec.workspace.origin, file)) && read(file)?.trim();
     if (text) return { file, text: headAndTail(text, MAX_RULE_CHARS) };
   }
   return undefined;

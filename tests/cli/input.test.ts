@@ -77,3 +77,20 @@ test('an unknown run, a path for a run and unreadable settings are named', async
   expect((await m.run()).stderr).toMatch(/settings.json cannot be read/);
   expect(readFileSync(join(m.data, 'settings.json'), 'utf8')).toBe('{"version": 1,');
 });
+
+test('a goal that begins like a flag is a goal', async () => {
+  const m = await machine();
+  const objective = '-Verify the parser\n-Fix it';
+  expect((await m.run('--goal', objective)).json.goal?.objective).toBe(objective);
+  expect((await m.cli('--json', 'list')).json).toHaveLength(1);
+});
+
+test('a resume that is refused changes nothing, and one with /goal gives the new goal its checks', async () => {
+  const m = await machine();
+  const { runId } = (await m.run('--check', 'false', '--max-rounds', '1')).json;
+  const before = m.log();
+  expect([(await m.cli('resume', runId, '--check', 'true', '--message', ' ')).code, m.log()]).toEqual([2, before]);
+  await m.cli('resume', runId, '--check', 'true', '--max-rounds', '2');
+  const { json } = await m.json('resume', runId, '--message', '/goal List the files.', '--check', 'ls');
+  expect(json).toMatchObject({ stop: 'complete', goal: { objective: 'List the files.', checks: ['ls'] } });
+});

@@ -134,6 +134,11 @@ test.each([
     ['--check', 'timeout 9 env CI=1 no-such-runner'],
     /no-such-runner is not installed/,
   ],
+  [
+    'a missing program whose errors are hidden',
+    ['--check', 'no-such-runner>log 2>&1'],
+    /no-such-runner is not installed/,
+  ],
   ['a missing program behind sh', ['--check', 'sh -c no-such-runner'], /no-such-runner is not installed/],
   [
     'a check whose absolute path is missing',
@@ -149,7 +154,7 @@ test.each([
 
 test('a check may name a script that the goal is to create', async () => {
   const m = await machine({ worker: [bash('echo true > verify.sh; chmod +x verify.sh')] });
-  expect((await m.run('--check', './verify.sh', '--check', 'bash verify.sh')).json.stop).toBe('complete');
+  expect((await m.run('--check', './verify.sh', '--check', 'bash verify.sh 2>/dev/null')).json.stop).toBe('complete');
 });
 
 test('tool calls that are malformed get an error, and the turn goes on', async () => {

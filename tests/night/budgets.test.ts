@@ -57,6 +57,22 @@ test('the step limit ends a round that the worker never ends', async () => {
   expect([m.model.of('worker').length, m.model.of('judge').length]).toEqual([6, 2]);
 });
 
+test("a round's steps are counted across a restart", async () => {
+  const m = await machine({ worker: [bash('echo 1'), bash('echo 2'), hang], judge: notMet() });
+  const { child, done } = m.start('run', ...m.flags('--max-steps', '5', '--max-rounds', '2'));
+  await eventually(() => expect(m.model.requests).toHaveLength(3));
+  child.kill('SIGKILL');
+  await done;
+  m.model.play({ worker: costing(thousand) });
+  await m.cli('resume', m.runIds()[0] ?? '');
+  expect(
+    m.model
+      .of('worker')
+      .slice(3)
+      .map(({ round }) => round),
+  ).toEqual([1, 1, 1, 2, 2, 2, 2, 2]);
+});
+
 test('twelve hours after the start the run stops in the middle of a command, and a resume begins a new night', async () => {
   const m = await machine({ worker: [bash('sleep 600')] });
   const { act, clock, seeing, start, stopped } = desk(m);
