@@ -8,6 +8,11 @@ export function benchmark(names: string, body: () => Promise<void>): void {
   if (names.split(' ').some(isChosen)) test(names, body);
 }
 
+/** The size of an input, times the factor that the command line gave. */
+export const scaled = (size: number): number => Math.round(size * Number(process.env.NIGHTJAR_BENCH_SCALE ?? 1));
+
+export const grouped = (count: number): string => count.toLocaleString('en');
+
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 export async function timed(work: () => unknown): Promise<number> {

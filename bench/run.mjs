@@ -1,12 +1,16 @@
-// `npm run bench -- NAME...` measures only what is named. The result is a Markdown table on stdout.
+// `npm run bench -- NAME...` measures only what is named, and `x10` makes the inputs ten times as large.
+// The result is a Markdown table on stdout.
 import { execFileSync } from 'node:child_process';
 import os from 'node:os';
 import { electronPath, run, setUp } from '../scripts/setup.mjs';
 
-const NAMES = 'A B C D E F app docker launch show open scroll verify resume diff copy checkpoint pause idle'.split(' ');
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : NAMES;
+const NAMES = `A B C D E F app docker launch show open scroll verify resume diff copy checkpoint round accept pause
+  idle`.split(/\s+/);
+const factor = process.argv.find((word) => /^x\d+(\.\d+)?$/.test(word));
+const named = process.argv.slice(2).filter((word) => word !== factor);
+const chosen = named.length > 0 ? named : NAMES;
 if (process.platform !== 'linux' || !chosen.every((name) => NAMES.includes(name))) {
-  console.error(`Usage, on Linux: npm run bench -- [${NAMES.join(' | ')}]...`);
+  console.error(`Usage, on Linux: npm run bench -- [xFACTOR] [${NAMES.join(' | ')}]...`);
   process.exit(2);
 }
 
@@ -32,4 +36,5 @@ ${os.availableParallelism()} cores of ${os.cpus()[0].model}, ${Math.round(os.tot
 run(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', '--config', 'bench/vitest.config.ts'], {
   ...process.env,
   NIGHTJAR_BENCH: chosen.join(' '),
+  NIGHTJAR_BENCH_SCALE: factor?.slice(1) ?? '1',
 });

@@ -5,7 +5,7 @@ import { onTestFinished } from 'vitest';
 import { IMAGE, startEngine } from '../tests/sandbox/docker-engine.ts';
 import { machine } from '../tests/support/cli.ts';
 import { call } from '../tests/support/model-server.ts';
-import { benchmark, median, medians, report, reportAbsent } from './measure.ts';
+import { benchmark, grouped, median, medians, report, reportAbsent, scaled } from './measure.ts';
 import { peakMemory } from './processes.ts';
 import { sourceText, stepsOfCli, TRUE, timeSteps, UNLIMITED } from './steps.ts';
 
@@ -46,18 +46,26 @@ benchmark('B', async () => {
 });
 
 benchmark('C', async () => {
-  const files = Array.from({ length: 5000 }, (_, index) => [
+  const files = Array.from({ length: scaled(5000) }, (_, index) => [
     `tree/p${index % 50}/m${index % 250}/f${index}.js`,
-    sourceText(16, index % 500 ? 'value' : 'needle'),
+    sourceText(16, index % scaled(500) ? 'value' : 'needle'),
   ]);
   const computer = await computerWith(Object.fromEntries(files));
-  const work = { call: call('grep', { pattern: 'needle15', path: 'tree' }), result: 'f4500.js', count: 50 };
+  const work = {
+    call: call('grep', { pattern: 'needle15', path: 'tree' }),
+    result: `f${9 * scaled(500)}.js`,
+    count: 50,
+  };
   const { step, ripgrep } = await medians(5, async () => ({
     step: (await stepsOfCli(computer, work, '--in-place')).step,
     ripgrep: bare(50, computer.project, rgPath, '-n', 'needle15', 'tree'),
   }));
   const baseline: [string, number] = ['ripgrep', ripgrep];
-  report('C', 'A step that searches 5,000 files', { value: step, baseline, target: { ratio: 1.15 } });
+  report('C', `A step that searches ${grouped(files.length)} files`, {
+    value: step,
+    baseline,
+    target: { ratio: 1.15 },
+  });
 });
 
 benchmark('D', async () => {

@@ -10,7 +10,7 @@ import { electronPath } from '../scripts/setup.mjs';
 import { APP_ARGUMENTS, type Desk, desk, see } from '../tests/e2e/desk.ts';
 import { eventually } from '../tests/support/cli.ts';
 import { bash, met } from '../tests/support/model-server.ts';
-import { benchmark, median, medians, repeated, report, reportTasks } from './measure.ts';
+import { benchmark, grouped, median, medians, repeated, report, reportTasks, scaled } from './measure.ts';
 import { longestTasks, scrollThrough, timeClick } from './page.ts';
 import { treeOf } from './processes.ts';
 import { runToEnd, sourceText, stepsOfCli, TRUE, timeSteps, UNLIMITED } from './steps.ts';
@@ -101,14 +101,15 @@ function copyRun({ log, logFile }: Desk, from: string, to: string): void {
 benchmark('launch', async () => {
   const d = await desk({ worker: [bash('echo done > result.txt')] });
   const runId = await runToEnd(d, '--check', 'test -f result.txt');
-  for (let index = 1; index < 500; index++) copyRun(d, runId, `${runId}${index}`);
+  const runs = scaled(500);
+  for (let index = 1; index < runs; index++) copyRun(d, runId, `${runId}${index}`);
   await d.cli('list');
   const empty = APP_ARGUMENTS.with(-1, join(import.meta.dirname, 'empty-window.cjs'));
   const { app, bare } = await medians(7, async () => ({
-    app: await timeLaunch(d, APP_ARGUMENTS, '500 done'),
+    app: await timeLaunch(d, APP_ARGUMENTS, `${runs} done`),
     bare: await timeLaunch(d, empty, 'Empty'),
   }));
-  report('launch', 'Launch to the home screen, with 500 runs', {
+  report('launch', `Launch to the home screen, with ${grouped(runs)} runs`, {
     value: app,
     baseline: ['an empty Electron window', bare],
     target: { ratio: 1.5 },
@@ -116,7 +117,7 @@ benchmark('launch', async () => {
 });
 
 benchmark('diff', async () => {
-  const paths = Array.from({ length: 2000 }, (_, index) => `src/m${index % 100}/f${index}.js`);
+  const paths = Array.from({ length: scaled(2000) }, (_, index) => `src/m${index % 100}/f${index}.js`);
   const files = Object.fromEntries(paths.map((path, index) => [path, sourceText(index ? 60 : 3000, `f${index}v`)]));
   const d = await desk({ worker: [bash("sed -i '1~4s/const/let/' src/*/*.js")] }, { files });
   await runToEnd(d);
@@ -130,12 +131,12 @@ benchmark('diff', async () => {
     await sleep(500);
     let open = 0;
     const tasks = await longestTasks(d, async () => {
-      ({ open } = await timeClick(d, review, { open: /2,?000 files.*export let/s }));
+      ({ open } = await timeClick(d, review, { open: /00 files.*export let/s }));
       await sleep(500);
     });
     return { open, ...tasks };
   });
-  report('diff', 'Opening a 2,000-file diff as the first review of a window', { value: open });
+  report('diff', `Opening a ${grouped(paths.length)}-file diff as the first review of a window`, { value: open });
   reportTasks('diff', 'it opens', opening);
 
   await d.page.locator(tree).scrollIntoViewIfNeeded();

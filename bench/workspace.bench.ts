@@ -2,11 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { machine, writeFiles } from '../tests/support/cli.ts';
-import { benchmark, isChosen, medians, report, timed } from './measure.ts';
+import { benchmark, grouped, isChosen, medians, report, scaled, timed } from './measure.ts';
 import { sourceText } from './steps.ts';
 
 benchmark('copy checkpoint', async () => {
-  const files = Array.from({ length: 50_000 }, (_, index) => [
+  const files = Array.from({ length: scaled(50_000) }, (_, index) => [
     `p${Math.floor(index / 1000)}/m${Math.floor(index / 20)}/f${index}.js`,
     sourceText(22, `file${index}line`),
   ]);
@@ -33,7 +33,11 @@ benchmark('copy checkpoint', async () => {
   });
   if (isChosen('copy')) {
     const baseline: [string, number] = ['`cp -a`', cp];
-    report('copy', 'The private copy of 50,000 files', { value: copy, baseline, target: { ratio: 1.2 } });
+    report('copy', `The private copy of ${grouped(files.length)} files`, {
+      value: copy,
+      baseline,
+      target: { ratio: 1.2 },
+    });
     report('copy', 'The same, with every file stored in the first checkpoint', { value: ready, baseline });
   }
   if (!isChosen('checkpoint')) return;
@@ -44,6 +48,6 @@ benchmark('copy checkpoint', async () => {
     return { status: await timed(() => git('status')), ...inNewProcess('checkpoint', 0) };
   });
   const against = { baseline: ['`git status`', status] as [string, number], target: { ratio: 2 } };
-  report('checkpoint', 'A checkpoint of 50,000 files after one edit', { value: later, ...against });
+  report('checkpoint', `A checkpoint of ${grouped(files.length)} files after one edit`, { value: later, ...against });
   report('checkpoint', 'The same, as the first of a new process', { value: first, ...against });
 });
