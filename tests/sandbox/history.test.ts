@@ -8,7 +8,7 @@ import { seatbelt } from '#main/sandbox/backends/seatbelt';
 import { openObjectStore } from '#main/sandbox/history/object-store';
 import { makePlan } from '#main/sandbox/plan/plan';
 import { machine } from '../support/cli.ts';
-import { bash } from '../support/model-server.ts';
+import { bash, met, notMet, say } from '../support/model-server.ts';
 import { contentsOf } from '../workspace/fixture.ts';
 import { makeWorld, SECRET, type StartOptions, type World } from './world.ts';
 
@@ -238,4 +238,16 @@ test('a file that was unstaged is recognised by its content, in a private copy t
   execFileSync('bash', ['-ec', 'git init -q; git add .env; git rm -q --cached .env'], { cwd: project });
   await run();
   expect(model.of('worker')[1]?.last).toContain(NOTE);
+});
+
+test('a fork keeps the secret, and a profile that exposes the file brings it back to git', async () => {
+  const show = bash('git log -p');
+  const m = await machine({ worker: [say('One.'), show, say('Two.'), show], judge: [notMet(), notMet(), met] });
+  execFileSync('bash', ['-ec', `${HELPERS}; git init -q; secret .env; commit`], { cwd: m.project });
+  const { runId } = (await m.json('fork', (await m.run('--max-rounds', '1')).json.runId)).json;
+  await m.json('resume', runId, '--max-rounds', '2');
+  await m.json('resume', runId, '--max-rounds', '3', ...m.profile({ read: ['.env'] }));
+  expect(m.events('tool/result', runId)).toMatchObject(
+    [NOTE, SECRET].map((text) => ({ text: expect.stringContaining(text) })),
+  );
 });

@@ -45,6 +45,8 @@ describe.runIf(process.platform === 'linux')('bubblewrap', () => {
     const world = makeWorld();
     standIn(world, RTM_NEWADDR);
     await expect(world.start()).rejects.toThrow(/RTM_NEWADDR.*apparmor_parser.*Docker/);
+    standIn(world, "echo 'bwrap: Creating new namespace failed: Permission denied' >&2; exit 1");
+    await expect(world.start()).rejects.toThrow(/apparmor_parser/);
   });
 
   test('that goes missing between two commands leaves the boundary as it was', async () => {

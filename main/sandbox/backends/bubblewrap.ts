@@ -112,7 +112,7 @@ async function launch({ spec, plan, canaryEnv }: Launch): Promise<Launched> {
 }
 
 function fixFor(complaint: string): string {
-  if (/RTM_NEWADDR|RTM_NEWLINK|uid map/.test(complaint)) {
+  if (/RTM_NEWADDR|RTM_NEWLINK|uid map|namespace failed: Permission denied/.test(complaint)) {
     const profile = 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }';
     return `AppArmor keeps bubblewrap from using user namespaces, as on Ubuntu 24.04 and later. Allow it for bubblewrap alone: \`echo '${profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap\`.`;
   }
