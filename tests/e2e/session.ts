@@ -24,8 +24,9 @@ export async function desktopSession(
 ) {
   const env = { ...base };
   const children: ChildProcess[] = [];
-  onTestFinished(() => {
-    for (const child of children) child.kill();
+  // The panel saves its settings as it ends, which must be over before its folder is removed.
+  onTestFinished(async () => {
+    for (const child of children.toReversed()) if (child.kill()) await once(child, 'exit');
   });
   function start(command: string, ...args: string[]) {
     const child = spawn(command, args, { env, stdio: ['ignore', 'pipe', 'ignore'] });
