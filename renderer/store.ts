@@ -34,8 +34,13 @@ const fail = (error: unknown) => useDesk.setState({ failure: messageOf(error) })
 export const loadPreferences = () =>
   call('preferences', {}).then((preferences) => useDesk.setState({ preferences }), fail);
 
+export async function load(): Promise<void> {
+  useDesk.setState({ failure: undefined });
+  await Promise.all([call('runs', {}).then((runs) => useDesk.setState({ runs }), fail), loadPreferences()]);
+}
+
 /** Resolves when there is something to show. */
-export async function connect(): Promise<void> {
+export function connect(): Promise<void> {
   window.nightjar.onPush((push) => {
     if (push.kind === 'go') go(push.route);
     else if (push.kind === 'rehearsing') useDesk.setState({ rehearsing: push.doing });
@@ -49,5 +54,5 @@ export async function connect(): Promise<void> {
       }));
     }
   });
-  await Promise.all([call('runs', {}).then((runs) => useDesk.setState({ runs }), fail), loadPreferences()]);
+  return load();
 }

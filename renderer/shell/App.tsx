@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import { Component, type ReactNode, useEffect } from 'react';
 import { messageOf } from '#shared/errors';
 import { Home } from '../home/Home.tsx';
-import { useDesk } from '../store.ts';
+import { load, useDesk } from '../store.ts';
 import { Button } from '../ui/Button.tsx';
 import { later } from '../ui/later.tsx';
 import { Notice } from '../ui/Notice.tsx';
@@ -16,11 +16,14 @@ const Run = later(() => import('../run/Run.tsx'));
 
 const TOAST_MS = 6000;
 
-const Failure = ({ message }: { message: string }) => (
+const Failure = ({ message, retry }: { message: string; retry(): void }) => (
   <div>
     <div className="page">
       <h1>This screen cannot be shown</h1>
       <Notice tone="bad">{message}</Notice>
+      <div className="row">
+        <Button onClick={retry}>Try again</Button>
+      </div>
     </div>
   </div>
 );
@@ -30,7 +33,12 @@ class Contained extends Component<{ children: ReactNode }, { message?: string }>
   override state: { message?: string } = {};
   static getDerivedStateFromError = (error: unknown) => ({ message: messageOf(error) });
   override render() {
-    return this.state.message ? <Failure message={this.state.message} /> : this.props.children;
+    const { message } = this.state;
+    return message ? (
+      <Failure message={message} retry={() => this.setState({ message: undefined })} />
+    ) : (
+      this.props.children
+    );
   }
 }
 
@@ -38,7 +46,7 @@ function Screen() {
   const route = useDesk((desk) => desk.route);
   const preferences = useDesk((desk) => desk.preferences);
   const failure = useDesk((desk) => desk.failure);
-  if (failure) return <Failure message={failure} />;
+  if (failure) return <Failure message={failure} retry={load} />;
   if (!preferences) return null;
   const [screen, part = ''] = route.split('/');
   return (

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { type Desk, desk, see } from './desk.ts';
@@ -104,4 +104,17 @@ test('without a keychain the key is gone after a restart and the form says so; M
   await see(d.page.getByRole('listitem').filter({ hasText: 'bubblewrap' })).toContainText('ran a command');
   await see(d.page.getByText(process.execPath)).toBeVisible();
   await d.look('settings-sandbox');
+});
+
+test('settings that cannot be read are named, and work once they are mended', async () => {
+  const d = await desk({});
+  const file = join(d.data, 'settings.json');
+  const sound = readFileSync(file);
+  writeFileSync(file, sound.subarray(0, -1));
+  await d.launch();
+  await see(d.page.locator('main')).toContainText(`The settings in ${file} cannot be read`);
+  await d.look('damaged-settings');
+  writeFileSync(file, sound);
+  await d.button('Try again').click();
+  await see(d.button('Set your first goal')).toBeVisible();
 });
