@@ -49,8 +49,11 @@ export async function readyWorkspace(bench: Bench): Promise<void> {
   let total = 0;
   const { id } = await workspace.prepare({
     signal,
-    // A boundary is planned from the files, and setup is there to change them.
-    onFiles: () => journal.state.goal?.setup || bench.boundaries.launchWorker(),
+    onFiles() {
+      const { setup, checks = [] } = journal.state.goal ?? {};
+      // A boundary is planned from the files, and setup is there to change them.
+      if (!setup) bench.boundaries.launchEarly(checks.length > 0);
+    },
     onSize({ files, bytes, freeBytes }) {
       total = files;
       if (files < LARGE_COPY.files && bytes < LARGE_COPY.bytes) return;
@@ -78,8 +81,9 @@ export async function readyWorkspace(bench: Bench): Promise<void> {
 function projectRules({ workspace, boundaries: { spec } }: Bench) {
   const read = topFilesOf(workspace.root);
   for (const file of RULE_FILES) {
-    const text = profileAllows(spec, 'read', join(spec.workspace.origin, file)) && read(file)?.trim();
-    if (text) return { file, text: headAndTail(text, MAX_RULE_CHARS) };
+    const text = read(file)?.trim();
+    if (text && profileAllows(spec, 'read', join(spec.workspace.origin, file)))
+      return { file, text: headAndTail(text, MAX_RULE_CHARS) };
   }
   return undefined;
 }

@@ -14,7 +14,7 @@ const MAX_HOSTS_AT_ONCE = 200;
 /** The boundaries of one run. Commands run in only one at a time, and each is logged before anything runs in it. */
 export class RunBoundaries {
   #worker?: Boundary;
-  #launched?: Promise<Starting | undefined>;
+  #early: Partial<Record<'worker' | 'checks', Promise<Starting | undefined>>> = {};
   readonly #attempts = new Map<string, HostAttempt & { count: number }>();
   readonly #notices: string[] = [];
 
@@ -23,18 +23,21 @@ export class RunBoundaries {
     readonly journal: Journal,
   ) {}
 
-  /** Before a run's first boundary: lets the worker's executor start beside the first checkpoint and the checks. */
-  launchWorker(): void {
-    this.#launched = launchBoundary(this.#specWith({})).catch(() => undefined);
+  /** Before a run's first boundary: lets the executors that it will need start beside the first checkpoint. */
+  launchEarly(withChecks: boolean): void {
+    const launch = (change: Partial<BoundarySpec>) => launchBoundary(this.#specWith(change)).catch(() => undefined);
+    // The one that lasts longer goes first: what a plan makes for its mounts to stand on is removed when it stops.
+    const worker = launch({});
+    this.#early = {
+      worker,
+      checks: withChecks ? worker.then(() => launch({ home: 'clean', cachesApart: true })) : undefined,
+    };
   }
 
   async worker(): Promise<Boundary> {
     if (this.#worker) return this.#worker;
-    const launched = await this.#launched;
-    this.#launched = undefined;
-    // What fails in one that has waited may not fail in a new one.
-    const ready = await launched?.verified().catch(() => undefined);
-    this.#worker = await this.#logged('worker', ready ?? (await startBoundary(this.#specWith({}))));
+    await (await this.#takeEarly('checks'))?.stop();
+    this.#worker = await this.#start('worker', {}, await this.#takeEarly('worker'));
     return this.#worker;
   }
 
@@ -54,28 +57,29 @@ export class RunBoundaries {
 
   /** Ends every process of the worker's. */
   async stopWorker(): Promise<void> {
-    const worker = this.#worker ?? (await this.#launched);
-    this.#worker = this.#launched = undefined;
+    const worker = this.#worker;
+    this.#worker = undefined;
+    for (const use of ['checks', 'worker'] as const) await (await this.#takeEarly(use))?.stop();
     await worker?.stop();
     this.record();
   }
 
   /** A new boundary with a clean HOME, on the run's files or on a scratch copy of them. */
-  async withClean<T>(use: (boundary: Boundary) => Promise<T>, root = this.spec.workspace.root): Promise<T> {
-    const cachesApart = (await this.#launched) !== undefined;
-    if (!cachesApart) await this.stopWorker();
-    const workspace = { ...this.spec.workspace, root };
+  async withClean<T>(work: (boundary: Boundary) => Promise<T>, scratch?: string): Promise<T> {
+    const early = scratch === undefined ? await this.#takeEarly('checks') : undefined;
+    if (!early) await this.stopWorker();
+    const workspace = { ...this.spec.workspace, ...(scratch && { root: scratch }) };
     try {
-      return await this.#temporary('checks', { home: 'clean', workspace, cachesApart }, use);
+      const boundary = await this.#start('checks', { home: 'clean', workspace, cachesApart: Boolean(early) }, early);
+      return await this.#once(boundary, work);
     } finally {
-      if (cachesApart) await takeChangesApart(this.spec.stateDir, () => this.stopWorker());
+      if (early) await takeChangesApart(this.spec.stateDir, () => this.stopWorker());
     }
   }
 
   async withGrant<T>(grant: Needs, use: (boundary: Boundary) => Promise<T>): Promise<T> {
     await this.stopWorker();
-
-    return this.#temporary('grant', { grant }, use);
+    return this.#once(await this.#start('grant', { grant }), use);
   }
 
   /** The first attempt on a host is logged at once, or fails. Repeats are counted until the next `record`. */
@@ -103,12 +107,13 @@ export class RunBoundaries {
     for (const text of this.#notices.splice(0)) this.journal.append('message', HOST, { text });
   }
 
-  async #temporary<T>(
-    use: 'checks' | 'grant',
-    change: Partial<BoundarySpec>,
-    work: (boundary: Boundary) => Promise<T>,
-  ) {
-    const boundary = await this.#logged(use, await startBoundary(this.#specWith(change)));
+  #takeEarly(use: 'worker' | 'checks'): Promise<Starting | undefined> | undefined {
+    const early = this.#early[use];
+    this.#early[use] = undefined;
+    return early;
+  }
+
+  async #once<T>(boundary: Boundary, work: (boundary: Boundary) => Promise<T>): Promise<T> {
     try {
       return await work(boundary);
     } finally {
@@ -121,7 +126,9 @@ export class RunBoundaries {
     return { ...this.spec, home: 'worker', onHost: this.onHost, onNotice: this.onNotice, ...change };
   }
 
-  async #logged(use: 'worker' | 'checks' | 'grant', boundary: Boundary): Promise<Boundary> {
+  async #start(use: 'worker' | 'checks' | 'grant', change: Partial<BoundarySpec>, early?: Starting): Promise<Boundary> {
+    // What fails in one that has waited may not fail in a new one.
+    const boundary = (await early?.verified().catch(() => undefined)) ?? (await startBoundary(this.#specWith(change)));
     try {
       this.journal.append('boundary/report', HOST, { ...boundary.report, use });
     } catch (error) {

@@ -13,15 +13,17 @@ const O_NOFOLLOW_ANY = 0x20000000;
 
 export const isRoot = (): boolean => process.geteuid?.() === 0;
 
+/** `performance` takes 5 ms to load. */
+const now = () => process.uptime() * 1000;
 let sliceEnds = 0;
 
 /** Synchronous calls are several times faster than the thread pool, so long loops make them in slices. */
-export const sliceIsOver = (): boolean => performance.now() > sliceEnds;
+export const sliceIsOver = (): boolean => now() > sliceEnds;
 
 export async function nextSlice(signal?: AbortSignal): Promise<void> {
   await setImmediate();
   signal?.throwIfAborted();
-  sliceEnds = performance.now() + SLICE_MS;
+  sliceEnds = now() + SLICE_MS;
 }
 
 /**
