@@ -7,6 +7,9 @@ import { pathsInside } from './hiding.ts';
 import { childOf, isWithin, type RawPath, textOf } from './paths.ts';
 import type { StandIn } from './types.ts';
 
+/** The mark of a sparse index. Git, which lacks its trees here, would drop the folders that they stand for. */
+const SPARSE = 'sdir\0\0\0\0';
+
 /** Writes a copy of an index in which these files are skip-worktree. False if there was nothing to mark, or no way to. */
 async function writeMarked({ store }: Context, index: string, target: string, isAbsent: (path: RawPath) => boolean) {
   // With Nightjar's own git directory and no files to look at, no setting, hook or filter of the workspace is involved.
@@ -21,7 +24,9 @@ async function writeMarked({ store }: Context, index: string, target: string, is
   fs.rmSync(`${target}.lock`, { force: true });
   try {
     const { atime, mtime } = fs.lstatSync(index);
-    fs.writeFileSync(target, readInside(dirname(index), basename(index)));
+    const bytes = readInside(dirname(index), basename(index));
+    if (bytes.includes(SPARSE)) return false;
+    fs.writeFileSync(target, bytes);
     const entries = fieldsOf((await run(['ls-files', '-t', '-z'])).stdout);
     const paths = entries.filter((entry) => entry[0] === 'H' && isAbsent(entry.slice(2)));
     if (!paths.length) return false;

@@ -132,8 +132,41 @@ test.each([
 
 test("git's other copies of a hidden file's text are hidden", async () => {
   const world = repository('secret .env; git add .env; GIT_EDITOR="sed -i 1s/^/work/" git commit -qv');
+  world.put(join(world.project, '.git/lfs/objects/copy'), SECRET);
   expect(world.text('.git/COMMIT_EDITMSG')).toContain(SECRET);
-  expect(await printed(world, `git status; ! grep -rs ${SECRET} .git`)).not.toContain(SECRET);
+  // If they could not be read, `! grep -r` would pass whatever it found.
+  const command = `git status; cp -r .git /tmp/copy; grep -r ${SECRET} .git || test $? = 1`;
+  expect(await printed(world, command)).not.toContain(SECRET);
+});
+
+test('the files that macOS puts beside packs on other disks are no packs', async () => {
+  const world = repository('git gc -q; cd .git/objects/pack; for each in pack-*; do echo > ._$each; done');
+  expect(await printed(world, 'git log -p')).toContain('+first');
+});
+
+describe('a clone that borrows objects', () => {
+  const steps = 'mv .git ../lender.git; git clone -qsn ../lender.git ../clone; mv ../clone/.git .; secret .env; commit';
+
+  test('keeps them if the profile opens the lender', async () => {
+    const world = repository(steps);
+    const text = await printed(world, 'git log -p', { profile: { read: ['~/lender.git'] } });
+    expect(text).toMatch(RegExp(`\\+${NOTE}.*\\+first`, 's'));
+    expect(world.advice.join()).not.toContain('borrows');
+  });
+
+  test('is named, with the remedy, if the lender is hidden', async () => {
+    const world = repository(steps);
+    await printed(world, 'true');
+    expect(world.advice.join()).toMatch(/borrows objects from .*lender\.git.*git repack/);
+  });
+});
+
+test('in a sparse index, files outside the checkout do not look deleted', async () => {
+  const { project, run, model } = await machine({ worker: [bash('git status -s')] }, { 'api/a.txt': 'first' });
+  const steps = 'git init -q; secret .env; commit; git sparse-checkout set --sparse-index other';
+  execFileSync('bash', ['-ec', `${HELPERS}; ${steps}`], { cwd: project });
+  await run();
+  expect(model.of('worker')[1]?.last).toBe(' D .env\nexit code: 0');
 });
 
 test('what the person commits between two boundaries is there, without its secrets', async () => {

@@ -1,10 +1,10 @@
 // Hiding a file is worth nothing if git can print it. A repository that holds one is shown with other objects.
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf } from '#shared/errors';
 import { removeTree } from '../../workspace/files.ts';
 import { allows, type Rule, ruleFor } from '../access.ts';
-import { entriesIn, lstat, realPath, rebase, unlockAbove, within } from '../paths.ts';
+import { entriesIn, lstat, realPath, rebase, trace, unlockAbove, within } from '../paths.ts';
 import { workTreeIn } from '../plan/git.ts';
 import { attempt } from '../system-error.ts';
 import type { BoundarySpec } from '../types.ts';
@@ -45,10 +45,16 @@ interface Outcome {
 /** By the signal that the boundaries of one start or resume share. */
 const outcomes = new WeakMap<AbortSignal, Map<string, Promise<Outcome>>>();
 
-function noObjects({ stateDir }: BoundarySpec): string {
-  const folder = join(stateDir, 'history', 'empty');
+function emptyFolder({ stateDir }: BoundarySpec): string {
+  const folder = join(trace(stateDir).real, 'history', 'empty');
   mkdirSync(folder, { recursive: true });
   return folder;
+}
+
+function emptyFile(spec: BoundarySpec): string {
+  const file = `${emptyFolder(spec)}-file`;
+  writeFileSync(file, '');
+  return file;
 }
 
 async function standInFor(spec: BoundarySpec, name: string, store: ObjectStore, secrets: Secrets) {
@@ -86,7 +92,7 @@ function outcomeFor(spec: BoundarySpec, { wanted, rules, files }: Setting, place
   async function examine(): Promise<Outcome> {
     const top = resolve(original, workTreeIn(onDisk) ?? '..');
     const { why, access } = ruleFor(wanted, top) ?? {};
-    if (why === 'profile' && access === 'none' && within(origin, top)) return { standIn: noObjects(spec) };
+    if (why === 'profile' && access === 'none' && within(origin, top)) return { standIn: emptyFolder(spec) };
     const secrets = secretsOf(wanted, files, top, ruleFor(wanted, original)?.why === 'git' ? origin : undefined);
     return { standIn: await standInFor(spec, hashOf(original), now ?? openObjectStore(onDisk), secrets) };
   }
@@ -94,12 +100,12 @@ function outcomeFor(spec: BoundarySpec, { wanted, rules, files }: Setting, place
   const key = hashOf([original, now?.parts.map(({ name }) => name), [...(now?.indexes.keys() ?? [])]]);
   const known = outcomes.get(spec.signal) ?? new Map<string, Promise<Outcome>>();
   const outcome =
-    known.get(key) ?? examine().catch((error) => ({ standIn: noObjects(spec), failure: messageOf(error) }));
+    known.get(key) ?? examine().catch((error) => ({ standIn: emptyFolder(spec), failure: messageOf(error) }));
   outcomes.set(spec.signal, known.set(key, outcome));
   return outcome;
 }
 
-function rulesFor({ onDisk, seen }: Place, source: string, { rules, mounts }: Setting): Rule[] {
+function rulesFor(spec: BoundarySpec, { onDisk, seen }: Place, source: string, { rules, mounts }: Setting): Rule[] {
   const [path, why] = [join(seen, 'objects'), 'history'] as const;
   const others = foldersOfWorkTrees(onDisk).flatMap((folder) => OTHER_COPIES.map((name) => join(folder, name)));
   // A command that could write the index could stage a hidden blob under a visible name.
@@ -107,13 +113,18 @@ function rulesFor({ onDisk, seen }: Place, source: string, { rules, mounts }: Se
     ? [{ path: seen, source: onDisk, access: 'read', why }]
     : [];
   const refused: Rule[] = mounts ? [] : [{ path, access: 'none', why }];
+  /** Refusing them would fail `cp -r .`, and make `! grep -r` pass whatever it finds. */
+  function emptied(other: string): Rule[] {
+    const [file, path] = [join(onDisk, other), join(seen, other)];
+    if (realPath(file) !== file) return [];
+    if (!mounts) return [{ path, access: 'none', why: 'secret' }];
+    return [{ path, source: lstat(file)?.isDirectory() ? emptyFolder(spec) : emptyFile(spec), access: 'read', why }];
+  }
   return [
     ...locked,
     ...refused,
     { path: mounts ? path : source, source, access: 'read', why },
-    ...others
-      .filter((other) => lstat(join(onDisk, other)))
-      .map((other): Rule => ({ path: join(seen, other), access: 'none', why: 'secret' })),
+    ...others.flatMap(emptied),
   ];
 }
 
@@ -137,7 +148,7 @@ export async function hideHistory(spec: BoundarySpec, setting: Setting, gitDirs:
     spec.signal.throwIfAborted();
     if (!standIn) continue;
     const source = realPath(standIn) ?? standIn;
-    rules.push(...rulesFor(place, source, setting));
+    rules.push(...rulesFor(spec, place, source, setting));
     if (!setting.mounts) alternates.push(source);
     advice.push(
       failure

@@ -86,7 +86,10 @@ export function openObjectStore(gitDir: string): ObjectStore {
   const parts = folders.flatMap((folder): Part[] => {
     const names = filesIn(objects, folder);
     if (folder === 'pack') {
-      const packs = names.filter((name) => name.endsWith('.idx') && names.includes(name.replace(/idx$/, 'pack')));
+      // On a disk that is not its own, macOS keeps each file's attributes beside it, as `._NAME`.
+      const packs = names.filter(
+        (name) => /^(?!\._).*\.idx$/s.test(name) && names.includes(name.replace(/idx$/, 'pack')),
+      );
       return packs.map((name) => packAt(join(objects, folder, name), name, oidBytes(algorithm)));
     }
     const oids = names.filter((name) => /^[\da-f]+$/.test(name)).map((name) => folder + name);

@@ -1,6 +1,7 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deflateSync } from 'node:zlib';
+import { alternatesOf } from '../plan/git.ts';
 import type { ObjectStore } from './object-store.ts';
 import { asLines, type Reader } from './reader.ts';
 
@@ -19,7 +20,8 @@ export async function writeStandIn(store: ObjectStore, { dir, git }: Reader, hid
     exit: [0],
     input: asLines(kept),
   });
-  rmSync(join(objects, 'info/alternates'));
+  // Only commands follow these, and only as far as the profile lets them.
+  writeFileSync(join(objects, 'info/alternates'), alternatesOf(store.gitDir));
   const note = deflateSync(`blob ${NOTE.length}\0${NOTE}`);
   for (const oid of hidden) {
     mkdirSync(join(objects, oid.slice(0, 2)), { recursive: true });

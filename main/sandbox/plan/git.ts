@@ -1,12 +1,18 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { topAbove } from '../../workspace/repository.ts';
 import type { Rule } from '../access.ts';
-import { entriesIn, homeOf, lstat, realPath, smallText, within } from '../paths.ts';
+import { entriesIn, homeOf, lstat, realPath, rebase, smallText, within } from '../paths.ts';
 import type { BoundarySpec } from '../types.ts';
 
 /** Where a submodule's git directory says that its files are. */
 export const workTreeIn = (gitDir: string): string | undefined =>
   /^\s*worktree\s*=(.+)/m.exec(smallText(join(gitDir, 'config')) ?? '')?.[1]?.trim();
+
+/** The other `objects` folders that a repository borrows from, one a line. */
+export function alternatesOf(gitDir: string): string {
+  const file = join(gitDir, 'objects/info/alternates');
+  return (realPath(file) === file && smallText(file)) || '';
+}
 
 /**
  * The git directories outside a linked worktree or a submodule. A `.git` file can name any folder, so that folder has
@@ -55,6 +61,10 @@ const partOfRepository = (top: string) =>
   `The workspace is a part of the repository ${top}, whose git and other files, such as a shared node_modules, ` +
   "are hidden. Choose that folder as the workspace, or add it to the profile's `read`.";
 
+const borrowing = (lender: string) =>
+  `The repository borrows objects from ${lender}, which is hidden, so git cannot read its history in the sandbox. ` +
+  "Add that folder to the profile's `read`, or run `git repack -a` and delete `objects/info/alternates`.";
+
 /** Every repository that commands can read, named as they see it. `found` are the workspace's own. */
 export function findRepositories(
   spec: BoundarySpec,
@@ -67,9 +77,13 @@ export function findRepositories(
   const outside = [...linked, ...(isAboveOpen ? [join(above, '.git')] : [])].flatMap(gitConfigsIn);
   const placed = (configs: string[]) => [...configs.map((path) => join(workdir, path)), ...outside];
   const persons = found.gitConfigs.filter((path) => !found.madeByRun.includes(path));
+  const gitDir = linked[0] ?? join(workdir, '.git');
+  const lenders = (alternatesOf(rebase(gitDir, workdir, spec.workspace.root)).match(/^[^#\n].*/gm) ?? [])
+    .map((line) => resolve(gitDir, 'objects', line))
+    .filter((lender) => !readable(lender));
   return {
     configs: placed(found.gitConfigs),
     personsDirs: placed(persons).map((path) => dirname(path)),
-    advice: above && !isAboveOpen ? [partOfRepository(above)] : [],
+    advice: [...(above && !isAboveOpen ? [partOfRepository(above)] : []), ...lenders.map(borrowing)],
   };
 }
