@@ -83,7 +83,8 @@ export class Gate {
       if (journal.state.reviewerDenials >= DENIALS_BEFORE_PARK) return this.#wait(true);
       if (opinion.decision === 'approve' || opinion.decision === 'deny') {
         journal.append('request/decided', { kind: 'reviewer' }, { id, approved: opinion.decision === 'approve' });
-        const outcome = await this.#conclude(journal.state.requests.at(-1) as OpenRequest);
+        // Nothing parked, so a job that has ended meanwhile has done its work.
+        const outcome = await this.#conclude({ ...(journal.state.requests.at(-1) as OpenRequest), jobs: undefined });
         return plan.exact.external
           ? outcome
           : { ...outcome, text: `[Asking ended any background jobs.]\n${outcome.text}` };

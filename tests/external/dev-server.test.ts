@@ -1,7 +1,10 @@
+import { statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { onRun } from '../permission/scene.ts';
 import { site } from '../proxy/listeners.ts';
-import { type Machine, machine } from '../support/cli.ts';
+import { eventually, type Machine, machine } from '../support/cli.ts';
 import { type Answer, bash, call, decision } from '../support/model-server.ts';
 
 const files = {
@@ -43,6 +46,20 @@ describe.runIf(process.platform === 'linux')("the run's dev server, which parkin
     const m = await machine({ worker: [...serving, fetches()], reviewer: decision('approve') }, files);
     await m.run('--approvals', 'auto');
     expect(results(m)).toEqual([expect.stringMatching(/^HTTP 200.*start 1/s)]);
+  });
+
+  it('is not joined by a job that finished while the reviewer thought', async () => {
+    const once = job('until [ -e go ]; do sleep 0.05; done; echo ran >> done');
+    const m = await working(once, ...serving, fetches(), bash('sleep 0.3; cat done'));
+    async function reviewer() {
+      writeFileSync(join(m.project, 'go'), '');
+      await eventually(() => statSync(join(m.project, 'done')));
+      await sleep(300);
+      return decision('approve');
+    }
+    m.model.play({ reviewer });
+    await m.run('--approvals', 'auto', '--in-place');
+    expect(m.events('tool/result').at(-1)?.text).toBe('ran\nexit code: 0');
   });
 
   it('is not started for a denied call, which stays denied without it', async () => {
