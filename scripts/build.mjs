@@ -37,45 +37,33 @@ async function bundleRenderer() {
   sources.push(...output.flatMap((file) => file.moduleIds ?? file.originalFileNames.map(fromRoot)));
 }
 
-/** Importing one of Node's own modules evaluates all its lazy exports, such as the whole of undici. This does not. */
-const plainBuiltins = {
-  name: 'plain-builtins',
-  setup(plugin) {
-    plugin.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: 'builtin' }));
-    plugin.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule('${path}');`,
-    }));
-  },
-};
-
 /** A small entry point, and the rest as one function for it to run from the code cache. */
-async function bundleProgram(name, rest, outfile, options) {
+async function bundleProgram(name, rest, outfile) {
   const file = await bundle(`main/${name}/${rest}`, {
     outdir: 'dist/main',
     entryNames: `${name}-[hash]`,
-    outExtension: { '.js': '.cjs' },
-    banner: { js: '(function (module, require, __filename) { "use strict";' },
+    banner: { js: '(function (module, require, __filename, manifest) { "use strict";' },
     footer: { js: '})' },
-    define: { 'import.meta.url': '__filename' },
+    define: { 'import.meta.url': 'manifest' },
     // A script from the cache cannot `import()`.
     supported: { 'dynamic-import': false },
   });
-  await bundle(`main/${name}/index.ts`, { outfile, ...options, define: { BUNDLE: `"${file}"`, ...options.define } });
+  await bundle(`main/${name}/index.ts`, { outfile, define: { BUNDLE: `"${file}"` } });
 }
 
 rmSync('dist/main', { recursive: true, force: true });
 await Promise.all([
-  bundleProgram('cli', 'main.ts', 'dist/main/cli.js', { format: 'esm', plugins: [plainBuiltins] }),
-  bundle('main/external/readable-worker.ts', { outdir: 'dist/main', format: 'esm' }),
+  bundleProgram('cli', 'main.ts', 'dist/main/cli.js'),
+  bundle('main/external/readable-worker.ts', { outdir: 'dist/main' }),
   bundle('main/sandbox/executor/index.ts', { outfile: 'dist/executor.cjs' }),
   ...(withWindow
     ? [
-        bundleProgram('desktop', 'app.ts', 'dist/main/desktop.cjs', {
-          define: { 'import.meta.filename': '__filename' },
-        }),
+        bundleProgram('desktop', 'app.ts', 'dist/main/desktop.cjs'),
         bundle('preload/index.ts', { outfile: 'dist/preload.cjs' }),
         bundleRenderer(),
       ]
     : []),
 ]);
+// Node starts a CommonJS program sooner, and `import` of its own modules would evaluate all their lazy exports.
+writeFileSync('dist/main/package.json', '{ "type": "commonjs" }\n');
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(sources));

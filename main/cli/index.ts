@@ -6,6 +6,7 @@ const { main, keepCode } = loadBundle<typeof import('./main.ts')>();
 // A reader such as `head` may close the pipe early. That must not end a run.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-const code = await main(process.argv.slice(2), keepCode);
-// Idle connections to the model would keep the process alive.
-process.stderr.write('', () => process.stdout.write('', () => process.exit(code)));
+main(process.argv.slice(2), keepCode).then((code) => {
+  // Idle connections to the model would keep the process alive.
+  process.stderr.write('', () => process.stdout.write('', () => process.exit(code)));
+});

@@ -1,6 +1,6 @@
 // Node's own compile cache is missing from Node 20, and holds no function that is first compiled when it is called.
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 import { attempt } from '../sandbox/system-error.ts';
@@ -11,7 +11,7 @@ declare const BUNDLE: string;
 
 /** Runs the bundle. `keepCode` saves what has been compiled by then for later starts, unless an earlier one has. */
 export function loadBundle<Exports>(): Exports & { keepCode(): void } {
-  const filename = join(dirname(import.meta.filename), BUNDLE);
+  const filename = join(__dirname, BUNDLE);
   // With Nightjar's data, where no sandbox can write.
   const cache = join(defaultDataDir(process.env), 'code-cache', `${BUNDLE.split('-')[0]}-${process.versions.v8}`);
   // V8 compares only the length of the source, so the file begins with the bundle's name.
@@ -33,6 +33,7 @@ export function loadBundle<Exports>(): Exports & { keepCode(): void } {
   }
 
   const module = { exports: {} as Exports };
-  script.runInThisContext()(module, createRequire(filename), filename);
+  // The last stands for `import.meta.url`, from which `#executor` and the like are resolved.
+  script.runInThisContext()(module, require, filename, join(__dirname, '../../package.json'));
   return { ...module.exports, keepCode };
 }

@@ -6,7 +6,7 @@ import { PROXY_PORT, splice } from '../wire.ts';
 
 type Connect = (port: number) => Promise<Duplex>;
 
-async function forward(host: string, port: number, connect: Connect): Promise<number> {
+async function forward(host: string | undefined, port: number, connect: Connect): Promise<number> {
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
     socket.on('error', () => socket.destroy());
     connect(port).then(
@@ -25,8 +25,8 @@ export async function listenForHost(settings: Settings, connect: Connect): Promi
     // Not every machine has IPv6.
     await forward('::1', port, connect).catch(() => {});
   }
-  // The proxy takes any free port.
-  const url = settings.proxyUrl ?? `http://127.0.0.1:${await forward('127.0.0.1', PROXY_PORT, connect)}`;
+  // The proxy takes any free port. Loopback is the only interface here, and naming it would load Node's resolver.
+  const url = settings.proxyUrl ?? `http://127.0.0.1:${await forward(undefined, PROXY_PORT, connect)}`;
   const direct = 'localhost,127.0.0.1,::1';
   return {
     HTTP_PROXY: url,
