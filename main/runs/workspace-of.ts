@@ -46,6 +46,7 @@ export async function readyWorkspace(bench: Bench): Promise<void> {
     return;
   }
   bench.onDoing(journal.state.inPlace ? 'Taking the first checkpoint' : 'Copying the folder');
+  await bench.boundaries.forget();
   let total = 0;
   const { id } = await workspace.prepare({
     signal,

@@ -2,8 +2,11 @@ import type { Duplex } from 'node:stream';
 import type { HostAttempt, Job, Needs } from '#shared/boundary';
 import { HOST } from '#shared/source';
 import type { Journal } from '../log/journal.ts';
+import { removeTree } from '../workspace/files.ts';
 import { launchBoundary, startBoundary } from './boundary.ts';
 import { takeChangesApart } from './plan/caches.ts';
+import { linkedGitDirs } from './plan/git.ts';
+import { sweepPlaceholders } from './plan/placeholders.ts';
 import type { Boundary, BoundarySpec, Starting } from './types.ts';
 
 export type RunSpec = Omit<BoundarySpec, 'home' | 'grant' | 'onHost' | 'onNotice'>;
@@ -23,8 +26,17 @@ export class RunBoundaries {
     readonly journal: Journal,
   ) {}
 
+  /** Before the files are made: what a start that was cut short learnt of them no longer holds. */
+  async forget(): Promise<void> {
+    sweepPlaceholders(this.spec.stateDir);
+    await removeTree(this.spec.stateDir);
+  }
+
   /** Before a run's first boundary: lets the executors that it will need start beside the first checkpoint. */
   launchEarly(withChecks: boolean): void {
+    const { workspace } = this.spec;
+    // A plan made from the person's own files or repository would miss what they do meanwhile.
+    if (workspace.root === workspace.origin || linkedGitDirs(workspace).length > 0) return;
     const launch = (change: Partial<BoundarySpec>) => launchBoundary(this.#specWith(change)).catch(() => undefined);
     // The one that lasts longer goes first: what a plan makes for its mounts to stand on is removed when it stops.
     const worker = launch({});

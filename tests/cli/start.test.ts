@@ -1,12 +1,13 @@
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { machine } from '../support/cli.ts';
+import { eventually, type Machine, machine } from '../support/cli.ts';
 import { bash } from '../support/model-server.ts';
 
 describe("the worker's boundary, launched beside the baseline's", () => {
   const files = { 'package.json': '{}', '../.npm/_cacache/entry': 'theirs\n' };
-  const outputOf = (m: Awaited<ReturnType<typeof machine>>) => m.model.requests[1]?.last;
+  const outputOf = (m: Machine) => m.model.requests[1]?.last;
 
   test.each([
     ['changed', 'echo baseline >> ~/.npm/_cacache/entry', 'theirs\nbaseline\nworker\n'],
@@ -23,9 +24,8 @@ describe("the worker's boundary, launched beside the baseline's", () => {
 
   test('still guards a protected name after the baseline has made one', async () => {
     const m = await machine({ worker: [bash('mkdir .agents'), bash('ls -A')] });
-    await m.run('--in-place', '--check', 'mkdir .agents');
+    await m.run('--check', 'mkdir .agents');
     expect(m.model.requests[2]?.last).toBe('README.md\nexit code: 0');
-    expect(existsSync(join(m.project, '.agents'))).toBe(false);
   });
 
   test('writes to a folder of the profile that did not exist', async () => {
@@ -34,6 +34,41 @@ describe("the worker's boundary, launched beside the baseline's", () => {
     m.model.play({ worker: [bash(`echo kept > ${folder}/result`)] });
     await m.run('--check', 'true', ...m.profile({ write: [folder] }));
     expect(readFileSync(join(folder, 'result'), 'utf8')).toBe('kept\n');
+  });
+
+  const COMMIT = 'commit() { git add -A; git -c user.name=Test -c user.email=test@example.org commit -qm "$1"; }';
+  const asPerson = (m: Machine, steps: string) =>
+    execFileSync('bash', ['-ec', `${COMMIT}; ${steps}`], { cwd: m.project, env: m.env });
+  const WITH_SECRET = 'git init -q; echo KEY=made-up > .env; commit first';
+
+  test.each([
+    ['in place', WITH_SECRET, ['--in-place']],
+    ['in a linked worktree', `${WITH_SECRET}; mv "$PWD" ../main; git -C ../main worktree add -q ../project`, []],
+  ])('has what the person committed during the baseline, %s', async (_, steps, flags) => {
+    const m = await machine({ worker: [bash('git log --format=%s')] }, { 'a.txt': '', '../signs/none': '' });
+    asPerson(m, steps);
+    const signs = join(m.home, 'signs');
+    const check = `touch ${signs}/began; until [ -e ${signs}/go ]; do sleep 0.05; done`;
+    const running = m.run('--check', check, ...flags, ...m.profile({ write: [signs] }));
+    await eventually(() => statSync(join(signs, 'began')));
+    asPerson(m, `echo > b.txt; commit second; touch ${signs}/go`);
+    await running;
+    expect(outputOf(m)).toBe('second\nfirst\nexit code: 0');
+  });
+
+  test('leaves nothing that it learnt of a copy that had to be made again', async () => {
+    const m = await machine({ worker: [bash('git -C nested log -p')] });
+    const searched = `ls ${m.data}/runs/*/sandbox/git-configs.json`;
+    const git = `#!/bin/sh\ncase "$*" in *fast-import*) until ${searched}; do sleep 0.05; done; exit 1;; esac\nexec /usr/bin/git "$@"`;
+    writeFileSync(join(m.root, 'git'), git, { mode: 0o755 });
+    const { PATH } = m.env;
+    m.env.PATH = `${m.root}:${PATH}`;
+    const { runId, stop } = (await m.run()).json;
+    expect(stop).toBe('setup-error');
+    m.env.PATH = PATH;
+    asPerson(m, `mkdir nested; cd nested; ${WITH_SECRET}`);
+    await m.json('resume', runId);
+    expect(outputOf(m)).toContain('+Nightjar hides this file.');
   });
 
   test('is taken down unused when the baseline stops the run', async () => {
