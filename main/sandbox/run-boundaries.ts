@@ -5,7 +5,6 @@ import type { Journal } from '../log/journal.ts';
 import { removeTree } from '../workspace/files.ts';
 import { launchBoundary, startBoundary } from './boundary.ts';
 import { takeChangesApart } from './plan/caches.ts';
-import { linkedGitDirs } from './plan/git.ts';
 import { sweepPlaceholders } from './plan/placeholders.ts';
 import type { Boundary, BoundarySpec, Starting } from './types.ts';
 
@@ -13,11 +12,14 @@ export type RunSpec = Omit<BoundarySpec, 'home' | 'grant' | 'onHost' | 'onNotice
 
 /** A worker can try hosts faster than a log should grow: past this many between two results, they share one entry. */
 const MAX_HOSTS_AT_ONCE = 200;
+/** An older plan may miss what the person has done in their folder since. And after such a wait, nobody misses the saving. */
+const EARLY_LASTS_MS = 1000;
 
 /** The boundaries of one run. Commands run in only one at a time, and each is logged before anything runs in it. */
 export class RunBoundaries {
   #worker?: Boundary;
   #early: Partial<Record<'worker' | 'checks', Promise<Starting | undefined>>> = {};
+  #earlyAt = 0;
   readonly #attempts = new Map<string, HostAttempt & { count: number }>();
   readonly #notices: string[] = [];
 
@@ -34,9 +36,7 @@ export class RunBoundaries {
 
   /** Before a run's first boundary: lets the executors that it will need start beside the first checkpoint. */
   launchEarly(withChecks: boolean): void {
-    const { workspace } = this.spec;
-    // A plan made from the person's own files or repository would miss what they do meanwhile.
-    if (workspace.root === workspace.origin || linkedGitDirs(workspace).length > 0) return;
+    this.#earlyAt = Date.now();
     const launch = (change: Partial<BoundarySpec>) => launchBoundary(this.#specWith(change)).catch(() => undefined);
     // The one that lasts longer goes first: what a plan makes for its mounts to stand on is removed when it stops.
     const worker = launch({});
@@ -119,10 +119,12 @@ export class RunBoundaries {
     for (const text of this.#notices.splice(0)) this.journal.append('message', HOST, { text });
   }
 
-  #takeEarly(use: 'worker' | 'checks'): Promise<Starting | undefined> | undefined {
-    const early = this.#early[use];
+  async #takeEarly(use: 'worker' | 'checks'): Promise<Starting | undefined> {
+    const early = await this.#early[use];
     this.#early[use] = undefined;
-    return early;
+    if (Date.now() - this.#earlyAt < EARLY_LASTS_MS) return early;
+    await early?.stop();
+    return undefined;
   }
 
   async #once<T>(boundary: Boundary, work: (boundary: Boundary) => Promise<T>): Promise<T> {

@@ -44,11 +44,11 @@ describe("the worker's boundary, launched beside the baseline's", () => {
   test.each([
     ['in place', WITH_SECRET, ['--in-place']],
     ['in a linked worktree', `${WITH_SECRET}; mv "$PWD" ../main; git -C ../main worktree add -q ../project`, []],
-  ])('has what the person committed during the baseline, %s', async (_, steps, flags) => {
+  ])('has what the person committed during a long baseline, %s', async (_, steps, flags) => {
     const m = await machine({ worker: [bash('git log --format=%s')] }, { 'a.txt': '', '../signs/none': '' });
     asPerson(m, steps);
     const signs = join(m.home, 'signs');
-    const check = `touch ${signs}/began; until [ -e ${signs}/go ]; do sleep 0.05; done`;
+    const check = `touch ${signs}/began; until [ -e ${signs}/go ]; do sleep 0.05; done; sleep 1`;
     const running = m.run('--check', check, ...flags, ...m.profile({ write: [signs] }));
     await eventually(() => statSync(join(signs, 'began')));
     asPerson(m, `echo > b.txt; commit second; touch ${signs}/go`);
