@@ -1,4 +1,4 @@
-import { Agent, type ClientRequest, request as httpRequest, type IncomingMessage } from 'node:http';
+import type { ClientRequest, IncomingMessage } from 'node:http';
 
 const CONNECT_MS = 8000;
 const DRAIN_MS = 1000;
@@ -60,8 +60,8 @@ export async function createFetch(baseUrl: string, headers: Record<string, strin
   const secure = base.protocol === 'https:';
   const agent = secure
     ? await (await import('./secure-agent.ts')).secureAgent(base, KEEP_ALIVE)
-    : new Agent(KEEP_ALIVE);
-  const open = secure ? (await import('node:https')).request : httpRequest;
+    : new (await import('node:http')).Agent(KEEP_ALIVE);
+  const { request: open } = await (secure ? import('node:https') : import('node:http'));
   return (url, { method, body, signal } = {}) =>
     new Promise((resolve, reject) => {
       const request = open(String(url), { method, headers, agent });

@@ -85,7 +85,7 @@ export function gitAt(gitDir: string, untrusted: string[]): Git {
       new Promise<number | null>((resolve, reject) => child.on('error', reject).on('close', resolve)),
       buffer(child.stderr),
       (call.consume ?? buffer)(child.stdout).catch(killAndThrow),
-      pipeline(Readable.from(call.input ?? []), child.stdin),
+      call.input === undefined ? child.stdin.destroy() : pipeline(Readable.from(call.input), child.stdin),
     ]);
     call.signal?.removeEventListener('abort', kill);
     call.signal?.throwIfAborted();

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { join } from 'node:path';
-import picomatch from 'picomatch/posix';
+
 import type { Settings } from '../protocol.ts';
 
 const MAX_BYTES = 40_000;
@@ -70,7 +70,8 @@ export function grep(pattern: string, path: string, settings: Settings, signal: 
 }
 
 /** A pattern without a slash matches names at any depth. */
-export function glob(given: string, path: string, settings: Settings, signal: AbortSignal): Promise<string> {
+export async function glob(given: string, path: string, settings: Settings, signal: AbortSignal): Promise<string> {
+  const { default: picomatch } = await import('picomatch/posix');
   // Parentheses with no choice in them are part of a name, as in `app/(shop)`.
   const pattern = given.replace(/(?<![@?!+*\\])\(([^()|\\]*)\)/g, '[(]$1[)]');
   // Starting below the pattern's fixed part is quicker, and reaches an ignored folder that the pattern names.

@@ -12,7 +12,6 @@ import { hiddenBlobs } from './hidden-blobs.ts';
 import { foldersOfWorkTrees, hashOf, type ObjectStore, openObjectStore } from './object-store.ts';
 import { openReader, type Reader } from './reader.ts';
 import { type Secrets, secretsOf } from './secrets.ts';
-import { writeStandIn } from './stand-in.ts';
 
 /** Where else a git directory keeps the text of files. */
 const OTHER_COPIES = `lfs/objects rr-cache lost-found rebase-apply rebase-merge/patch COMMIT_EDITMSG ADD_EDIT.patch
@@ -73,6 +72,7 @@ async function standInFor(spec: BoundarySpec, name: string, store: ObjectStore, 
     if (hidden.length === 0) return undefined;
     const standIn = join(folder, hashOf([store.parts.map((part) => part.name), hidden]));
     if (lstat(standIn)) return standIn;
+    const { writeStandIn } = await import('./stand-in.ts');
     await writeStandIn(store, reader(), hidden, standIn);
     for (const older of entriesIn(folder).map((entry) => join(folder, entry.name)))
       if (older !== standIn) await removeTree(older);
