@@ -24,9 +24,9 @@ export function missingEnd(summary: Summary | undefined, replayed: Replayed): st
 
 /** A run as its files say it is, for a process that does not hold its lock. `bytes` is how much of the log is sound. */
 export async function readRun(paths: RunPaths): Promise<{ view: RunView; bytes: number }> {
-  expectRun(paths);
   const ownerBefore = ownerOf(paths.dir);
   const summary = readSummary(paths);
+  if (!summary) expectRun(paths);
   const replayed = await currentReplay(paths, summary, ownerBefore !== undefined);
   const { state, bytes, damage, tornBytes } = replayed;
   if (!state)
