@@ -12,7 +12,7 @@ electronLanguages: [en-US, en]
 files:
   - dist/{main,renderer}/**
   - dist/{executor,preload}.cjs
-  - assets/icon.png
+  - assets/icon*.png
   - assets/tray/**
   # Optional add-ons of dockerode's SSH client. npm compiles them for the builder's Node, which is not Electron's.
   - "!**/node_modules/{cpu-features,nan,buildcheck}/**"

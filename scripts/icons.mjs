@@ -28,6 +28,8 @@ async function draw(path, size, svg) {
 
 mkdirSync('tray', { recursive: true });
 await draw('icon.png', 512, readFileSync('icon.svg', 'utf8'));
+// The window's own, which is decoded at every launch.
+await draw('icon-small.png', 128, readFileSync('icon.svg', 'utf8'));
 for (const [state, [colour, shapes]] of Object.entries(TRAY)) {
   await draw(`tray/${state}.png`, 32, traySvg(colour, shapes));
   await draw(`tray/${state}Template.png`, 16, traySvg('#000', shapes));

@@ -66,7 +66,7 @@ function createWindow(): BrowserWindow {
     minWidth: 900,
     minHeight: 600,
     title: 'Nightjar',
-    icon: assetPath('icon.png'),
+    icon: assetPath('icon-small.png'),
     autoHideMenuBar: true,
     backgroundColor: nativeTheme.shouldUseDarkColors ? '#14151e' : '#fbfaf7',
     webPreferences: {
