@@ -1,14 +1,11 @@
 import { spawn } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 
 import type { Settings } from '../protocol.ts';
 
 const MAX_BYTES = 40_000;
-/** Left to itself it takes one a core, up to 12, and on a small machine they then sleep while work waits. */
-const THREADS = `--threads=${Math.min(12, Math.max(6, availableParallelism()))}`;
-const RIPGREP_FLAGS = [THREADS, '--no-config', '--no-messages', '--hidden', '--no-require-git', '--glob=!.git'];
+const RIPGREP_FLAGS = ['--no-config', '--no-messages', '--hidden', '--no-require-git', '--glob=!.git'];
 const GREP_FLAGS = ['--engine=auto', '--crlf', '--max-columns=400', '--max-columns-preview'];
 /** An image on a host that is not Linux has no ripgrep of ours, so grep and find stand in. */
 const SKIPPED = ['.git', 'node_modules'];
