@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { app, Menu, nativeTheme, safeStorage } from 'electron';
+import { app, nativeTheme, safeStorage } from 'electron';
 import { defaultDataDir } from '../runs/paths.ts';
 import { createSupervisor } from '../runs/supervisor.ts';
 import { loginEnvironment } from '../sandbox/login-env.ts';
@@ -19,8 +19,6 @@ import { confineSession, openWindow, push, registerScheme, showWindow } from './
 
 /** How often to look at runs that the CLI drives, while the window or the tray would show them. */
 const LOOK_EVERY_MS = 3000;
-/** What the first screen does not need waits this long. */
-const FIRST_SCREEN_MS = 300;
 const LAUNCHED_MS = 2000;
 /** The client reads these from this process, which a desktop starts without them. */
 const FOR_MODEL_CLIENT = /^((https|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i;
@@ -58,15 +56,11 @@ function start(): void {
     // The window says what is wrong with the settings.
   }
 
-  // Or Electron would build a menu of its own first.
-  Menu.setApplicationMenu(null);
+  installMenu(showWindow);
   showWindow();
   // Serving the page needs this class, which takes 20 ms to load. Here nothing waits for it.
   Response.error();
-  setTimeout(() => {
-    installMenu(showWindow);
-    installTray(supervisor, board);
-  }, FIRST_SCREEN_MS);
+  installTray(supervisor, board);
   keepAwake(supervisor, board);
   // The person who quits need not be told that it interrupts the runs.
   guardQuit(supervisor, announceStops(supervisor, board));
