@@ -18,8 +18,6 @@ export interface CopyEstimate {
   freeBytes: number;
   /** The largest top-level entries, as candidates to leave out. */
   largest: { path: string; bytes: number }[];
-  /** The `.env` files, which stay out of the copy unless the profile exposes them. */
-  secrets: string[];
 }
 
 export interface AcceptChoice {
@@ -29,9 +27,32 @@ export interface AcceptChoice {
   branch?: string;
 }
 
+/** What an accept is about to write. */
+export const acceptingSchema = z.object({
+  checkpoint: z.string(),
+  paths: z.array(z.string()).optional(),
+  branch: z.string().optional(),
+  /** The folder that is written. Where it is named, nothing stood in the way, and the writing begins. */
+  into: z.string().optional(),
+});
+export type Accepting = z.infer<typeof acceptingSchema>;
+
+export interface SinceAccepted {
+  /** Paths that an earlier accept wrote and the run has since undone. An accept into the folder puts them back. */
+  undone: Pick<FileChange, 'path' | 'status' | 'heldBack'>[];
+  /** Changes that the person accepted and then put back. They come back only if chosen by name. */
+  reverted: string[];
+}
+
+/** How the person's folder is not what the run started from. */
+export interface FolderChange {
+  missing: boolean;
+  detail: string;
+}
+
 export const acceptedSchema = z.object({
   written: z.array(z.string()),
-  left: z.array(z.object({ path: z.string(), reason: z.string() })),
+  left: z.array(z.object({ path: z.string(), reason: z.string(), onlyInCopy: z.boolean().optional() })),
   /** Ignored outputs that were not chosen. */
   ignored: z.array(z.string()).optional(),
   branch: z.string().optional(),

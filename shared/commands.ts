@@ -9,6 +9,7 @@ const run = z.strictObject({ runId: runIdSchema });
 /** The revision that the person was looking at, or null if there was no goal. The command fails if it has moved on. */
 const atRevision = run.extend({ revision: z.int().nullable() });
 
+const force = z.boolean().optional();
 const objective = typed('The goal');
 const checks = z
   .array(typed('A check'))
@@ -18,12 +19,13 @@ const maxRounds = z.int().positive().max(100_000, 'The round cap can be at most 
 const setup = typed('The setup command');
 /** What a person may change of a goal besides its objective. An empty setup command means none. */
 const terms = z.object({ checks, setup: z.string().trim().pipe(z.literal('').or(setup)), maxRounds }).partial().shape;
-const { backend, image, approvals, onRequest } = configSchema.shape;
+const { backend, image, approvals, onRequest, keyGivenFor } = configSchema.shape;
 
 export const runInputSchema = z.strictObject({
   workspace: z.string().min(1, 'Choose a folder'),
   objective,
   models: modelsSchema,
+  keyGivenFor,
   ...z
     .object({
       checks,
@@ -58,6 +60,7 @@ export const commandSchemas = {
     budgets: budgetsSchema.partial().optional(),
     profile: profileSchema.optional(),
     models: modelsSchema.optional(),
+    keyGivenFor,
   }),
   /** Ends whatever is in flight. It never fails for a stale revision: stopping is always safe. */
   pause: run,
@@ -79,13 +82,25 @@ export const commandSchemas = {
   stopJob: run.extend({ job: z.string() }),
   /** Runs the checks again on a stopped run, and nothing else. It resolves when they have ended. */
   recheck: atRevision,
-  accept: atRevision.extend({ paths: z.array(z.string()).optional(), branch: typed('The branch name').optional() }),
-  discard: atRevision,
+  accept: atRevision.extend({
+    paths: z.array(z.string()).optional(),
+    branch: typed('The branch name').optional(),
+    /** Where the diff that the person reviewed ends. Without it, that is the latest checkpoint in the log. */
+    checkpoint: z.string().optional(),
+    /** Where the folder is now, if it has moved. */
+    into: z.string().min(1).optional(),
+    /** The person knows that the folder is no longer what the run started from. */
+    anyway: z.boolean().optional(),
+  }),
+  /** Writes the rest of an accept that was cut short. */
+  finishAccept: atRevision,
+  /** Without `force`, it does not destroy work that an accept had to leave in the copy. */
+  discard: atRevision.extend({ force }),
   /** To the end of a round of the current goal (0 is its start), or back to before the latest rewind. */
   rewind: atRevision.extend({ round: z.union([z.int().nonnegative(), z.literal('undo')]) }),
   fork: atRevision,
-  /** Removes a stopped run and everything stored for it. */
-  remove: run,
+  /** Removes a stopped run and everything stored for it. One that is partly accepted needs `force`. */
+  remove: run.extend({ force }),
 };
 
 export type CommandName = keyof typeof commandSchemas;
@@ -93,6 +108,6 @@ export type CommandInput<N extends CommandName> = z.input<(typeof commandSchemas
 export type Command<N extends CommandName> = z.output<(typeof commandSchemas)[N]>;
 export type CommandResult<N extends CommandName> = N extends 'start' | 'demo' | 'fork'
   ? { runId: string }
-  : N extends 'accept'
+  : N extends 'accept' | 'finishAccept'
     ? Accepted
     : undefined;

@@ -32,6 +32,8 @@ export type Models = z.infer<typeof modelsSchema>;
 /** What a person chose for a run. Only a person changes it. */
 export const configSchema = z.object({
   models: modelsSchema,
+  /** The base URL that a command line named, and so gave `OPENAI_API_KEY` for. Null if none did. */
+  keyGivenFor: z.string().nullish(),
   budgets: budgetsSchema,
   profile: profileSchema,
   backend: backendChoiceSchema,

@@ -7,6 +7,11 @@ export type ErrorCode =
   | 'stale-revision'
   | 'illegal'
   | 'conflict'
+  | 'unreviewed'
+  | 'folder-changed'
+  | 'folder-missing'
+  | 'would-lose-work'
+  | 'newer-format'
   | 'sandbox-error'
   | 'log-error'
   | 'failed';
@@ -25,6 +30,15 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 /** Such as `ENOENT`. */
 export const codeOf = (error: unknown): string | undefined => (error as { code?: string } | undefined)?.code;
+
+/** A dropped argument would make a call do something other than what was meant, so it is refused by name. */
+export function expectKnownArguments(args: object, known: string[]): void {
+  const unknown = Object.keys(args).filter((name) => !known.includes(name));
+  if (unknown.length === 0) return;
+  const names = unknown.slice(0, 5).map((name) => JSON.stringify(name.slice(0, 60)));
+  const advice = known.length > 0 ? `Use only: ${known.join(', ')}.` : 'It takes none.';
+  throw new NightjarError('bad-input', `Not run: there is no argument ${names.join(' or ')}. ${advice}`);
+}
 
 /** The input as the schema reads it, or a `bad-input` error that names each field at fault. */
 export function parseInput<S extends z.ZodType>(schema: S, input: unknown): z.output<S> {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { boundaryReportSchema, hostAttemptSchema, refusalSchema } from './boundary.ts';
-import { acceptedSchema, carriedSchema } from './changes.ts';
+import { acceptedSchema, acceptingSchema, carriedSchema } from './changes.ts';
 import { configSchema } from './config.ts';
 import { flagSchema } from './flags.ts';
 import { goalActionSchema, goalSchema } from './goal.ts';
@@ -72,9 +72,17 @@ export const eventSchemas = {
     /** In place, the run goes on from the person's edits, so its earlier checkpoints are replaced by ones that have them. */
     carried: carriedSchema.optional(),
   }),
-  /** `originals` are the tests and runner settings that are put back for a second run of the checks. */
-  'workspace/flags': z.object({ flags: z.array(flagSchema), originals: z.array(text).optional() }),
-  'workspace/accepting': z.object({ checkpoint: text, paths: z.array(text).optional(), branch: text.optional() }),
+  'workspace/flags': z.object({
+    /** Those that the files raise. */
+    flags: z.array(flagSchema),
+    /** The tests and runner settings that are put back for another run of the checks. */
+    originals: z.array(text).optional(),
+    /** Present when the checks have just passed on the delivery: what that result has to be read with. */
+    proof: z.array(flagSchema).optional(),
+    /** Flags that stay for the rest of the run. */
+    lasting: z.array(flagSchema).optional(),
+  }),
+  'workspace/accepting': acceptingSchema,
   'workspace/accepted': acceptedSchema,
   'workspace/discarded': empty,
 
@@ -104,6 +112,12 @@ export const eventSchemas = {
     output: text,
     checkpoint: text,
     refusals: z.array(refusalSchema),
+    /** It ran on the person's folder as accept would leave it, and not on the worker's files. */
+    delivery: z.boolean().optional(),
+    /** The command is the one that the worker named to be run after accepting. */
+    afterAccept: z.boolean().optional(),
+    /** The delivered files that this command changed, which fails it. */
+    rewrote: z.array(text).optional(),
   }),
   /** From the host when a check failed, and from the judge otherwise. */
   'goal/verdict': verdictSchema,
@@ -144,6 +158,8 @@ export const eventSchemas = {
     /** The call waited on a background job that was alive. */
     waited: z.boolean().optional(),
     refusals: z.array(refusalSchema).optional(),
+    /** The call named this command to be run after accepting, or none if it is empty. */
+    afterAccept: text.optional(),
     /** Files in the run's `blobs` folder. */
     images: z.array(z.object({ mediaType: text, blob: text })).optional(),
   }),

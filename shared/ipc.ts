@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Health } from './boundary.ts';
-import type { CopyEstimate, FileChange } from './changes.ts';
+import type { CopyEstimate, FileChange, FolderChange, SinceAccepted } from './changes.ts';
 import { type CommandName, type CommandResult, commandSchemas, runIdSchema, runInputSchema } from './commands.ts';
 import { modelsSchema } from './config.ts';
 import type { ErrorCode } from './errors.ts';
@@ -33,12 +33,15 @@ export const queries = {
   patch: run.extend({ round, paths: z.array(z.string()) }),
   previewRewind: run.extend({ round: commandSchemas.rewind.shape.round }),
   beyondDiff: run,
+  onlyInCopy: run,
+  folderChange: run.extend({ into: workspace.optional() }),
   bytesOnDisk: run,
   verify: run,
   preferences: nothing,
   key: z.strictObject({ baseUrl: z.string() }),
   doctor: nothing,
   project: z.strictObject({ workspace }),
+  credentials: z.strictObject({ workspace }),
   estimate: z.strictObject({ workspace, profile: profileSchema, exclude: z.array(z.string()) }),
 };
 
@@ -108,13 +111,16 @@ export interface Results extends RunResults {
   patch: string | null;
   previewRewind: FileChange[];
   /** What can be accepted although the diff does not show it. */
-  beyondDiff: { outputs: string[]; undone: Pick<FileChange, 'path' | 'status' | 'heldBack'>[] };
+  beyondDiff: { outputs: string[] } & SinceAccepted;
+  onlyInCopy: string[];
+  folderChange: FolderChange | null;
   bytesOnDisk: number;
   verify: { ok: boolean; events: number; fault?: string };
   preferences: Preferences;
   key: KeyStatus;
   doctor: { health: Health[]; tools: { name: string; path: string }[] };
   project: { workspace: string; remembered: Project; suggestions: Suggestions };
+  credentials: string[];
   estimate: CopyEstimate;
   rehearse: Rehearsal;
   stopRehearsal: undefined;

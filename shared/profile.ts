@@ -125,7 +125,12 @@ export function describeProfile(profile: Profile): string[] {
     line('Can write', [`the workspace (except ${PROTECTED_NAMES.join(', ')})`, 'a private HOME and temporary folder']),
     line('Can also write', write),
     line('Can read', ['system folders', 'toolchains', ...read]),
-    line('Hidden', ['everything else', 'credentials', '.env files not named above', ...hide]),
+    line('Hidden', [
+      'everything else',
+      'credential stores',
+      '.env and other credential files not named above',
+      ...hide,
+    ]),
     line('Network, through a proxy', hosts) || 'No network.',
     line("Services on this computer's localhost, by port", services),
     profile.openLoopback && "On macOS, all of this computer's localhost is open.",

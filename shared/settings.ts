@@ -9,7 +9,7 @@ const projectSchema = z.object({
   profile: profileSchema.optional(),
   /** What the person chose in the form for its latest run. */
   choices: runInputSchema
-    .omit({ workspace: true, objective: true, models: true, profile: true, startAt: true })
+    .omit({ workspace: true, objective: true, models: true, keyGivenFor: true, profile: true, startAt: true })
     .optional(),
   usedAt: z.number().optional(),
 });

@@ -1,4 +1,5 @@
 import type { Stop } from './events.ts';
+import { plural } from './text.ts';
 import type { RunSummary } from './view.ts';
 
 export const STOP_WORDS: Record<Stop, string> = {
@@ -29,19 +30,28 @@ const QUESTIONS: (Stop | undefined)[] = ['parked', 'blocked', 'stalled'];
 export function standingOf(run: RunSummary): Standing {
   if (run.damage) return 'stopped';
   if (run.status !== 'stopped') return run.pending > 0 ? 'needs-you' : 'going';
-  if (run.discarded || (run.accepted && run.phase === 'complete')) return 'closed';
+  if (run.acceptCutShort) return 'needs-you';
+  if (run.discarded || (run.accepted && !run.partlyAccepted && run.phase === 'complete')) return 'closed';
   if (run.phase === 'complete') return run.proofHolds ? 'done' : 'needs-you';
   return run.pending > 0 || QUESTIONS.includes(run.stopped?.stop) ? 'needs-you' : 'stopped';
 }
 
+export const doneWords = (flags: number): string => (flags > 0 ? `Done with ${plural(flags, 'flag')}` : 'Done');
+
+/** Whether the status itself counts the flags. */
+export const namesFlags = (run: RunSummary): boolean => standingOf(run) === 'done' && !run.partlyAccepted;
+
 export function statusWords(run: RunSummary): string {
-  if (run.damage) return 'Log damaged';
+  if (run.damage) return run.isNewer ? 'Needs a newer Nightjar' : 'Log damaged';
   if (run.pausing) return 'Pausing';
   if (run.status === 'queued') return 'Queued';
   if (run.status === 'waiting') return 'Waiting for provider';
   if (run.status === 'working') return 'Working';
-  if (standingOf(run) === 'closed') return run.accepted ? 'Accepted' : run.inPlace ? 'Closed' : 'Discarded';
-  if (run.phase === 'complete') return run.proofHolds ? STOP_WORDS.complete : 'No longer proven';
+  if (run.acceptCutShort) return 'Accept did not finish';
+  if (standingOf(run) === 'closed' && !run.accepted) return run.inPlace ? 'Closed' : 'Discarded';
+  if (run.partlyAccepted && (run.discarded || run.phase === 'complete')) return 'Partly accepted';
+  if (standingOf(run) === 'closed') return 'Accepted';
+  if (run.phase === 'complete') return run.proofHolds ? doneWords(run.flags) : 'No longer proven';
   const stop = run.stopped?.stop ?? 'paused';
   if (stop === 'idle' && run.phase === null) return 'No goal';
   // A rewind, or a decision made without resuming, outlives the stop that is in the log.

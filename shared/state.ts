@@ -1,6 +1,6 @@
 import type { TurnStamps } from './authority.ts';
 import type { BoundaryReport } from './boundary.ts';
-import type { Accepted } from './changes.ts';
+import type { Accepted, Accepting } from './changes.ts';
 import type { Config } from './config.ts';
 import type { EventData, Role, Stop } from './events.ts';
 import type { Flag } from './flags.ts';
@@ -80,8 +80,14 @@ export interface RunState {
   blocker?: string;
   /** The checkpoint when the goal was set. */
   goalStart?: string;
+  /** The same, with what setup and the checks wrote before the worker changed anything. */
+  beforeWork?: string;
   /** When setup and the checks had run for this goal. */
   baselineAt?: number;
+  /** The same for each goal of the run: the times at which its dependencies had been installed. */
+  installedAt: number[];
+  /** The checks that have no baseline yet. */
+  unmeasured: string[];
   rounds: number;
   roundRecords: RoundRecord[];
   /** The revision that the latest `goal-round` message carried. */
@@ -94,7 +100,16 @@ export interface RunState {
   /** The latest result of each check, and of each run with the original tests. */
   checks: CheckRecord[];
   originals: CheckRecord[];
-  flags: Flag[];
+  /** The latest result of each check on the worker's files, and on the delivery. A flaky check disagrees with it. */
+  earlierChecks: CheckRecord[];
+  /** Setup, or the command to run after accepting, failed on the latest delivery. */
+  setupFailed?: boolean;
+  /** The command that the worker named. If it was `granted` a host once, what it downloaded is kept for it. */
+  afterAccept?: { command: string; granted: boolean };
+  /** `flagsOf` has all of a run's flags. `proofFlags` is set only while the latest results are a finished proof. */
+  fileFlags: Flag[];
+  proofFlags?: Flag[];
+  lastingFlags: Flag[];
   originalPaths: string[];
   /** The worker's latest words, cut to size. They are never evidence. */
   lastWords: string;
@@ -113,6 +128,8 @@ export interface RunState {
   /** The first checkpoint and the latest. */
   start?: string;
   head?: string;
+  /** When the latest was logged. */
+  checkpointAt?: number;
   /** The files as the run itself left them, without what the person has changed since. Unset during a turn. */
   ownHead?: string;
   rules?: { file: string; text: string };
@@ -120,7 +137,13 @@ export interface RunState {
   undo?: string[];
   /** By checkpoint, the files that cannot go back to it without losing an edit that the person made in place. */
   entangled?: Record<string, string[]>;
+  /** An accept that has begun to write and has not ended. */
+  accepting?: Accepting;
   accepted?: Accepted;
+  /** The folder that the latest accept wrote. */
+  acceptedInto?: string;
+  /** The paths that grants which ran could write. */
+  grantedWrites: string[];
   discarded: boolean;
 
   /** The `seq` of the latest tool results that hold images. */
@@ -143,7 +166,8 @@ export interface RunState {
 }
 
 export const pendingOf = (state: RunState): OpenRequest[] => state.requests.filter((r) => r.status === 'pending');
-export const passed = (check: { exitCode: number; timedOut: boolean }): boolean =>
-  check.exitCode === 0 && !check.timedOut;
+export const passed = (check: { exitCode: number; timedOut: boolean; rewrote?: string[] }): boolean =>
+  check.exitCode === 0 && !check.timedOut && !check.rewrote;
+export const isPartlyAccepted = ({ accepted }: RunState): boolean => Boolean(accepted?.left.length);
 /** Where the run's diff ends. In place, that leaves out what the person has changed since. */
 export const endOf = (state: RunState): string | undefined => (state.inPlace && state.ownHead) || state.head;

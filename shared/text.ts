@@ -6,4 +6,10 @@ export function headAndTail(text: string, limit: number): string {
   return (text.slice(0, kept) + notice + text.slice(text.length - kept)).toWellFormed();
 }
 
+/** The first of some names, and how many more there are. */
+export function listed(names: string[], most = 20): string {
+  const more = names.length > most ? ` and ${names.length - most} more` : '';
+  return names.slice(0, most).join(', ') + more;
+}
+
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,6 +1,7 @@
 import type { Health, Job } from './boundary.ts';
 import type { RunEvent, Stop } from './events.ts';
-import { passed, pendingOf, type RunState } from './state.ts';
+import { flagsOf, proofHolds } from './proof.ts';
+import { isPartlyAccepted, pendingOf, type RunState } from './state.ts';
 
 /** A run as it really is now: its log's state, and whether a process is driving it. */
 export interface RunView {
@@ -32,7 +33,9 @@ export function summaryOf({ state, status, stopped, pausing, owner, damage }: Ru
     stopped,
     pausing,
     owner,
+    /** Why it cannot be read whole. With `isNewer`, the log is sound and this build is too old for it. */
     damage,
+    isNewer: false,
     waiting: status === 'waiting' ? state.waiting : undefined,
     startAt: state.startAt,
     createdAt: state.createdAt,
@@ -40,26 +43,17 @@ export function summaryOf({ state, status, stopped, pausing, owner, damage }: Ru
     rounds: state.rounds,
     maxRounds: goal?.maxRounds ?? 0,
     pending: pendingOf(state).length,
-    flags: state.flags.length,
+    flags: flagsOf(state).length,
     proofHolds: proofHolds(state),
     usage: state.usage,
     inPlace: state.inPlace,
     accepted: state.accepted !== undefined,
+    partlyAccepted: isPartlyAccepted(state),
+    acceptCutShort: state.accepting !== undefined,
     discarded: state.discarded,
   };
 }
 export type RunSummary = ReturnType<typeof summaryOf>;
-
-/** How a complete goal came to be complete. */
-export function proofOf(state: RunState) {
-  if (state.verdict?.verdict !== 'MET') return 'marked done by you';
-  if (state.verdict.checkpoint !== state.head) return 'changed since it was judged';
-  if (!state.checks.every(passed)) return 'a check fails now';
-  return state.goal?.checks.length ? 'checked and judged' : 'judged, not checked';
-}
-
-export const proofHolds = (state: RunState): boolean =>
-  !['changed since it was judged', 'a check fails now'].includes(proofOf(state));
 
 /** What a run that this process drives tells its listeners. Text and output are not in the log until they are whole. */
 export type RunUpdate = { runId: string } & (
@@ -87,7 +81,6 @@ export interface Suggestions {
   setup?: string;
   /** Named by lock files and package settings. */
   hosts: { host: string; from: string }[];
-  envFiles: string[];
   services: { port: number; from: string }[];
   isGit: boolean;
 }

@@ -1,6 +1,8 @@
+import { isatty } from 'node:tty';
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { NightjarError } from '#shared/errors';
+import { parseBaseUrl } from '#shared/presets';
 import { pendingOf } from '#shared/state';
 import { humanStamp } from '../runs/human.ts';
 import {
@@ -12,25 +14,36 @@ import {
   withResumeFlags,
   withRunFlags,
 } from './flags.ts';
+import { keepAwake } from './keep-awake.ts';
 import { progressTo } from './progress.ts';
 import type { Session } from './session.ts';
 import { EXIT_CODES, healthText, statusDocument, statusText } from './status.ts';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** Only the first signal is ours: a second one ends the process at once. */
+function onInterrupt(stop: () => void): void {
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop);
+  // Node undoes the ignoring of SIGHUP that `nohup` sets up. What still shows of `nohup` is that no stream is a terminal.
+  if ([0, 1, 2].some(isatty)) process.once('SIGHUP', stop);
+  else process.on('SIGHUP', () => {});
+}
 
 /** Follows a run that a command sets going until it stops, and reports how it did. */
 async function follow(session: Session, begin: () => Promise<string>): Promise<void> {
   const { supervisor } = session;
   supervisor.subscribe(progressTo((line) => session.tell(line)));
-  const runId = await begin();
+  const begun = begin();
+  onInterrupt(() => void begun.then(supervisor.shutdown, () => {}));
+  const runId = await begun;
+  if (supervisor.driving().length > 0) {
+    const { origin } = (await supervisor.view(runId)).state;
+    keepAwake([origin, session.dataDir], () => session.tell('This computer could not be kept from going to sleep.'));
+  }
   // A run waits far more than it computes, so a young generation that grows would only hold memory. Changing a flag
   // makes V8 refuse cached code, so this waits until the start is over, and the cache is written first.
   setTimeout(() => {
     session.keepCode();
     setFlagsFromString('--semi-space-growth-factor=1');
   }, 600);
-  // Only the first signal is ours: a second one ends the process at once.
-  for (const signal of SIGNALS) process.once(signal, () => void supervisor.shutdown());
   await supervisor.whenStopped(runId);
   const view = await supervisor.view(runId);
   session.print(statusDocument(view), statusText(view));
@@ -83,6 +96,7 @@ export function addDriveCommands(program: Command, session: Session): void {
           ...{ runId, revision: goal?.revision ?? null, message, maxRounds, profile, checks, setup },
           budgets: budgetsOf(flags),
           models: resumedModels(config.models, flags),
+          keyGivenFor: flags.baseUrl && parseBaseUrl(flags.baseUrl),
         });
         return runId;
       }),
@@ -108,8 +122,7 @@ export function addDriveCommands(program: Command, session: Session): void {
   withRunFlags(program.command('rehearse').description('try the boundary, the models, setup and the checks')).action(
     async (flags: RunFlags) => {
       const interrupt = new AbortController();
-      for (const signal of SIGNALS)
-        process.once(signal, () => interrupt.abort(new Error('The rehearsal was interrupted.')));
+      onInterrupt(() => interrupt.abort(new Error('The rehearsal was interrupted.')));
       const result = await session.supervisor.rehearse(humanStamp(), inputOf(flags), interrupt.signal, (doing) =>
         session.tell(doing),
       );

@@ -1,12 +1,62 @@
 import { resolve, sep } from 'node:path';
-import type { Command } from 'commander';
-import { plural } from '#shared/text';
+import { type Command, Option } from 'commander';
+import { type ErrorCode, NightjarError } from '#shared/errors';
+import { listed, plural } from '#shared/text';
 import { humanStamp } from '../runs/human.ts';
 import type { Session } from './session.ts';
-import { statusDocument } from './status.ts';
+import { flagLines, statusDocument } from './status.ts';
 import { collect, wholeNumber } from './values.ts';
 
 const MAX_IGNORED_NAMED = 20;
+
+const ADVICE: Partial<Record<ErrorCode, string>> = {
+  'folder-changed': 'Go back to that, commit the work to a new branch with --branch, or pass --anyway.',
+  'folder-missing': 'If it has moved, name it with --into.',
+  'would-lose-work': 'Take what you need, or pass --force.',
+};
+
+/** Adds the flags that lead on from a refusal. */
+function withAdvice(error: unknown): never {
+  const advice = error instanceof NightjarError && ADVICE[error.code];
+  throw advice ? new NightjarError(error.code, `${error.message} ${advice}`) : error;
+}
+
+interface AcceptFlags {
+  branch?: string;
+  path?: string[];
+  into?: string;
+  anyway?: boolean;
+  finish?: boolean;
+}
+
+async function accept(session: Session, runId: string, { branch, path, into, anyway, finish }: AcceptFlags) {
+  const { supervisor } = session;
+  const { origin, inPlace } = (await supervisor.view(runId)).state;
+  // As with git, a path that is typed inside the folder begins where the person is.
+  const isInside = (process.cwd() + sep).startsWith(resolve(into ?? origin) + sep);
+  const paths = path?.map((each) => (isInside && each ? resolve(each) : each));
+  const seen = await session.current(runId);
+  const accepted = await (finish
+    ? supervisor.command(humanStamp(), 'finishAccept', seen)
+    : supervisor.command(humanStamp(), 'accept', { ...seen, branch, paths, into, anyway })
+  ).catch(withAdvice);
+  const { state } = await supervisor.view(runId);
+  const { ignored = [] } = accepted;
+  const unnamed = ignored.length - MAX_IGNORED_NAMED;
+  const target = accepted.branch ? `the branch ${accepted.branch}` : state.acceptedInto;
+  const lines = [
+    `Accepted ${plural(accepted.written.length, 'file')} into ${target}.`,
+    ...flagLines(state),
+    ...accepted.left.map(({ path, reason }) => `Left ${path}: ${reason}`),
+    ...ignored.slice(0, MAX_IGNORED_NAMED).map((path) => `Left ${path}: it is ignored. Choose it with --path.`),
+    ...(unnamed > 0 ? [`Left ${plural(unnamed, 'more ignored path')}, which --json lists.`] : []),
+    ...accepted.reminders,
+    state.discarded
+      ? "The run's copy is freed."
+      : `The run's copy is kept${inPlace ? '' : ` at ${await supervisor.folder(runId)}`}. Free it with: nightjar discard ${runId}`,
+  ];
+  session.print({ runId, ...accepted, ignored, freed: state.discarded }, lines.join('\n'));
+}
 
 export function addFileCommands(program: Command, session: Session): void {
   const printStatus = async (runId: string, text: string) =>
@@ -17,38 +67,29 @@ export function addFileCommands(program: Command, session: Session): void {
     .description("merge a run's changes into your folder")
     .option('--branch <name>', 'commit them to a new branch instead, and leave the checkout alone')
     .option('--path <path>', 'only this file or folder; may be repeated', collect)
-    .action(async (runId: string, { branch, path: paths }: { branch?: string; path?: string[] }) => {
-      const { supervisor } = session;
-      const { origin, inPlace } = (await supervisor.view(runId)).state;
-      // As with git, a path that is typed inside the folder begins where the person is.
-      const isInside = (process.cwd() + sep).startsWith(origin + sep);
-      const accepted = await supervisor.command(humanStamp(), 'accept', {
-        ...(await session.current(runId)),
-        branch,
-        paths: paths?.map((path) => (isInside && path ? resolve(path) : path)),
-      });
-      const { discarded } = (await supervisor.view(runId)).state;
-      const { ignored = [] } = accepted;
-      const unnamed = ignored.length - MAX_IGNORED_NAMED;
-      const lines = [
-        `Accepted ${plural(accepted.written.length, 'file')} into ${branch ? `the branch ${branch}` : origin}.`,
-        ...accepted.left.map(({ path, reason }) => `Left ${path}: ${reason}`),
-        ...ignored.slice(0, MAX_IGNORED_NAMED).map((path) => `Left ${path}: it is ignored. Choose it with --path.`),
-        ...(unnamed > 0 ? [`Left ${plural(unnamed, 'more ignored path')}, which --json lists.`] : []),
-        ...accepted.reminders,
-        discarded
-          ? "The run's copy is freed."
-          : `The run's copy is kept${inPlace ? '' : ` at ${await supervisor.folder(runId)}`}. Free it with: nightjar discard ${runId}`,
-      ];
-      session.print({ runId, ...accepted, ignored, freed: discarded }, lines.join('\n'));
-    });
+    .option('--into <dir>', 'where your folder is now, if it has moved')
+    .option('--anyway', 'even if your folder is no longer what the run started from')
+    .addOption(
+      new Option('--finish', 'write the rest of an accept that was cut short').conflicts([
+        'branch',
+        'path',
+        'into',
+        'anyway',
+      ]),
+    )
+    .action((runId: string, flags: AcceptFlags) => accept(session, runId, flags));
 
   program
     .command('discard <run>')
     .description("free a run's private copy; its log and diff stay")
-    .action(async (runId: string) => {
-      await session.supervisor.command(humanStamp(), 'discard', await session.current(runId));
-      await printStatus(runId, "The run's copy is freed.");
+    .option('--force', 'even if that destroys work which an accept had to leave')
+    .action(async (runId: string, { force }: { force?: boolean }) => {
+      const { supervisor } = session;
+      const seen = await session.current(runId);
+      // A copy that cannot be read can still be freed.
+      const lost = await supervisor.onlyInCopy(runId).catch(() => []);
+      await supervisor.command(humanStamp(), 'discard', { ...seen, force }).catch(withAdvice);
+      await printStatus(runId, `The run's copy is freed${lost.length > 0 ? `, and with it ${listed(lost)}` : ''}.`);
     });
 
   program
@@ -79,8 +120,9 @@ export function addFileCommands(program: Command, session: Session): void {
   program
     .command('remove <run>')
     .description('delete a stopped run and everything stored for it')
-    .action(async (runId: string) => {
-      await session.supervisor.command(humanStamp(), 'remove', { runId });
+    .option('--force', 'even if it is only partly accepted')
+    .action(async (runId: string, { force }: { force?: boolean }) => {
+      await session.supervisor.command(humanStamp(), 'remove', { runId, force }).catch(withAdvice);
       session.print({ runId, removed: true }, `Removed ${runId}.`);
     });
 }

@@ -145,6 +145,7 @@ export function runInputOf(flags: RunFlags, saved: Models | undefined): RunInput
   return {
     ...{ workspace, objective, checks: flags.check, setup, maxRounds, mode, budgets: budgetsOf(flags), startAt },
     ...{ profile, backend, image, approvals, onRequest, inPlace, exclude },
+    keyGivenFor: baseUrl,
     models: { worker: endpoint(), judge: endpoint(flags.judgeModel), reviewer: endpoint(flags.reviewerModel) },
   };
 }

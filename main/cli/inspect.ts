@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { NightjarError } from '#shared/errors';
+import { statusWords } from '#shared/standing';
 import { plural } from '#shared/text';
 import { harmless, type Session } from './session.ts';
 import { healthText, statusDocument, statusText } from './status.ts';
@@ -32,14 +33,17 @@ export function addInspectCommands(program: Command, session: Session): void {
     .description('list the runs, newest first')
     .action(async () => {
       const runs = (await session.supervisor.list()).map((run) => ({ ...run, stop: run.stopped?.stop ?? null }));
-      const lines = runs.map(({ runId, stop, status, damage, rounds, maxRounds, title }) =>
-        [
+      const lines = runs.map((run) => {
+        const { runId, stop, status, damage, rounds, maxRounds, title } = run;
+        const isPlain = !run.acceptCutShort && !run.partlyAccepted && !(stop === 'complete' && run.flags > 0);
+        return [
           runId,
-          (damage ? 'damaged' : (stop ?? status)).padEnd(14),
+          (run.isNewer ? 'newer format' : damage ? 'damaged' : (stop ?? status)).padEnd(14),
           `${rounds}/${maxRounds}`.padEnd(7),
           title.replace(/\s+/g, ' ').slice(0, 70),
-        ].join('  '),
-      );
+          ...(isPlain ? [] : [`(${statusWords(run)})`]),
+        ].join('  ');
+      });
       session.print(runs, lines.join('\n') || 'There are no runs yet. Try: nightjar demo');
     });
 

@@ -30,8 +30,12 @@ function progressLine(event: RunEvent): string | undefined {
       const { tool, subject, status, exitCode } = event.data;
       return `  ${tool} ${oneLine(subject, 100)}${status === 'ok' ? (exitCode ? ` (exit ${exitCode})` : '') : ` (${status})`}`;
     }
-    case 'check/result':
-      return `${event.data.kind === 'setup' ? 'Setup' : `Check (${event.data.kind})`} ${passed(event.data) ? 'passed' : 'failed'}: ${oneLine(event.data.command)}`;
+    case 'check/result': {
+      const { kind, afterAccept, delivery, command } = event.data;
+      const what = afterAccept ? 'After accept' : kind === 'setup' ? 'Setup' : `Check (${kind})`;
+      const where = delivery && kind !== 'baseline' ? ' on the delivery' : '';
+      return `${what} ${passed(event.data) ? 'passed' : 'failed'}${where}: ${oneLine(command)}`;
+    }
     case 'goal/verdict':
       return event.data.verdict === 'NOT_MET' ? `Not met: ${oneLine(event.data.reason)}` : undefined;
     case 'run/waiting':

@@ -1,4 +1,4 @@
-import { presetAt } from '#shared/presets';
+import { keyFromEnvironment } from '../runs/keys.ts';
 import { defaultDataDir } from '../runs/paths.ts';
 import { createSupervisor } from '../runs/supervisor.ts';
 import type { Supervisor } from '../runs/types.ts';
@@ -10,15 +10,10 @@ export const harmless = (text: string): string =>
     (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 
-/** `OPENAI_API_KEY` goes to the worker's endpoint alone. Another provider in the same run gets its own usual variable. */
-function keyFor(baseUrl: string, worker: string): string | undefined {
-  const variable = baseUrl === worker ? 'OPENAI_API_KEY' : presetAt(baseUrl)?.keyVariable;
-  return (variable && process.env[variable]?.trim()) || undefined;
-}
-
 /** One invocation: where its output goes, and how it ends. */
 export class Session {
   exitCode = 0;
+  readonly dataDir = defaultDataDir(process.env);
   #supervisor?: Supervisor;
 
   constructor(
@@ -29,9 +24,9 @@ export class Session {
 
   get supervisor(): Supervisor {
     this.#supervisor ??= createSupervisor({
-      dataDir: defaultDataDir(process.env),
+      dataDir: this.dataDir,
       env: async () => process.env,
-      keyFor,
+      keyFor: (baseUrl, givenFor) => keyFromEnvironment(process.env, baseUrl, givenFor),
     });
     return this.#supervisor;
   }

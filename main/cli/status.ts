@@ -1,8 +1,9 @@
 import type { Health } from '#shared/boundary';
 import type { Stop } from '#shared/events';
-import { type OpenRequest, passed, pendingOf, type Spending } from '#shared/state';
-import { headAndTail, plural } from '#shared/text';
-import { proofOf, type RunView } from '#shared/view';
+import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/proof';
+import { isPartlyAccepted, type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/state';
+import { headAndTail, listed, plural } from '#shared/text';
+import type { RunView } from '#shared/view';
 
 export const EXIT_CODES: Record<Stop, number> = {
   ...{ complete: 0, idle: 0, 'sandbox-error': 1, 'setup-error': 1, 'log-error': 1, parked: 3 },
@@ -12,12 +13,16 @@ export const EXIT_CODES: Record<Stop, number> = {
 
 /** A run as `--json` prints it. docs/cli.md promises these names. */
 export function statusDocument({ state, status, stopped, armed, owner, damage }: RunView) {
-  const { runId, goal, rounds, flags, usage, usageByRole, verdict, checks, boundary, hosts, repairs } = state;
+  const { runId, goal, rounds, usage, usageByRole, verdict, checks, boundary, hosts, repairs } = state;
+  const flags = flagsOf(state);
   return {
     ...{ runId, phase: goal?.phase ?? null, stop: stopped?.stop ?? null, detail: stopped?.detail },
     ...{ status, armed, rounds, goal },
     ...{ pending: pendingOf(state), flags, usage: { ...usage, byRole: usageByRole }, verdict, checks },
-    proof: goal?.phase === 'complete' ? proofOf(state) : undefined,
+    proof: goal?.phase === 'complete' ? PROOF_WORDS[proofOf(state)] : undefined,
+    afterAccept: afterAccepting(state),
+    accepted: state.accepted,
+    acceptCutShort: state.accepting !== undefined,
     waiting: status === 'waiting' ? state.waiting : undefined,
     ...{ workspace: state.origin, inPlace: state.inPlace, boundary, hosts, owner, damage, repairs },
   };
@@ -55,6 +60,7 @@ function requestText(request: OpenRequest): string[] {
 
 function nextStep({ state, stopped, damage }: RunView): string | undefined {
   const { runId, inPlace, discarded, accepted } = state;
+  if (stopped && !damage && state.accepting) return `nightjar accept ${runId} --finish`;
   if (!stopped || damage || discarded) return undefined;
   if (pendingOf(state).length > 0) return `nightjar approve ${runId} --resume, or nightjar deny ${runId} --resume`;
   if (stopped.stop === 'round-cap') return `nightjar resume ${runId} --max-rounds ${state.rounds + 10}`;
@@ -62,17 +68,31 @@ function nextStep({ state, stopped, damage }: RunView): string | undefined {
   if (stopped.stop === 'cost-cap')
     return `nightjar resume ${runId} ${state.usage.cost === null ? '--prices IN,OUT' : '--max-cost USD'}`;
   if (state.goal && state.goal.phase !== 'complete') return `nightjar resume ${runId}`;
+  if (isPartlyAccepted(state)) return `nightjar accept ${runId} --path PATH, or nightjar discard ${runId}`;
   return accepted ? undefined : `nightjar diff ${runId}${inPlace ? '' : `, then nightjar accept ${runId}`}`;
 }
+
+function acceptText({ accepting, accepted }: RunState): string | undefined {
+  if (accepting) return `An accept did not finish, so ${accepting.into} may hold only part of the work.`;
+  const left = accepted?.left.map(({ path }) => path) ?? [];
+  return left.length > 0 ? `Partly accepted. Not taken: ${listed(left)}` : accepted && 'Accepted.';
+}
+
+export const flagLines = (state: RunState): string[] =>
+  flagsOf(state).map(({ kind, path, detail }) => `Flag ${kind}: ${path && `${path}: `}${detail}`);
 
 export function statusText(view: RunView): string {
   const { state, status, stopped, owner } = view;
   const { goal } = state;
-  const proof = stopped?.stop === 'complete' ? ` (${proofOf(state)})` : '';
+  const flags = flagLines(state);
+  const doubt = flags.length > 0 ? ` with ${plural(flags.length, 'flag')}` : '';
+  const proof = stopped?.stop === 'complete' ? `${doubt} (${PROOF_WORDS[proofOf(state)]})` : '';
   const waiting = status === 'waiting' && state.waiting;
   const next = nextStep(view);
   return [
     `Run ${state.runId}: ${stopped?.stop ?? status}${proof}${owner ? `, held by process ${owner}` : ''}`,
+    acceptText(state),
+    ...flags,
     ...state.repairs,
     stopped?.detail,
     waiting && `${waiting.reason} Next try at ${new Date(waiting.until).toLocaleTimeString()}.`,
@@ -80,11 +100,11 @@ export function statusText(view: RunView): string {
     goal && `Goal (${goal.phase}): ${headAndTail(goal.objective, 400)}`,
     goal?.personsWording && `In your words: ${headAndTail(goal.personsWording, 400)}`,
     `Spent: ${plural(state.rounds, 'round')}${goal ? ` of ${goal.maxRounds}` : ''}, ${spendingText(state.usage)}`,
-    ...state.flags.map(({ kind, path, detail }) => `Flag ${kind}: ${path}: ${detail}`),
     ...[...state.checks, ...state.originals].map((check) => {
       const result = passed(check) ? 'passed' : check.timedOut ? 'timed out' : 'failed';
       return `Check ${result}${check.kind === 'originals' ? ' with the original tests' : ''}${check.stale ? ' (stale)' : ''}: ${check.command}`;
     }),
+    ...afterAccepting(state).map(({ command, byModel }) => `${afterAcceptingWords(byModel)}: ${command}`),
     ...pendingOf(state).flatMap(requestText),
     next && `Next: ${next}`,
   ]

@@ -5,7 +5,7 @@ import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { messageOf, NightjarError } from '#shared/errors';
 import type { KeyStatus } from '#shared/ipc';
-import { parseBaseUrl, presets } from '#shared/presets';
+import { keyFromEnvironment, storedForm } from '../runs/keys.ts';
 
 /** By base URL: the encrypted key, or null if it was only ever in memory. */
 const fileSchema = z.object({ version: z.literal(1), keys: z.record(z.string(), z.string().nullable()) });
@@ -16,23 +16,6 @@ type Vault = Pick<
   'isEncryptionAvailable' | 'getSelectedStorageBackend' | 'encryptString' | 'decryptString'
 >;
 export type Keys = ReturnType<typeof createKeys>;
-
-/** A text that is no base URL stays as it is, and so has no key. */
-function storedForm(address: string): string {
-  try {
-    return parseBaseUrl(address);
-  } catch {
-    return address;
-  }
-}
-
-export function fromEnvironment(baseUrl: string, env: NodeJS.ProcessEnv): string | undefined {
-  const redirected = storedForm(env.OPENAI_BASE_URL?.trim() ?? '');
-  if (redirected && redirected === baseUrl) return env.OPENAI_API_KEY;
-  const variable = presets.find((preset) => preset.baseUrl === baseUrl)?.keyVariable;
-  // With OPENAI_BASE_URL set, OPENAI_API_KEY is that endpoint's key and not OpenAI's.
-  return variable && !(redirected && variable === 'OPENAI_API_KEY') ? env[variable] : undefined;
-}
 
 /** A key belongs to the one base URL that it was saved for, in the form that `parseBaseUrl` gives. */
 export function createKeys(dataDir: string, vault: Vault, env: () => NodeJS.ProcessEnv) {
@@ -71,7 +54,8 @@ export function createKeys(dataDir: string, vault: Vault, env: () => NodeJS.Proc
     const encrypted = stored()[baseUrl];
     const saved = encrypted && decrypt(encrypted);
     if (saved) return { key: saved, source: 'keychain' };
-    const inherited = fromEnvironment(baseUrl, env());
+    // What a command line gave for an endpoint was in the environment of that command, which is not the app's.
+    const inherited = keyFromEnvironment(env(), baseUrl);
     if (inherited) return { key: inherited, source: 'environment' };
     return { source: encrypted === undefined ? 'none' : 'lost' };
   }

@@ -42,8 +42,18 @@ async function eventsAt(supervisor: Supervisor, runId: string, seqs: number[]): 
   return events;
 }
 
+/** Gives a new signal each time, and aborts the one before. */
+function latestOnly(): () => AbortSignal {
+  let latest = new AbortController();
+  return () => {
+    latest.abort();
+    latest = new AbortController();
+    return latest.signal;
+  };
+}
+
 export function queryHandlers({ supervisor, board, keys, env }: Desk): QueryHandlers {
-  let estimating = new AbortController();
+  const [estimating, searching] = [latestOnly(), latestOnly()];
   return {
     runs: () => board.flush().then(board.runs),
     view: async ({ runId }) => ({ ...(await supervisor.view(runId)), stream: board.stream(runId) }),
@@ -58,8 +68,10 @@ export function queryHandlers({ supervisor, board, keys, env }: Desk): QueryHand
     previewRewind: ({ runId, round }) => supervisor.previewRewind(runId, round),
     beyondDiff: async ({ runId }) => ({
       outputs: await supervisor.newIgnored(runId),
-      undone: await supervisor.undone(runId),
+      ...(await supervisor.sinceAccepted(runId)),
     }),
+    onlyInCopy: ({ runId }) => supervisor.onlyInCopy(runId),
+    folderChange: async ({ runId, into }) => (await supervisor.folderChange(runId, into)) ?? null,
     bytesOnDisk: ({ runId }) => supervisor.bytesOnDisk(runId),
     verify: ({ runId }) => supervisor.verify(runId),
     preferences: () => preferencesOf(supervisor.settings()),
@@ -72,10 +84,7 @@ export function queryHandlers({ supervisor, board, keys, env }: Desk): QueryHand
       const suggestions = await supervisor.suggest(workspace);
       return { workspace, suggestions, remembered: supervisor.settings().projects[workspace] ?? {} };
     },
-    estimate({ workspace, profile, exclude }) {
-      estimating.abort();
-      estimating = new AbortController();
-      return supervisor.estimate(workspace, profile, exclude, estimating.signal);
-    },
+    credentials: ({ workspace }) => supervisor.credentials(workspace, searching()),
+    estimate: ({ workspace, profile, exclude }) => supervisor.estimate(workspace, profile, exclude, estimating()),
   };
 }

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { messageOf, NightjarError, parseInput } from '#shared/errors';
+import { expectKnownArguments, messageOf, NightjarError, parseInput } from '#shared/errors';
 import { isInside, normalizeHostPort, splitHostPort } from '#shared/hosts';
 import { MAX_RESULT_BYTES } from '#shared/local-call';
 import type { ExternalResult } from './types.ts';
@@ -11,9 +11,10 @@ const ROOM_FOR_NOTES = 8000;
 export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
 /** Models write null for an argument that they mean to leave out. */
-export function parseArgs<Schema extends z.ZodType>(schema: Schema, args: unknown): z.infer<Schema> {
-  const given = Object.entries(args ?? {}).filter(([, value]) => value !== null);
-  return parseInput(schema, Object.fromEntries(given));
+export function parseArgs<Schema extends z.ZodObject>(schema: Schema, args: unknown): z.infer<Schema> {
+  const given = Object.fromEntries(Object.entries(args ?? {}).filter(([, value]) => value !== null));
+  expectKnownArguments(given, Object.keys(schema.shape));
+  return parseInput(schema, given);
 }
 
 export function webUrl(text: string): URL {

@@ -46,11 +46,19 @@ export function haltFor(failure: ModelFailure, journal: Journal, signal: AbortSi
   return spent || new Halt(failure.kind === 'deadline' ? 'deadline' : 'provider-error', failure.message);
 }
 
-/** Somebody can decide in the reviewer's place, so only its own answers earn it patience. */
+/** Somebody can decide in the reviewer's place, so only its own answers show that its address is right. */
 function hasAnswered({ config: { models }, usageByRole }: RunState, role: Role): boolean {
   const peers = role === 'reviewer' ? [role] : ROLES;
   const { baseUrl } = models[ENDPOINT_OF[role]];
   return peers.some((peer) => models[ENDPOINT_OF[peer]].baseUrl === baseUrl && Boolean(usageByRole[peer]?.requests));
+}
+
+/** The person is taken to watch for this long after they set the run going. */
+const WATCHED_MS = 60_000;
+
+function isUnattended({ startAt, spans }: RunState, now: number): boolean {
+  const setGoingAt = spans.findLast(({ kind }) => kind === 'queued')?.from ?? 0;
+  return startAt !== undefined || now - setGoingAt > WATCHED_MS;
 }
 
 /** The only way to a model: the budgets are tested before every attempt, and all spending and waiting is logged. */
@@ -65,6 +73,7 @@ export function metered(
     const agent = role === 'worker' || role === 'subagent';
     const result = await modelFor(ENDPOINT_OF[role]).complete(request, {
       ...{ signal, clock, deadline: journal.state.deadline, hasAnswered: hasAnswered(journal.state, role) },
+      unattended: role === 'judge' || isUnattended(journal.state, clock.now()),
       mayRequest: () => !spentBudget(journal.state, clock.now()),
       onWait: (wait) => journal.append('run/waiting', HOST, { role, ...wait }),
       ...(agent && { onText, isCallIdUsed }),

@@ -2,7 +2,7 @@ import type { EventData } from '#shared/events';
 import type { Flag } from '#shared/flags';
 import { HOST } from '#shared/source';
 import { endOf } from '#shared/state';
-import { flagsOf } from '../workspace/flags/flags.ts';
+import { flagsOfFiles } from '../workspace/flags/flags.ts';
 import type { Bench } from './types.ts';
 
 /** The flag on a file that is in the workspace but in no checkpoint, and so in no diff. */
@@ -28,14 +28,17 @@ export async function checkpoint(files: Files, cause: EventData<'workspace/check
   await raiseFlags(files, unstored);
 }
 
+/** Logs what the checks have shown, beside the flags of the files as they stand. */
+export function addFlags({ journal }: Files, added: { proof?: Flag[]; lasting?: Flag[] }): void {
+  const { fileFlags: flags, originalPaths: originals } = journal.state;
+  journal.append('workspace/flags', HOST, { flags, originals, ...added });
+}
+
 /** From the run's start and not the goal's: accept brings back the whole run's changes. */
 export async function raiseFlags({ journal, workspace }: Files, unstored?: Flag[]): Promise<void> {
-  const { start = '', baselineAt = Date.now(), lastGoal, flags: before } = journal.state;
-  const { flags, originals } = await flagsOf(
-    workspace,
-    { from: start, to: endOf(journal.state) ?? start, since: baselineAt },
-    lastGoal?.checks ?? [],
-  );
+  const { start = '', installedAt, lastGoal, fileFlags: before } = journal.state;
+  const range = { from: start, to: endOf(journal.state) ?? start, installedAt };
+  const { flags, originals } = await flagsOfFiles(workspace, range, lastGoal?.checks ?? []);
   flags.push(...(unstored ?? before.filter(({ kind }) => kind === NOT_STORED)));
   journal.append('workspace/flags', HOST, { flags, originals });
 }

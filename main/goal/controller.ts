@@ -1,11 +1,11 @@
 import { Halt } from '#shared/halt';
+import { PROOF_WORDS, proofHolds, proofOf } from '#shared/proof';
 import { pendingOf, type RunState } from '#shared/state';
 import { plural } from '#shared/text';
-import { proofHolds, proofOf } from '#shared/view';
 import { parked } from '../permission/gate.ts';
 import { spentBudget } from './budgets.ts';
-
-import { createDecider } from './decide.ts';
+import { decide } from './decide.ts';
+import { baseline, needsBaseline } from './proof/baseline.ts';
 import type { Drive } from './types.ts';
 import { createWorker } from './worker.ts';
 
@@ -15,7 +15,6 @@ const IDLE_ROUNDS = 3;
 export async function control(drive: Drive): Promise<Halt> {
   const { journal, progress, signal } = drive;
   const turn = createWorker(drive);
-  const { baseline, decide } = createDecider(drive);
   let last: 'round' | 'human turn' | undefined;
 
   for (;;) {
@@ -30,10 +29,10 @@ export async function control(drive: Drive): Promise<Halt> {
     // What the person has written is read before any verdict: it may say that the work is not finished.
     const personWaits = state.unseen !== undefined || state.turnCut;
 
-    if (goal && (going || verdictDue) && state.baselineAt === undefined) {
-      await baseline(goal);
+    if (goal && (going || verdictDue) && needsBaseline(state)) {
+      await baseline(drive, goal);
     } else if (verdictDue && !personWaits) {
-      await decide(goal);
+      await decide(drive, goal);
       last = 'round';
     } else if (roundDue || personWaits) {
       const spent = spentBudget(state, journal.clock.now());
@@ -66,7 +65,7 @@ export function completion(state: RunState): Halt {
   if (!proofHolds(state))
     return new Halt(
       'idle',
-      `The goal was met, but no longer provably: ${proofOf(state)}. Set it again to have it proven.`,
+      `The goal was met, but no longer provably: ${PROOF_WORDS[proofOf(state)]}. Set it again to have it proven.`,
     );
   return new Halt('complete', state.verdict?.verdict === 'MET' ? state.verdict.reason : 'You marked the goal done.');
 }

@@ -3,7 +3,20 @@ import { Recent } from '#shared/recent';
 import { sha256 } from '../log/line.ts';
 
 /** Their results tell nothing of the work. */
-const BOOKKEEPING = new Set(['get_goal', 'create_goal', 'update_goal', 'ralph', 'report', 'subagent']);
+const BOOKKEEPING = new Set(['get_goal', 'create_goal', 'update_goal', 'ralph', 'report', 'subagent', 'after_accept']);
+
+/** What differs from one run of a command to the next, and says nothing of the work. */
+const NOISE = new RegExp(
+  [
+    /(?<![\w.])\d+(?:[.,]\d+)? ?(?:[nµμum]?s|m|min|secs?|seconds?|milliseconds?)(?![a-z])/,
+    /(?:duration|elapsed|time|took|seed|pid|\(node)\w{0,9}\W{1,4}[\d.]+/,
+    /\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?/,
+    /\b0x[\da-f]{6,}|\/tmp\/[\w.-]+|\/output\/\d+\.log|(?:localhost|127\.0\.0\.1):\d{5}/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'gi',
+);
 
 /** Whether the work is getting anywhere, as a fold of the log. It rests on actions and never on what is said. */
 export class Progress {
@@ -55,13 +68,15 @@ export class Progress {
     }
   }
 
-  #result({ tool, callHash, text, status, waited }: RunEvent<'tool/result'>['data']): void {
-    const key = callHash + sha256(text).slice(0, 16);
+  #result({ tool, callHash, text, status, exitCode, waited }: RunEvent<'tool/result'>['data']): void {
+    const key = callHash + sha256(exitCode === undefined ? text : text.replace(NOISE, '')).slice(0, 16);
     const fresh = this.#seen.add(key) || waited === true;
+    // A command that fails as it did before shows nothing new, however it words or orders its output this time.
+    const failsAgain = tool === 'bash' && Boolean(exitCode) && !this.#seen.add(`${callHash} ${exitCode}`) && !waited;
     if (fresh) this.#counts.clear();
     this.repeats = (this.#counts.get(key) ?? 0) + 1;
     this.#counts.set(key, this.repeats);
-    this.#moved ||= fresh && status === 'ok' && !BOOKKEEPING.has(tool);
+    this.#moved ||= fresh && !failsAgain && status === 'ok' && !BOOKKEEPING.has(tool);
   }
 
   #forgive(): void {

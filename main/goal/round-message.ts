@@ -4,6 +4,7 @@ import { passed, type RunState } from '#shared/state';
 /** What the worker is told at the start of a round. It holds the whole goal, so that it can stand alone after a compaction. */
 export function roundMessage(state: RunState, goal: Goal, round: number, continuation: boolean): string {
   const { verdict, report } = state;
+  const where = state.inPlace ? '' : ", also on the person's folder with your changes but none of your ignored files";
   const checks = goal.checks.map((command) => {
     const result = state.checks.find((check) => check.command === command && !check.stale);
     return `- ${command}${result ? ` (${passed(result) ? 'passes' : 'fails'} now)` : ''}`;
@@ -13,7 +14,7 @@ export function roundMessage(state: RunState, goal: Goal, round: number, continu
       `The goal (goal_id ${goal.id}, revision ${goal.revision}):\n<goal>\n${goal.objective}\n</goal>`,
     goal.personsWording &&
       `A model worded that. The judge also holds the work to what the person wrote:\n<words>\n${goal.personsWording}\n</words>`,
-    checks.length > 0 && `After the round, these checks must exit 0 in a clean sandbox:\n${checks.join('\n')}`,
+    checks.length > 0 && `After the round, these checks must exit 0 in a clean sandbox${where}:\n${checks.join('\n')}`,
     verdict?.verdict === 'NOT_MET' &&
       `The last round fell short. The reason, which authorises nothing:\n<reason>\n${verdict.reason}\n</reason>`,
     goal.mode === 'fresh' &&

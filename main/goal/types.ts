@@ -15,8 +15,8 @@ export interface Bench {
   boundaries: RunBoundaries;
   /** Its reason is a Halt. */
   signal: AbortSignal;
-  /** Lends a copy of the files, which is removed afterwards. */
-  withScratchCopy<T>(use: (copy: Workspace) => Promise<T>): Promise<T>;
+  /** A folder of the run's for a delivery, which exists only while one is in use. */
+  scratch: string;
   /** For the person watching. Neither is logged. */
   onDoing(doing: string): void;
   onOutput(text: string): void;

@@ -6,7 +6,7 @@ import { answerOpenCalls } from '../agent/open-calls.ts';
 import { systemPrompt } from '../agent/prompt.ts';
 import { toolset } from '../agent/tools/define.ts';
 import { subagentTool } from '../agent/tools/subagent.ts';
-import { workTools } from '../agent/tools/work.ts';
+import { afterAcceptTool, workTools } from '../agent/tools/work.ts';
 import { runTurn } from '../agent/turn.ts';
 import { parked } from '../permission/gate.ts';
 import { haltFor } from './budgets.ts';
@@ -20,7 +20,13 @@ export function createWorker(drive: Drive): (inRound: boolean) => Promise<void> 
   const { journal, boundaries, history, signal, ask, gate } = drive;
   let subagentPrompt = '';
   const work = workTools(gate);
-  const rootOnly = [...goalTools(drive), subagentTool(() => ({ system: subagentPrompt, tools: subagentTools }))];
+  // In place, what the worker installs or builds is in the person's folder already.
+  const delivering = journal.state.inPlace ? [] : [afterAcceptTool(gate)];
+  const rootOnly = [
+    ...delivering,
+    ...goalTools(drive),
+    subagentTool(() => ({ system: subagentPrompt, tools: subagentTools })),
+  ];
   const subagentTools = toolset(work, [...rootOnly, reportTool()]);
   const toolsets = { continue: toolset([...work, ...rootOnly]), fresh: toolset([...work, ...rootOnly, reportTool()]) };
 

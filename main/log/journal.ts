@@ -1,6 +1,6 @@
-import { appendFileSync, closeSync, fdatasyncSync, openSync } from 'node:fs';
+import { appendFileSync, closeSync, fdatasyncSync, openSync, truncateSync } from 'node:fs';
 import type { Clock } from '#shared/clock';
-import { messageOf, NightjarError } from '#shared/errors';
+import { codeOf, messageOf, NightjarError } from '#shared/errors';
 import type { EventData, EventType, RunEvent } from '#shared/events';
 import { fold } from '#shared/fold';
 import { faultOf } from '#shared/replay';
@@ -16,10 +16,12 @@ export class Journal {
   #broken?: NightjarError;
   #closed = false;
 
+  /** `onDiskFull` may free some space. The write is then tried once more. */
   constructor(
-    file: string,
+    readonly file: string,
     public position: Position,
     readonly clock: Clock,
+    readonly onDiskFull?: () => void,
   ) {
     this.#fd = openSync(file, 'a', 0o600);
   }
@@ -47,7 +49,7 @@ export class Journal {
     const length = Buffer.byteLength(line);
     if (length > MAX_LINE_BYTES) throw new NightjarError('log-error', `A ${type} event is too large for the log.`);
     try {
-      appendFileSync(this.#fd, line);
+      this.#write(line);
       fdatasyncSync(this.#fd);
     } catch (error) {
       // Part of the line may be on disk, so nothing can follow it until the log is opened and repaired.
@@ -58,6 +60,17 @@ export class Journal {
     this.position = { state: fold(state, event), bytes: bytes + length, hash };
     for (const listener of this.#listeners) listener(event);
     return event as RunEvent<T>;
+  }
+
+  #write(line: string): void {
+    try {
+      appendFileSync(this.#fd, line);
+    } catch (error) {
+      if (codeOf(error) !== 'ENOSPC' || !this.onDiskFull) throw error;
+      this.onDiskFull();
+      truncateSync(this.file, this.position.bytes);
+      appendFileSync(this.#fd, line);
+    }
   }
 
   /** The listener must not append: the others would get the events out of order. */

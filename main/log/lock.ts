@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
-import { NightjarError } from '#shared/errors';
+import { codeOf, NightjarError } from '#shared/errors';
 
 // The lock is a folder that holds one file, named for its owner. A folder cannot be renamed over one that is not
 // empty, and a dead owner's file is removed by its own name, so two processes can never both take over.
@@ -71,6 +71,8 @@ export function takeLock(runDir: string): () => void {
   } catch (error) {
     rmSync(claim, { recursive: true, force: true });
     const owner = ownerOf(runDir);
+    // The owner may have let go since.
+    if (owner === undefined && ['ENOTEMPTY', 'EEXIST'].includes(codeOf(error) ?? '')) return takeLock(runDir);
     if (owner === undefined) throw error;
     throw new NightjarError('locked', `The run is locked by process ${owner}. Pause it there, or wait until it stops.`);
   }

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
-import type { RunEvent } from '#shared/events';
+import { NightjarError } from '#shared/errors';
+import { LOG_FORMAT, type RunEvent } from '#shared/events';
 import { fold } from '#shared/fold';
 import { faultOf } from '#shared/replay';
 import type { RunState } from '#shared/state';
@@ -22,6 +23,13 @@ export interface Replayed extends Position {
 
 export const LOG_START: Position = { bytes: 0, hash: '' };
 
+/** Of a newer log, nothing but this number can be relied on. */
+function expectKnownFormat(firstLine: string): void {
+  const format = Number(/"format":(\d+)/.exec(firstLine)?.[1]);
+  if (format > LOG_FORMAT)
+    throw new NightjarError('newer-format', `The run's log has format ${format}, which needs a newer Nightjar.`);
+}
+
 /** Strict replay: every line must be in order, hold its hash and be a legal step. It stops at the first that is not. */
 export async function replay(file: string, from: Position, onEvent?: (event: RunEvent) => void): Promise<Replayed> {
   const { size } = statSync(file);
@@ -36,6 +44,7 @@ export async function replay(file: string, from: Position, onEvent?: (event: Run
         tornBytes: 0,
         damage: `Line ${seq} of the log: ${fault}.`,
       });
+      if (!state) expectKnownFormat(line.text);
       const decoded = decodeLine(line.text);
       if ('fault' in decoded) {
         return decoded.unreadable && line.end === size

@@ -13,8 +13,8 @@ export type Fault = {
       kind: 'passing';
       retryAt?: number;
       advice?: string;
-      /** Just what a wrong URL gives. */
-      misaddressed?: boolean;
+      /** A wrong URL would give the same: nothing listens there, or something that is not this API. */
+      wrongAddress?: 'no-server' | 'other-server';
       /** A kept connection had gone. */
       stale?: boolean;
       /** The reply had begun, and then nothing came. */
@@ -134,7 +134,7 @@ function fromAnswer(error: APIError, { baseUrl, key }: Access, now: number): Fau
     const advice = location
       ? `It redirects to ${quote(location, key)}. Check the base URL.`
       : 'Check the base URL, which usually ends in /v1, and whether the server has this API (chat or responses).';
-    return { kind: 'passing', ...says('did not answer as a model endpoint'), advice, misaddressed: true };
+    return { kind: 'passing', ...says('did not answer as a model endpoint'), advice, wrongAddress: 'other-server' };
   }
   if (status && status < 500 && ![408, 409, 423, 424, 425, 499].includes(status)) {
     return { kind: 'refused', ...says('refused the request') };
@@ -157,14 +157,20 @@ export function toFault(error: unknown, access: Access, now: number): Fault {
   }
   if (code === 'EPROTO') {
     const advice = 'If it is a local server, try http:// in the base URL.';
-    return { kind: 'passing', message: `${access.baseUrl} did not answer with TLS.`, advice, misaddressed: true };
+    return {
+      kind: 'passing',
+      message: `${access.baseUrl} did not answer with TLS.`,
+      advice,
+      wrongAddress: 'other-server',
+    };
   }
   const advice = CERTIFICATE.test(code) ? 'To trust its certificate, name it in NODE_EXTRA_CA_CERTS.' : CHECK_URL;
+  const isAbsent = code === 'ECONNREFUSED' || code === 'ENOTFOUND';
   return {
     kind: 'passing',
     message: `Cannot reach ${access.baseUrl} (${words}).`,
     advice,
-    misaddressed: code === 'ECONNREFUSED' || code === 'ENOTFOUND' || CERTIFICATE.test(code),
+    wrongAddress: CERTIFICATE.test(code) ? 'other-server' : isAbsent ? 'no-server' : undefined,
     stale: cause instanceof StaleConnection,
   };
 }

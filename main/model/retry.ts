@@ -3,8 +3,6 @@ import type { CallOptions, ModelFailure } from './types.ts';
 
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 60_000;
-/** What an endpoint gets before its first answer, when a wrong URL is likelier than an outage. */
-const UNPROVEN = { attempts: 4, ms: 5000 };
 /** Runs that wait out the same long limit come back spread over this time. */
 const STAGGER = { afterMs: 60_000, ms: 20_000 };
 
@@ -14,12 +12,10 @@ type Retryable = Extract<Fault, { kind: 'passing' | 'slept' }>;
 export class Backoff {
   private failures = 0;
   private reconnected = false;
-  private readonly startedAt: number;
   answered: boolean;
   stalls = 0;
 
   constructor(private readonly options: CallOptions) {
-    this.startedAt = options.clock.now();
     this.answered = options.hasAnswered;
   }
 
@@ -31,17 +27,16 @@ export class Backoff {
   }
 
   next(fault: Retryable): number | ModelFailure {
-    const { clock, deadline } = this.options;
+    const { clock, deadline, unattended } = this.options;
     const now = clock.now();
     if (fault.kind === 'slept') return now;
-    const { retryAt, misaddressed } = fault;
+    const { retryAt, wrongAddress } = fault;
     this.answered ||= retryAt !== undefined;
     this.failures++;
     if (fault.stalled) this.stalls++;
-    const spent = this.failures >= UNPROVEN.attempts || now - this.startedAt >= UNPROVEN.ms;
-    if (!this.answered && (misaddressed || spent)) {
-      return { kind: 'fatal', message: withAdvice(fault) };
-    }
+    // A server that is down may come back. With nobody there to mend the URL, that is the night's only chance.
+    const isHopeless = wrongAddress === 'other-server' || (wrongAddress === 'no-server' && !unattended);
+    if (isHopeless && !this.answered) return { kind: 'fatal', message: withAdvice(fault) };
     const delay = Math.min(FIRST_DELAY_MS * 3 ** (this.failures - 1), LONGEST_DELAY_MS) * (1 - Math.random() / 4);
     const until = retryAt !== undefined && retryAt > now ? retryAt : now + Math.ceil(delay);
     if (until >= deadline) {

@@ -22,8 +22,10 @@ export interface CallOptions {
   clock: Clock;
   /** No attempt starts at or after this time, and no wait that would end after it. */
   deadline: number;
-  /** Whether this endpoint has answered in this run. One that has not is given up on within seconds. */
+  /** Whether this endpoint has answered in this run. One that has not is given up on if its URL looks wrong. */
   hasAnswered: boolean;
+  /** Nobody is there to mend a wrong URL, so a server that cannot be found is waited for as well. */
+  unattended?: boolean;
   /** Asked before every attempt, the first too. */
   mayRequest(): boolean;
   /** Told before every wait. The text streamed so far is void. */

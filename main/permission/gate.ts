@@ -1,7 +1,6 @@
 import type { Needs } from '#shared/boundary';
 import { NightjarError } from '#shared/errors';
 import { Halt } from '#shared/halt';
-import type { LocalCall } from '#shared/local-call';
 import { HOST } from '#shared/source';
 import { type OpenRequest, pendingOf, type RunState } from '#shared/state';
 import { headAndTail, plural } from '#shared/text';
@@ -12,7 +11,7 @@ import type { Ask } from '../model/types.ts';
 import type { Facts } from './facts.ts';
 import { flowWithJobs, runningJobs, runWithJobs } from './jobs.ts';
 import { describeCall, notRun, type Outcome } from './outcome.ts';
-import { type Exact, type Plan, type PlanContext, planExternal, planLocal } from './plan.ts';
+import { type Exact, type Plan, type PlanContext, planExternal, planLocal, type SandboxCall } from './plan.ts';
 import { review } from './reviewer.ts';
 
 const DENIALS_BEFORE_PARK = 3;
@@ -38,7 +37,7 @@ export class Gate {
   constructor(readonly context: GateContext) {}
 
   /** `reason` is what the agent said along with the call. */
-  async local(call: LocalCall, needs: Needs | undefined, reason: string): Promise<Outcome> {
+  async local(call: SandboxCall, needs: Needs | undefined, reason: string): Promise<Outcome> {
     return this.#carryOut(await planLocal(call, needs, this.context), reason);
   }
 
@@ -164,7 +163,7 @@ export class Gate {
   }
 
   async #replan({ tool, args, needs, external }: OpenRequest): Promise<Plan | undefined> {
-    if (!external) return planLocal({ ...args, tool } as LocalCall, needs, this.context);
+    if (!external) return planLocal({ ...args, tool } as SandboxCall, needs, this.context);
     const found = this.context.externals.find(({ spec }) => spec.name === tool);
     try {
       return found && planExternal(found, args, this.context);

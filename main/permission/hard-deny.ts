@@ -1,15 +1,15 @@
 import { readdirSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
+import { credentialStores } from '#shared/credentials';
 import { expandHome } from '#shared/home';
 import { isAddress, splitHostPort } from '#shared/hosts';
 import { isTooWide } from '#shared/profile';
-import { credentialPaths } from '../sandbox/credentials.ts';
 import { homeOf, lstat, trace, within } from '../sandbox/paths.ts';
 import { reachOf } from '../sandbox/proxy/addresses.ts';
 import { attempt } from '../sandbox/system-error.ts';
 import type { BoundarySpec } from '../sandbox/types.ts';
 
-export type Context = Pick<BoundarySpec, 'profile' | 'workspace' | 'dataDir' | 'env'>;
+export type Context = Pick<BoundarySpec, 'profile' | 'workspace' | 'dataDir' | 'env' | 'secrets'>;
 export type Access = 'read' | 'write';
 
 const GIT = "git's hooks and configuration";
@@ -44,7 +44,7 @@ function deniedPlaces({ env, dataDir }: Context): [what: string, paths: string[]
   const zsh = env.ZDOTDIR ? words('.zshenv .zprofile .zshrc .zlogin').map((name) => `${env.ZDOTDIR}/${name}`) : [];
   const places: [string, (string | undefined)[]][] = [
     ["Nightjar's data", [dataDir]],
-    ['a credential store', [...credentialPaths(home), env.GNUPGHOME, env.KUBECONFIG]],
+    ['a credential store', [...credentialStores(home), env.GNUPGHOME, env.KUBECONFIG]],
     [SOCKET, [...SOCKETS, env.SSH_AUTH_SOCK, env.XDG_RUNTIME_DIR, env.DOCKER_HOST?.replace('unix://', '')]],
     [GIT, ['~/.gitconfig', join(config, 'git'), '/etc/gitconfig', env.GIT_CONFIG_GLOBAL]],
     ['a start-up file', [...START_UP, ...zsh, join(config, 'fish'), env.BASH_ENV, env.ENV]],

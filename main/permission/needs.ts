@@ -1,8 +1,8 @@
 import { readlinkSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, parse, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, parse, resolve, sep } from 'node:path';
 import type { Needs } from '#shared/boundary';
+import { isCredentialPath } from '#shared/credentials';
 import { NightjarError } from '#shared/errors';
-import { isSecretName } from '#shared/hidden';
 import { expandHome } from '#shared/home';
 import { hostAllowed, isAddress, isInside, splitHostPort } from '#shared/hosts';
 import { profileAllows } from '../sandbox/access.ts';
@@ -89,10 +89,11 @@ function isPrivate(hostPort: string): boolean {
   return isAddress(host) && reachOf(host) !== 'public';
 }
 
-/** A `.env` file, or a path that the person hid: only they can take that back. */
+/** A credential file, or a path that the person hid: only they can take that back. */
 function isHidden(path: string, context: Context): boolean {
   const hidden = context.profile.hide.map((text) => destination(absolute(text, context), context.workspace));
-  return isSecretName(basename(path)) || hidden.some((one) => within(one, path) || within(path, one));
+  const isCredential = isCredentialPath(path.replaceAll(sep, '/')) || context.secrets?.().includes(path);
+  return isCredential || hidden.some((one) => within(one, path) || within(path, one));
 }
 
 /** The smallest exact capability that `needs` adds to the profile, or why there is nothing to ask. */

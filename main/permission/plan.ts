@@ -9,7 +9,7 @@ import { digestOf } from '../log/line.ts';
 import type { RunBoundaries } from '../sandbox/run-boundaries.ts';
 import type { Boundary } from '../sandbox/types.ts';
 import { narrowNeeds } from './needs.ts';
-import { notRun, type Outcome } from './outcome.ts';
+import { done, notRun, type Outcome } from './outcome.ts';
 
 /** The part of a request that its digest covers. */
 export type Exact = Pick<
@@ -29,15 +29,39 @@ export interface PlanContext {
   boundaries: RunBoundaries;
   blobs: Blobs;
   onOutput(text: string): void;
+  withGrantOnDelivery(grant: Needs, use: (boundary: Boundary) => Promise<Outcome>): Promise<Outcome>;
 }
 
 const refuse = (why: string): Plan => ({ run: async () => notRun(why) });
 const hardDeny = (reason: string) => refuse(`${reason} Nobody can approve this, so do not ask again.`);
 
-export async function planLocal(call: LocalCall, asked: Needs | undefined, context: PlanContext): Promise<Plan> {
+/** A call of a local tool, or the naming of the command to run after accepting. */
+export type SandboxCall = LocalCall | { tool: 'after_accept'; command: string };
+
+/** The command is only recorded, unless it needs a grant. A grant works once, so it is used now, to fill the caches. */
+function waysToName(command: string, context: PlanContext) {
+  const text = command ? 'Recorded. It runs on the delivery after this round.' : 'No command will be run.';
+  return {
+    plain: async (): Promise<Outcome> => ({ ...done(text), afterAccept: command }),
+    async granted(needs: Needs): Promise<Outcome> {
+      const call = { tool: 'bash', command } as const;
+      const outcome = await context.withGrantOnDelivery(needs, (boundary) => runIn(boundary, call, context));
+      return outcome.exitCode === 0 ? { ...outcome, text: `${outcome.text}\n${text}`, afterAccept: command } : outcome;
+    },
+  };
+}
+
+const waysToRun = (call: LocalCall, context: PlanContext) => ({
+  plain: () => runAsWorker(call, context),
+  granted: (needs: Needs) => context.boundaries.withGrant(needs, (boundary) => runIn(boundary, call, context)),
+});
+
+export async function planLocal(call: SandboxCall, asked: Needs | undefined, context: PlanContext): Promise<Plan> {
+  const { plain, granted } =
+    call.tool === 'after_accept' ? waysToName(call.command, context) : waysToRun(call, context);
   const { boundaries } = context;
   const narrowed = asked && narrowNeeds(asked, boundaries.spec);
-  if (!narrowed || narrowed.kind === 'within-profile') return { run: () => runAsWorker(call, context) };
+  if (!narrowed || narrowed.kind === 'within-profile') return { run: plain };
   if (narrowed.kind === 'hard-deny') return hardDeny(narrowed.reason);
   if (narrowed.kind === 'invalid') return refuse(narrowed.reason);
   if (call.tool === 'bash' && call.background)
@@ -56,7 +80,7 @@ export async function planLocal(call: LocalCall, asked: Needs | undefined, conte
       profileHash: digestOf(boundaries.spec.profile),
       boundaryHash,
     },
-    run: () => boundaries.withGrant(needs, (boundary) => runIn(boundary, call, context)),
+    run: () => granted(needs),
   };
 }
 
@@ -110,11 +134,14 @@ async function runAsWorker(call: LocalCall, context: PlanContext): Promise<Outco
 async function runIn(boundary: Boundary, call: LocalCall, { boundaries, onOutput }: PlanContext): Promise<Outcome> {
   const began = performance.now();
   try {
-    const { ok, text, refusals, ...result } = await boundary.call(call, { signal: boundaries.spec.signal, onOutput });
+    const { ok, text, refusals, exitCode, timedOut } = await boundary.call(call, {
+      signal: boundaries.spec.signal,
+      onOutput,
+    });
     const waiting = call.tool === 'job' ? call.action === 'wait' : performance.now() - began > WAIT_MS;
     boundaries.record();
     return {
-      ...{ status: ok ? 'ok' : 'error', text: refusalNotice(refusals) + text, ...result },
+      ...{ status: ok ? 'ok' : 'error', text: refusalNotice(refusals) + text, exitCode, timedOut },
       ...(refusals.length > 0 && { refusals }),
       ...(waiting && boundary.jobs().some((job) => job.running) && { waited: true }),
     };

@@ -2,20 +2,18 @@ import type { Models } from '#shared/config';
 import { HOST } from '#shared/source';
 import { openExternals } from '../external/externals.ts';
 import { metered } from '../goal/budgets.ts';
+import { withGrantOnDelivery } from '../goal/proof/delivery.ts';
 import type { Bench, Drive } from '../goal/types.ts';
 import { preloadClient } from '../model/client.ts';
 import { createModel } from '../model/model.ts';
 import type { Model } from '../model/types.ts';
 import { Gate } from '../permission/gate.ts';
 import { RunBoundaries } from '../sandbox/run-boundaries.ts';
-import { removeTree } from '../workspace/files.ts';
 import { DEMO_URL, scriptedModel } from './demo/model.ts';
 import type { Host } from './host.ts';
+import { type KeyHolder, keyOf, keysOf } from './keys.ts';
 import type { OpenRun } from './open-run.ts';
 import { workspaceOf } from './workspace-of.ts';
-
-export const keysOf = (host: Pick<Host, 'keyFor'>, models: Models): string[] =>
-  Object.values(models).flatMap(({ baseUrl }) => host.keyFor(baseUrl, models.worker.baseUrl) || []);
 
 /** The run's files and boundaries, ready for the person's commands. */
 export async function assembleBench(
@@ -28,7 +26,7 @@ export async function assembleBench(
   const { runId, origin, config } = journal.state;
   const { backend, image, profile } = config;
   // A model's key stays out even if the profile names its variable.
-  const keys = keysOf(host, config.models);
+  const keys = keysOf(host, journal.state);
   const holdsKey = ([name, value = '']: [string, string | undefined]) => name !== 'PATH' && keys.includes(value.trim());
   const env = Object.fromEntries(Object.entries(await host.env()).filter((variable) => !holdsKey(variable)));
   const workspace = workspaceOf(dataDir, paths.workspace, journal.state);
@@ -44,7 +42,7 @@ export async function assembleBench(
       signal,
       ...places,
       standIns: workspace.standIns,
-      leftOut: workspace.leftOut,
+      secrets: workspace.secrets,
       onAdvice,
       onLaunched: preloadClient,
       onProgress: watcher.onDoing,
@@ -52,24 +50,14 @@ export async function assembleBench(
     journal,
   );
 
-  const withScratchCopy: Bench['withScratchCopy'] = async (use) => {
-    await removeTree(paths.scratch);
-    try {
-      await workspace.fork(paths.scratch);
-      return await use(workspaceOf(dataDir, paths.scratch, journal.state, false));
-    } finally {
-      await removeTree(paths.scratch);
-    }
-  };
-  return { journal, workspace, boundaries, signal, withScratchCopy, ...watcher };
+  return { journal, workspace, boundaries, signal, scratch: paths.scratch, ...watcher };
 }
 
 /** Each role's model, made when it is first needed.  */
-function modelsFor(host: Host, models: Models): (name: keyof Models) => Model {
+function modelsFor(host: Host, run: KeyHolder): (name: keyof Models) => Model {
+  const { models } = run.config;
   const make = (name: keyof Models) =>
-    models[name].baseUrl === DEMO_URL
-      ? scriptedModel(name)
-      : createModel(models[name], host.keyFor(models[name].baseUrl, models.worker.baseUrl));
+    models[name].baseUrl === DEMO_URL ? scriptedModel(name) : createModel(models[name], keyOf(host, run, name));
   const made: Partial<Record<keyof Models, Model>> = {};
   return (name) => (made[name] ??= make(name));
 }
@@ -84,7 +72,7 @@ export async function withDrive<T>(
 ): Promise<T> {
   const { journal, history, evidence, progress, facts, blobs, armed } = run;
   const { boundaries, signal, onOutput } = bench;
-  const ask = metered(modelsFor(host, journal.state.config.models), journal, signal, {
+  const ask = metered(modelsFor(host, journal.state), journal, signal, {
     onText,
     isCallIdUsed: (id) => run.earlierCallIds.has(id),
   });
@@ -104,6 +92,7 @@ export async function withDrive<T>(
       facts,
       blobs,
       onOutput,
+      withGrantOnDelivery: (grant, use) => withGrantOnDelivery(bench, grant, use),
       reviewer: ask('reviewer'),
       externals: externals.tools,
     });

@@ -51,6 +51,7 @@ export function planRun(host: Host, input: Command<'start'>) {
   const { backend = 'auto', image, approvals = 'manual', onRequest = 'park', inPlace = false, exclude = [] } = input;
   const config: Config = {
     models: checkedModels(input.models),
+    keyGivenFor: input.keyGivenFor ?? null,
     budgets: { ...DEFAULT_BUDGETS, ...given(input.budgets ?? {}) },
     profile: input.profile ?? projects[origin]?.profile ?? defaultProfile(),
     ...{ backend, image, approvals, onRequest, roundCeiling, instructions },

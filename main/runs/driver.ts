@@ -6,6 +6,7 @@ import type { RunView } from '#shared/view';
 import { changeGoal } from '../goal/change.ts';
 import type { Bench } from '../goal/types.ts';
 import { assembleBench } from './assemble.ts';
+import { keepReserve } from './disk/reserve.ts';
 import { holdFolder } from './folder-lock.ts';
 import type { Host } from './host.ts';
 import type { OpenRun } from './open-run.ts';
@@ -75,14 +76,16 @@ export class Driver {
     const releaseFolder = await holdFolder(host, run.journal.state, signal, onDoing);
     const working = host.queue.run(signal, async () => {
       run.journal.append('run/started', HOST, { pid: process.pid });
-      const unwatch = watch(run.journal, run.paths.dir, (halt) => this.stop(halt));
+      keepReserve(host.dataDir);
+      const bench = await assembleBench(host, run, signal, { onDoing, onOutput: stream('output') });
+      this.#bench = bench;
+      const unwatch = await watch(run, bench.boundaries, (why) => this.stop(this.#haltFor(why)));
       try {
         signal.throwIfAborted();
-        this.#bench = await assembleBench(host, run, signal, { onDoing, onOutput: stream('output') });
-        return await work(this.#bench, stream('text'));
+        return await work(bench, stream('text'));
       } finally {
-        unwatch();
-        await this.#bench?.boundaries.stopWorker();
+        await unwatch();
+        await bench.boundaries.stopWorker();
       }
     });
     return working.finally(releaseFolder);

@@ -1,12 +1,30 @@
+// Who may write the person's folders, across all of Nightjar's processes.
 import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { type Clock, systemClock } from '#shared/clock';
 import { NightjarError } from '#shared/errors';
 import type { RunState } from '#shared/state';
 import { sha256 } from '../log/line.ts';
-import { takeLock } from '../log/lock.ts';
+import { ownerOf, takeLock } from '../log/lock.ts';
 import type { Host } from './host.ts';
 
-const LOOK_EVERY_MS = 1000;
+const LOOK_EVERY_MS = 100;
+
+const placeFor = (dataDir: string, folder: string) => join(dataDir, 'folders', sha256(folder).slice(0, 16));
+
+async function waitForLock(place: string, clock: Clock, signal: AbortSignal, onWait?: () => void): Promise<() => void> {
+  mkdirSync(place, { recursive: true });
+  for (let told = false; ; told = true) {
+    signal.throwIfAborted();
+    try {
+      return takeLock(place);
+    } catch (error) {
+      if (!(error instanceof NightjarError)) throw error;
+    }
+    if (!told) onWait?.();
+    await clock.sleepUntil(clock.now() + LOOK_EVERY_MS, signal);
+  }
+}
 
 /** Runs that work in place take turns in a folder, or each would be judged on the other's changes. Returns the release. */
 export async function holdFolder(
@@ -15,17 +33,20 @@ export async function holdFolder(
   signal: AbortSignal,
   onDoing: (doing: string) => void,
 ): Promise<() => void> {
-  if (!inPlace) return () => {};
-  const place = join(dataDir, 'folders', sha256(origin).slice(0, 16));
-  mkdirSync(place, { recursive: true });
-  for (;;) {
-    signal.throwIfAborted();
-    try {
-      return takeLock(place);
-    } catch (error) {
-      if (!(error instanceof NightjarError)) throw error;
-    }
-    onDoing('Waiting for another run that works in this folder');
-    await clock.sleepUntil(clock.now() + LOOK_EVERY_MS, signal);
+  const onWait = () => onDoing('Waiting for another run that works in this folder');
+  return inPlace ? waitForLock(placeFor(dataDir, origin), clock, signal, onWait) : () => {};
+}
+
+/** What is written under a run that works in place would be taken for its work, and a rewind would undo it. */
+export function expectNoRunInPlace({ dataDir }: Host, folder: string): void {
+  for (let above = folder; above !== dirname(above); above = dirname(above)) {
+    if (ownerOf(placeFor(dataDir, above)) === undefined) continue;
+    throw new NightjarError('locked', `Nothing was written: a run is working in place in ${above}. Pause it first.`);
   }
+}
+
+/** Accepts take turns, whatever their folders: one folder may lie inside another. */
+export async function oneAcceptAtATime<T>({ dataDir }: Host, work: () => Promise<T>): Promise<T> {
+  const release = await waitForLock(join(dataDir, 'folders'), systemClock, new AbortController().signal);
+  return work().finally(release);
 }

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { runIdSchema } from '#shared/commands';
-import { parseInput } from '#shared/errors';
+import { codeOf, parseInput } from '#shared/errors';
 import { NOTHING_SPENT } from '#shared/folds/spending';
 import { type RunSummary, summaryOf } from '#shared/view';
 import { ownerOf } from '../log/lock.ts';
@@ -50,6 +50,7 @@ function unreadable(runId: string, error: Error): RunSummary {
       revision: null,
       status: 'stopped',
       damage: error.message,
+      isNewer: codeOf(error) === 'newer-format',
     },
     ...{
       stopped: { stop: 'log-error', detail: error.message, time: 0 },
@@ -59,6 +60,13 @@ function unreadable(runId: string, error: Error): RunSummary {
       startAt: undefined,
     },
     ...{ createdAt: 0, updatedAt: 0, rounds: 0, maxRounds: 0, pending: 0, flags: 0, usage: NOTHING_SPENT },
-    ...{ inPlace: false, proofHolds: false, accepted: false, discarded: false },
+    ...{
+      inPlace: false,
+      proofHolds: false,
+      accepted: false,
+      partlyAccepted: false,
+      acceptCutShort: false,
+      discarded: false,
+    },
   };
 }

@@ -16,6 +16,7 @@ export function runPaths(dataDir: string, runId: string) {
   // A list of runs asks for thousands of these, and `join` would normalise each again.
   const inRun = (name: string) => dir + sep + name;
   return {
+    dataDir,
     runId,
     dir,
     log: inRun('log.jsonl'),

@@ -1,24 +1,18 @@
-import { lstat, readdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { runIdSchema } from '#shared/commands';
 import { NightjarError, parseInput } from '#shared/errors';
 import { blobsOf } from '../log/blobs.ts';
 import { eventsFrom, searchLog } from '../log/seek.ts';
-import { keysOf } from './assemble.ts';
+import { bytesUnder } from '../workspace/files.ts';
+import { targetOf } from './commands/accept.ts';
 import { settledFiles } from './commands/files.ts';
+import { makeRoomForCommand } from './disk/reserve.ts';
+import { keysOf } from './keys.ts';
 import { listing } from './list.ts';
 import { rangeOf, rewindTarget } from './range.ts';
 import { verifyRun } from './read-run.ts';
 import type { Registry } from './registry.ts';
 import type { Supervisor } from './types.ts';
 import { workspaceOf } from './workspace-of.ts';
-
-async function bytesUnder(path: string): Promise<number> {
-  const stat = await lstat(path).catch(() => undefined);
-  const names = stat?.isDirectory() ? await readdir(path).catch(() => []) : [];
-  const sizes = await Promise.all(names.map((name) => bytesUnder(join(path, name))));
-  return sizes.reduce((sum, size) => sum + size, stat?.size ?? 0);
-}
 
 /** Everything that can be asked about runs. Any process may ask, whoever holds the lock. */
 export function queries(runs: Registry) {
@@ -28,6 +22,7 @@ export function queries(runs: Registry) {
   const view = async (runId: string) => (await read(runId)).view;
 
   async function files(runId: string) {
+    makeRoomForCommand(host.dataDir);
     let { state, stopped, damage, owner } = await view(runId);
     // What a dead process wrote since its last checkpoint belongs in the diff too.
     if (stopped && state.start && !state.ownHead && !state.discarded && !damage && !owner) {
@@ -63,10 +58,20 @@ export function queries(runs: Registry) {
       const { state, workspace } = await files(runId);
       return state.start && !state.discarded ? workspace.newIgnored() : [];
     },
-    async undone(runId) {
+    async onlyInCopy(runId) {
+      const { state, workspace } = await files(runId);
+      return state.start && !state.inPlace ? workspace.onlyInCopy() : [];
+    },
+    async sinceAccepted(runId) {
       const { state, workspace } = await files(runId);
       const range = rangeOf(state);
-      return range && !state.inPlace ? workspace.undone(...range) : [];
+      return range && !state.inPlace ? workspace.sinceAccepted(...range) : { undone: [], reverted: [] };
+    },
+    async folderChange(runId, into) {
+      const { state } = await files(runId);
+      const range = rangeOf(state);
+      const origin = targetOf(host.dataDir, state, into);
+      return range && workspaceOf(host.dataDir, paths(runId).workspace, { ...state, origin }).folderChange(...range);
     },
     async folder(runId) {
       const { state, workspace } = await files(runId);
@@ -79,9 +84,9 @@ export function queries(runs: Registry) {
     const changes = await answers.changes(runId, undefined);
     const run = await view(runId);
     const eventAt = async (seq: number) => (await answers.events(runId, seq, 1))[0];
-    const { profile, models } = run.state.config;
+    const { profile } = run.state.config;
     const env = await host.env();
-    const secrets = [...keysOf(host, models), ...profile.env.flatMap((name) => env[name] || [])];
+    const secrets = [...keysOf(host, run.state), ...profile.env.flatMap((name) => env[name] || [])];
     return (await import('./report.ts')).renderReport(run, changes, eventAt, secrets);
   }
 

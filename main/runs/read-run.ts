@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { NightjarError } from '#shared/errors';
+import { codeOf, messageOf, NightjarError } from '#shared/errors';
 import type { RunState } from '#shared/state';
 import { plural } from '#shared/text';
 import type { RunView } from '#shared/view';
@@ -37,7 +37,9 @@ export async function readRun(paths: RunPaths): Promise<{ view: RunView; bytes: 
   // The next change logs these. While there is an owner, a line that looks torn is only being written.
   const losses = [tornBytes > 0 && "The log's last line is torn, and is left out.", missingEnd(summary, replayed)];
   const repairs = [...state.repairs, ...(owner || damage ? [] : losses.flatMap((text) => text || []))];
-  const view = viewOf({ ...state, repairs }, alive, alive && state.goal?.phase === 'active');
+  // An accept whose process is alive has not been cut short.
+  const accepting = owner ? undefined : state.accepting;
+  const view = viewOf({ ...state, repairs, accepting }, alive, alive && state.goal?.phase === 'active');
   if (damage) view.stopped = { stop: 'log-error', detail: `The run is read-only. ${damage}`, time: state.updatedAt };
   return { view: { ...view, owner: owner === process.pid ? undefined : owner, damage }, bytes };
 }
@@ -77,7 +79,10 @@ export function viewOf(state: RunState, alive: boolean, armed: boolean): RunView
 export async function verifyRun(paths: RunPaths): Promise<Verification> {
   expectRun(paths);
   const summary = readSummary(paths);
-  const replayed = await replay(paths.log, LOG_START);
+  const replayed = await replay(paths.log, LOG_START).catch((error): Replayed => {
+    if (codeOf(error) !== 'newer-format') throw error;
+    return { ...LOG_START, tornBytes: 0, damage: messageOf(error) };
+  });
   const fault = replayed.damage ?? missingEnd(summary, replayed) ?? (replayed.state ? undefined : 'The log is empty.');
   return { ok: !fault, events: replayed.state?.seq ?? 0, fault, tornBytes: replayed.tornBytes };
 }

@@ -1,23 +1,23 @@
-import { join } from 'node:path';
 import type { Health } from '#shared/boundary';
 import type { Command } from '#shared/commands';
-import type { Models } from '#shared/config';
 import { messageOf } from '#shared/errors';
 import type { Goal } from '#shared/goal';
 import type { Human } from '#shared/source';
 import { passed } from '#shared/state';
 import { plural } from '#shared/text';
 import type { Rehearsal } from '#shared/view';
-import { type CheckResult, describeFailure, missingProgram, refusedHosts, runBaseline } from '../goal/checks.ts';
+import { missingProgram, runBaseline } from '../goal/proof/baseline.ts';
+import { type CheckResult, describeFailure, refusedHosts } from '../goal/proof/checks.ts';
 import type { Bench } from '../goal/types.ts';
 import { testEndpoint } from '../model/probe.ts';
-import { removeTree } from '../workspace/files.ts';
+import { freeBytesAt, removeTree } from '../workspace/files.ts';
 import { assembleBench } from './assemble.ts';
 import { logCreation, makeRunFolder, newRunId, planRun } from './create.ts';
 import type { Host } from './host.ts';
+import { type KeyHolder, keyOf } from './keys.ts';
+import { rehearsalsIn, removeDeadRehearsals } from './leftovers.ts';
 import { openRun } from './open-run.ts';
 import { runPaths } from './paths.ts';
-import { freeBytes } from './watchdog.ts';
 import { readyWorkspace } from './workspace-of.ts';
 
 const COMFORTABLE_DISK_BYTES = 2_000_000_000;
@@ -31,16 +31,17 @@ export async function rehearse(
   onStep: (doing: string) => void,
 ): Promise<Rehearsal> {
   const plan = planRun(host, { ...input, inPlace: false });
-  const paths = runPaths(join(host.dataDir, 'rehearsals'), newRunId(host.clock.now()));
+  const paths = runPaths(rehearsalsIn(host.dataDir), newRunId(host.clock.now()));
   const found: Omit<Rehearsal, 'safeToLeave'> = { steps: [], warnings: [], refusedHosts: [], missingTools: [] };
 
+  await removeDeadRehearsals(host.dataDir);
   makeRunFolder(paths);
   const run = await openRun(paths, host.clock, () => {});
   try {
     logCreation(run.journal, human, paths.runId, plan);
     const bench = await assembleBench(host, run, signal, { onDoing: onStep, onOutput: () => {} });
     await trySandbox(bench, found);
-    const free = freeBytes(paths.dir);
+    const free = freeBytesAt(paths.dir);
     if (free < COMFORTABLE_DISK_BYTES)
       found.warnings.push(`Only ${Math.floor(free / 1e6)} MB of disk are free beside the copy.`);
   } finally {
@@ -49,7 +50,7 @@ export async function rehearse(
   }
 
   onStep('Trying the models');
-  found.steps.push(...(await tryModels(host, plan.created.config.models, signal)));
+  found.steps.push(...(await tryModels(host, plan.created, signal)));
   const { budgets, models } = plan.created.config;
   if (budgets.maxCost !== null && !(models.worker.prices && models.judge.prices)) {
     found.warnings.push(
@@ -64,7 +65,7 @@ async function trySandbox(bench: Bench, found: Omit<Rehearsal, 'safeToLeave'>): 
   const { boundaries, journal } = bench;
   let name = 'Private copy';
   try {
-    await readyWorkspace(bench);
+    found.warnings.push(...(await readyWorkspace(bench)));
     name = 'Boundary';
     bench.onDoing('Verifying the boundary');
     const { backend, probes, workdir } = (await boundaries.worker()).report;
@@ -103,11 +104,7 @@ function healthOf(result: CheckResult, workdir: string): Health {
   return { name, ok: result.kind !== 'setup' && !fix, detail: describeFailure(result), fix };
 }
 
-function tryModels(host: Host, models: Models, signal: AbortSignal): Promise<Health[]> {
+function tryModels(host: Host, run: KeyHolder, signal: AbortSignal): Promise<Health[]> {
   const roles = ['worker', 'judge', 'reviewer'] as const;
-  return Promise.all(
-    roles.map((role) =>
-      testEndpoint(models[role], host.keyFor(models[role].baseUrl, models.worker.baseUrl), role, signal),
-    ),
-  );
+  return Promise.all(roles.map((role) => testEndpoint(run.config.models[role], keyOf(host, run, role), role, signal)));
 }

@@ -2,10 +2,11 @@ import type { Needs } from '#shared/boundary';
 import type { FileChange } from '#shared/changes';
 import type { RunEvent } from '#shared/events';
 import { flagTitle } from '#shared/flags';
-import { STOP_WORDS } from '#shared/standing';
+import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/proof';
+import { doneWords, STOP_WORDS } from '#shared/standing';
 import { type CheckRecord, passed, pendingOf, type RunState, type Spending } from '#shared/state';
 import { plural } from '#shared/text';
-import { proofOf, type RunView } from '#shared/view';
+import type { RunView } from '#shared/view';
 import { type Quote, quoting } from './report-markdown.ts';
 
 type EventAt = (seq: number) => Promise<RunEvent | undefined>;
@@ -29,16 +30,17 @@ function outcomeOf(result: { exitCode: number; timedOut: boolean }): string {
   return passed(result) ? 'passed' : `failed with exit code ${result.exitCode}`;
 }
 
-function outcome({ state, status, stopped, damage }: RunView, { prose }: Quote): Paragraphs {
+function outcome({ state, status, stopped, damage }: RunView, { prose, block }: Quote): Paragraphs {
   const rounds = plural(state.rounds, 'round');
   const why = stopped ? STOP_WORDS[stopped.stop] : `Still ${status}`;
   const detail = stopped?.stop === 'complete' ? '' : prose(stopped?.detail ?? '');
   return [
     state.goal?.phase === 'complete'
-      ? `**Done: ${proofOf(state)}**, after ${rounds}.`
+      ? `**${doneWords(flagsOf(state).length)}: ${PROOF_WORDS[proofOf(state)]}**, after ${rounds}.`
       : `**Not done** after ${rounds}. ${stopped?.stop === 'complete' ? '' : `${why}. ${detail}`}`.trim(),
     damage && `The log is damaged, and this report reaches only up to there: ${prose(damage)}`,
     ...state.repairs.map((repair) => prose(repair)),
+    ...afterAccepting(state).flatMap(({ command, byModel }) => [`${afterAcceptingWords(byModel)}:`, block(command)]),
   ];
 }
 
@@ -59,7 +61,7 @@ function citation(event: RunEvent | undefined, state: RunState, { code, prose }:
     case 'workspace/checkpoint':
       return `The diff, up to ${at(event.data.checkpoint)}`;
     case 'workspace/flags':
-      return `The flags: ${event.data.flags.length || 'none'}`;
+      return `The flags: ${flagsOf(state).length || 'none'}`;
     default:
       return 'An event that cannot be read';
   }
@@ -116,6 +118,7 @@ function changed(changes: FileChange[], { accepted, discarded }: RunState, { cod
     changes.length > 0 ? `${plural(changes.length, 'file')}, +${sum('added')} −${sum('removed')}.` : 'No file changed.',
     list(changes.map(line)),
     accepted ? `${plural(accepted.written.length, 'file')} accepted ${into}.` : discarded && 'The work was discarded.',
+    list(accepted?.left.map(({ path }) => `Not accepted: ${code(path)}`) ?? []),
   ];
 }
 
@@ -158,8 +161,8 @@ export async function renderReport(
   const quote = quoting(secrets);
   const { prose, code, block } = quote;
   const goal = state.goal ?? state.lastGoal;
-  const flags = state.flags.map(
-    (flag) => `**${prose(flagTitle(flag.kind))}** ${code(flag.path)}: ${prose(flag.detail)}`,
+  const flags = flagsOf(state).map(
+    ({ kind, path, detail }) => `**${prose(flagTitle(kind))}**${path && ` ${code(path)}`}: ${prose(detail)}`,
   );
   const paragraphs = [
     `# ${prose(goal?.objective ?? 'A run with no goal', 80)}`,

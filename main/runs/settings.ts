@@ -1,7 +1,10 @@
 import { join } from 'node:path';
+import * as z from 'zod';
 import { messageOf, NightjarError, parseInput } from '#shared/errors';
 import { type Settings, settingsSchema } from '#shared/settings';
 import { jsonStore } from './store.ts';
+
+const newerSchema = z.object({ version: z.int().gt(settingsSchema.parse({}).version) });
 
 /** The app and the CLI share the file, so it is read afresh each time. */
 export function settingsIn(dataDir: string) {
@@ -14,6 +17,8 @@ export function settingsIn(dataDir: string) {
       store.read();
       return parseInput(settingsSchema, store.data);
     } catch (error) {
+      if (newerSchema.safeParse(store.data).success)
+        throw new NightjarError('newer-format', `The settings in ${file} need a newer Nightjar.`);
       throw new NightjarError(
         'bad-input',
         `The settings in ${file} cannot be read. Mend or move the file. ${messageOf(error)}`,

@@ -4,7 +4,7 @@ import type { RunPaths } from './paths.ts';
 import { jsonStore } from './store.ts';
 
 /** Raise it whenever RunState changes: a summary of another version is rebuilt from the log. */
-const SUMMARY_VERSION = 1;
+const SUMMARY_VERSION = 2;
 
 /** Where a replay got to, so that showing a run need not read its log. Nothing is ever run on a summary's word. */
 export interface Summary extends Replayed {

@@ -3,11 +3,13 @@ import { systemClock } from '#shared/clock';
 import { type Command, commandSchemas } from '#shared/commands';
 import { parseInput } from '#shared/errors';
 import { Halt } from '#shared/halt';
+import { defaultProfile } from '#shared/profile';
 import { HOST } from '#shared/source';
 import type { RunUpdate } from '#shared/view';
 import { checkBackends } from '../sandbox/doctor.ts';
-import { estimateCopy } from '../workspace/estimate.ts';
+import { credentialsIn, estimateCopy } from '../workspace/estimate.ts';
 import { checkGit } from '../workspace/git.ts';
+import { acceptCommands } from './commands/accept.ts';
 import { fileCommands } from './commands/files.ts';
 import { fork } from './commands/fork.ts';
 import { goalCommands } from './commands/goal.ts';
@@ -25,7 +27,15 @@ import { settingsIn } from './settings.ts';
 import { suggest } from './suggest/suggest.ts';
 import type { Supervisor, SupervisorOptions } from './types.ts';
 
-const HANDLERS: Handlers = { ...goalCommands, ...requestCommands, ...fileCommands, rewind, fork, recheck };
+const HANDLERS: Handlers = {
+  ...goalCommands,
+  ...requestCommands,
+  ...fileCommands,
+  ...acceptCommands,
+  rewind,
+  fork,
+  recheck,
+};
 
 export function createSupervisor(options: SupervisorOptions): Supervisor {
   mkdirSync(options.dataDir, { recursive: true, mode: 0o700 });
@@ -72,6 +82,11 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
     suggest: async (folder) => suggest(workspaceFolder(dataDir, folder)),
     estimate: async (folder, profile, exclude, signal) =>
       estimateCopy({ origin: workspaceFolder(dataDir, folder), profile, exclude, dataDir }, signal),
+    credentials: async (folder, signal) =>
+      credentialsIn(
+        { origin: workspaceFolder(dataDir, folder), profile: defaultProfile(), exclude: [], dataDir },
+        signal,
+      ),
     rehearse: async (human, input, signal, onStep) =>
       rehearse(host, human, parseInput(commandSchemas.start, input), signal, onStep),
   };

@@ -1,5 +1,5 @@
 import type { Health } from '#shared/boundary';
-import type { CopyEstimate, FileChange } from '#shared/changes';
+import type { CopyEstimate, FileChange, FolderChange, SinceAccepted } from '#shared/changes';
 import type { Clock } from '#shared/clock';
 import type { CommandInput, CommandName, CommandResult, RunInput } from '#shared/commands';
 import type { EventType, RunEvent } from '#shared/events';
@@ -12,8 +12,8 @@ export interface SupervisorOptions {
   dataDir: string;
   /** The person's environment. Asked for whenever a run starts. */
   env(): Promise<NodeJS.ProcessEnv>;
-  /** Asked for whenever a run starts. `worker` is the base URL of that run's worker. */
-  keyFor(baseUrl: string, worker: string): string | undefined;
+  /** Asked for whenever a run starts. `givenFor` is the base URL that a command line of that run named. */
+  keyFor(baseUrl: string, givenFor: string | null): string | undefined;
   clock?: Clock;
 }
 
@@ -53,8 +53,11 @@ export interface Supervisor {
   /** What a rewind would change. */
   previewRewind(runId: string, round: number | 'undo'): Promise<FileChange[]>;
   newIgnored(runId: string): Promise<string[]>;
-  /** Paths that an earlier accept wrote and the run has since undone. An accept into the folder puts them back. */
-  undone(runId: string): Promise<Pick<FileChange, 'path' | 'status' | 'heldBack'>[]>;
+  /** What freeing the copy would destroy. */
+  onlyInCopy(runId: string): Promise<string[]>;
+  sinceAccepted(runId: string): Promise<SinceAccepted>;
+  /** Of the folder that an accept would write. */
+  folderChange(runId: string, into?: string): Promise<FolderChange | undefined>;
   /** The folder that the run works on. */
   folder(runId: string): Promise<string>;
   bytesOnDisk(runId: string): Promise<number>;
@@ -68,6 +71,8 @@ export interface Supervisor {
   doctor(): Promise<Health[]>;
   suggest(workspace: string): Promise<Suggestions>;
   estimate(workspace: string, profile: Profile, exclude: string[], signal: AbortSignal): Promise<CopyEstimate>;
+  /** The files that a run would hide unless its profile names them. */
+  credentials(workspace: string, signal: AbortSignal): Promise<string[]>;
   /** It runs the person's setup and checks, so it takes a human stamp. */
   rehearse(human: Human, input: RunInput, signal: AbortSignal, onStep: (doing: string) => void): Promise<Rehearsal>;
 }

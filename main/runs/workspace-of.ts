@@ -9,14 +9,15 @@ import { profileAllows } from '../sandbox/access.ts';
 import { sizeText } from '../workspace/copy.ts';
 import type { Workspace } from '../workspace/types.ts';
 import { openWorkspace } from '../workspace/workspace.ts';
+import { credentialsNotice, unmatchedHideRules } from './hidden-files.ts';
 import { topFilesOf } from './suggest/files.ts';
 
 const RULE_FILES = ['AGENTS.md', 'CLAUDE.md'];
 const LARGE_COPY = { files: 10_000, bytes: 200_000_000 };
 const MAX_RULE_CHARS = 32_000;
 
-export function workspaceOf(dataDir: string, stateDir: string, state: RunState, inPlace = state.inPlace): Workspace {
-  const { origin, exclude, config } = state;
+export function workspaceOf(dataDir: string, stateDir: string, state: RunState): Workspace {
+  const { origin, inPlace, exclude, config } = state;
   return openWorkspace({ origin, stateDir, inPlace, exclude, profile: config.profile, dataDir });
 }
 
@@ -33,18 +34,29 @@ export async function personsEdits(workspace: Workspace, state: RunState) {
   return { checkpoint: head, cause: 'outside', carried } satisfies EventData<'workspace/checkpoint'>;
 }
 
-/** Makes the copy for a new run. For one that resumes, it records what changed while it was stopped. */
-export async function readyWorkspace(bench: Bench): Promise<void> {
+/** Makes the copy for a new run, or records what changed while one was stopped. Gives what it told the person. */
+export async function readyWorkspace(bench: Bench): Promise<string[]> {
+  const { journal, workspace } = bench;
+  const notices = unmatchedHideRules(journal.state, workspace.root);
+  await (journal.state.start ? catchUp(bench) : prepare(bench));
+  notices.push(...credentialsNotice(workspace.hiddenCredentials()));
+  for (const text of notices) journal.append('run/notice', HOST, { text });
+  return notices;
+}
+
+async function catchUp(bench: Bench): Promise<void> {
+  const { journal, workspace } = bench;
+  const stop = journal.state.spans.findLast(({ kind }) => kind === 'stopped' || kind === 'parked');
+  await workspace.applyProfile(stop?.from);
+  await checkpoint(bench, 'outside');
+  const edits = await personsEdits(workspace, journal.state);
+  if (!edits) return;
+  journal.append('workspace/checkpoint', HOST, edits);
+  await raiseFlags(bench);
+}
+
+async function prepare(bench: Bench): Promise<void> {
   const { journal, workspace, signal } = bench;
-  if (journal.state.start) {
-    await workspace.applyProfile();
-    await checkpoint(bench, 'outside');
-    const edits = await personsEdits(workspace, journal.state);
-    if (!edits) return;
-    journal.append('workspace/checkpoint', HOST, edits);
-    await raiseFlags(bench);
-    return;
-  }
   bench.onDoing(journal.state.inPlace ? 'Taking the first checkpoint' : 'Copying the folder');
   await bench.boundaries.forget();
   let total = 0;
@@ -61,11 +73,6 @@ export async function readyWorkspace(bench: Bench): Promise<void> {
       const size = `${sizeText(bytes)} in ${plural(files, 'file')}, with ${sizeText(freeBytes)} free`;
       journal.append('run/notice', HOST, {
         text: `The private copy takes ${size}. A run can leave folders out, or work in place.`,
-      });
-    },
-    onHidden(leftOut) {
-      journal.append('run/notice', HOST, {
-        text: `Left out of the copy, as they may hold secrets: ${leftOut}. To expose one, name it in the profile's "read", as in {"read": [".env"]}.`,
       });
     },
     onProgress: (files, bytes) =>

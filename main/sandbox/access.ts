@@ -1,11 +1,11 @@
 // Turns a profile into rules on the person's own paths. The deepest rule over a path decides.
 
 import { basename, join, resolve } from 'node:path';
+import { credentialStores, isEnvName } from '#shared/credentials';
 import { NightjarError } from '#shared/errors';
-import { isSecretName, PROTECTED_NAMES } from '#shared/hidden';
+import { PROTECTED_NAMES } from '#shared/hidden';
 import { expandHome } from '#shared/home';
 import { isTooWide } from '#shared/profile';
-import { credentialPaths } from './credentials.ts';
 import { homeOf, type Link, lstat, realPath, rebase, trace, within } from './paths.ts';
 import { certificatesOf } from './plan/certificates.ts';
 import { keptInGitDir, linkedGitDirs } from './plan/git.ts';
@@ -47,7 +47,7 @@ export interface Access {
   changeable(path: string): boolean;
 }
 
-type AccessSpec = Pick<BoundarySpec, 'profile' | 'workspace' | 'dataDir' | 'env' | 'grant'>;
+type AccessSpec = Pick<BoundarySpec, 'profile' | 'workspace' | 'dataDir' | 'env' | 'grant' | 'secrets'>;
 
 export function ruleFor<T extends { path: string }>(rules: Iterable<T>, path: string): T | undefined {
   let deepest: T | undefined;
@@ -62,7 +62,8 @@ export const allows = (rule: Rule | undefined, access: 'read' | 'write'): boolea
 
 const refuse = (why: string) => new NightjarError('sandbox-error', `The sandbox cannot be set up: ${why}`);
 
-export function compileAccess({ profile, workspace, dataDir, env, grant }: AccessSpec): Access {
+export function compileAccess(spec: AccessSpec): Access {
+  const { profile, workspace, dataDir, env, grant } = spec;
   const { origin, root } = workspace;
   const { real: home, links } = trace(homeOf(env));
   if (within(origin, home) || isTooWide('write', origin)) {
@@ -78,7 +79,7 @@ export function compileAccess({ profile, workspace, dataDir, env, grant }: Acces
   const at = (path: string) => ruleFor(rules.values(), path);
   const sealed: Rule[] = [
     { path: trace(dataDir).real, access: 'none', why: 'data' },
-    ...credentialPaths(home).map(
+    ...credentialStores(home).map(
       (path): Rule => ({ path: realPath(path) ?? path, access: 'none', why: 'credentials' }),
     ),
   ];
@@ -113,8 +114,7 @@ export function compileAccess({ profile, workspace, dataDir, env, grant }: Acces
     }
     links.push(...traced.links);
     if (why === 'profile' && hidden.includes(real)) return;
-    const secret =
-      mayHideSecrets(origin, at(real), real) && isSecretName(basename(real)) && !allows(rules.get(real), access);
+    const secret = isSecret(spec, at(real), real) && !allows(rules.get(real), access);
     if (secret || !allows(at(real), access)) set(real, access, why);
   }
 
@@ -161,14 +161,15 @@ export function profileAllows(spec: Omit<AccessSpec, 'grant'>, access: 'read' | 
   const { origin, root } = spec.workspace;
   const path = rebase(realPath, root, origin);
   const rule = ruleFor(compileAccess({ ...spec, grant: undefined }).rules, path);
-  return allows(rule, access) && !isHiddenSecret(origin, rule, path);
+  return allows(rule, access) && !isHiddenSecret(spec, rule, path);
 }
 
-const mayHideSecrets = (origin: string, rule: Rule | undefined, path: string) =>
-  within(origin, path) || rule?.why === 'toolchain';
+function isSecret({ workspace, secrets }: AccessSpec, rule: Rule | undefined, path: string): boolean {
+  if (secrets?.().includes(path)) return true;
+  return (within(workspace.origin, path) || rule?.why === 'toolchain') && isEnvName(basename(path));
+}
 
-/** A `.env` file of the person's that no rule names. */
-export function isHiddenSecret(origin: string, rule: Rule | undefined, path: string): boolean {
-  if (rule?.path === path || !mayHideSecrets(origin, rule, path) || !isSecretName(basename(path))) return false;
-  return lstat(path)?.isDirectory() === false;
+/** A credential file of the person's that no rule names. */
+export function isHiddenSecret(spec: AccessSpec, rule: Rule | undefined, path: string): boolean {
+  return rule?.path !== path && isSecret(spec, rule, path) && lstat(path)?.isDirectory() === false;
 }

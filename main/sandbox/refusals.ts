@@ -17,13 +17,14 @@ const REASONS: Partial<Record<Rule['why'], string>> = {
 };
 
 /** A file tool's failure is a refusal only if the rules say so. */
-export function refusalOf({ workspace }: BoundarySpec, plan: Plan, unreached: Outcome['unreached']): Refusal[] {
+export function refusalOf(spec: BoundarySpec, plan: Plan, unreached: Outcome['unreached']): Refusal[] {
   if (!unreached) return [];
+  const { workspace } = spec;
   const { access } = unreached;
   const path = fromGuest(unreached.path);
   const rule = ruleFor(plan.rules, path);
   const target = rebase(path, plan.workdir, workspace.origin);
-  const leftOut = !lstat(rebase(path, plan.workdir, workspace.root)) && isHiddenSecret(workspace.origin, rule, target);
+  const leftOut = !lstat(rebase(path, plan.workdir, workspace.root)) && isHiddenSecret(spec, rule, target);
   const inHostsTmp = rule?.path === '/tmp' && lstat(path);
   if (allows(rule, access) && !leftOut && !inHostsTmp) return [];
   const reason =

@@ -1,10 +1,12 @@
+import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import type { HostAttempt, Job, Needs } from '#shared/boundary';
 import { HOST } from '#shared/source';
 import type { Journal } from '../log/journal.ts';
 import { removeTree } from '../workspace/files.ts';
 import { launchBoundary, startBoundary } from './boundary.ts';
-import { takeChangesApart } from './plan/caches.ts';
+import { entriesIn } from './paths.ts';
+import { CACHE_FOLDERS, takeChangesApart } from './plan/caches.ts';
 import { sweepPlaceholders } from './plan/placeholders.ts';
 import type { Boundary, BoundarySpec, Starting } from './types.ts';
 
@@ -15,11 +17,27 @@ const MAX_HOSTS_AT_ONCE = 200;
 /** An older plan may miss what the person has done in their folder since. And after such a wait, nobody misses the saving. */
 const EARLY_LASTS_MS = 1000;
 
+/** Other files for a boundary to work on than the run's own. */
+export type Place = Pick<BoundarySpec, 'stateDir' | 'workspace' | 'signal'>;
+
+/** What a shell reports of a command that SIGKILL ended. */
+const KILLED = 137;
+
+/** The boundary that commands run in now. `why` is what its calls answer once it has been interrupted. */
+interface Current {
+  boundary: Boundary;
+  isInCall: boolean;
+  why?: Promise<string>;
+}
+
 /** The boundaries of one run. Commands run in only one at a time, and each is logged before anything runs in it. */
 export class RunBoundaries {
   #worker?: Boundary;
   #early: Partial<Record<'worker' | 'checks', Promise<Starting | undefined>>> = {};
   #earlyAt = 0;
+  #current?: Current;
+  /** No boundary takes a call until this has ended. */
+  #interruption: Promise<unknown> = Promise.resolve();
   readonly #attempts = new Map<string, HostAttempt & { count: number }>();
   readonly #notices: string[] = [];
 
@@ -73,25 +91,48 @@ export class RunBoundaries {
     this.#worker = undefined;
     for (const use of ['checks', 'worker'] as const) await (await this.#takeEarly(use))?.stop();
     await worker?.stop();
+    await this.#interruption;
     this.record();
   }
 
-  /** A new boundary with a clean HOME, on the run's files or on a scratch copy of them. */
-  async withClean<T>(work: (boundary: Boundary) => Promise<T>, scratch?: string): Promise<T> {
-    const early = scratch === undefined ? await this.#takeEarly('checks') : undefined;
+  /**
+   * What boundaries on a delivery differ in. They know nothing of the worker's, so they have the person's own package
+   * caches, and search the repositories afresh.
+   */
+  async onDelivery(root: string, { keepCaches }: { keepCaches: boolean }): Promise<Place> {
+    const stateDir = join(this.spec.stateDir, 'delivery');
+    const isKept = (name: string) => name === 'history' || (keepCaches && CACHE_FOLDERS.includes(name));
+    for (const { name } of entriesIn(stateDir)) if (!isKept(name)) await removeTree(join(stateDir, name));
+    return { stateDir, workspace: { ...this.spec.workspace, root }, signal: AbortSignal.any([this.spec.signal]) };
+  }
+
+  /** A new boundary with a clean HOME, on the run's files or on a delivery. */
+  async withClean<T>(work: (boundary: Boundary) => Promise<T>, place?: Place): Promise<T> {
+    const early = place === undefined ? await this.#takeEarly('checks') : undefined;
     if (!early) await this.stopWorker();
-    const workspace = { ...this.spec.workspace, ...(scratch && { root: scratch }) };
     try {
-      const boundary = await this.#start('checks', { home: 'clean', workspace, cachesApart: Boolean(early) }, early);
+      const boundary = await this.#start('checks', { home: 'clean', cachesApart: Boolean(early), ...place }, early);
       return await this.#once(boundary, work);
     } finally {
       if (early) await takeChangesApart(this.spec.stateDir, () => this.stopWorker());
     }
   }
 
-  async withGrant<T>(grant: Needs, use: (boundary: Boundary) => Promise<T>): Promise<T> {
+  async withGrant<T>(grant: Needs, use: (boundary: Boundary) => Promise<T>, place?: Place): Promise<T> {
     await this.stopWorker();
-    return this.#once(await this.#start('grant', { grant }), use);
+    return this.#once(await this.#start('grant', { grant, ...(place && { ...place, home: 'clean' }) }), use);
+  }
+
+  /** Ends every command, and starts none until `work` is done. The call that was cut short answers with its text. */
+  async interrupt(work: () => Promise<string>): Promise<void> {
+    const current = this.#current;
+    const isCutShort = current?.isInCall;
+    this.#worker = undefined;
+    const why = Promise.resolve(current?.boundary.stop()).then(work);
+    if (current) current.why = why;
+    this.#interruption = why.catch(() => {});
+    const text = await why;
+    if (!isCutShort && this.journal.state.rounds > 0) this.onNotice(text);
   }
 
   /** The first attempt on a host is logged at once, or fails. Repeats are counted until the next `record`. */
@@ -141,6 +182,7 @@ export class RunBoundaries {
   }
 
   async #start(use: 'worker' | 'checks' | 'grant', change: Partial<BoundarySpec>, early?: Starting): Promise<Boundary> {
+    await this.#interruption;
     // What fails in one that has waited may not fail in a new one.
     const boundary = (await early?.verified().catch(() => undefined)) ?? (await startBoundary(this.#specWith(change)));
     try {
@@ -149,6 +191,27 @@ export class RunBoundaries {
       await boundary.stop();
       throw error;
     }
-    return boundary;
+    await this.#interruption;
+    return this.#interruptible(boundary);
+  }
+
+  #interruptible(boundary: Boundary): Boundary {
+    const current: Current = { boundary, isInCall: false };
+    this.#current = current;
+    return {
+      ...boundary,
+      async call(call, options) {
+        current.isInCall = true;
+        try {
+          return await boundary.call(call, options);
+        } catch (error) {
+          if (!current.why) throw error;
+          const text = `[${await current.why}]\nexit code: ${KILLED}`;
+          return { ok: true, text, exitCode: KILLED, interrupted: true, refusals: [] };
+        } finally {
+          current.isInCall = false;
+        }
+      },
+    };
   }
 }

@@ -33,8 +33,8 @@ export interface BoundarySpec {
   onAdvice?(text: string): void;
   /** Files to show read-only in the place of the host's, where the backend can. */
   standIns?(): { path: string; source: string }[];
-  /** The hidden files of the origin that a private copy lacks, of which git may have a copy. */
-  leftOut?(): string[];
+  /** The credential files of the origin. Each is hidden, in git's history too, unless a rule names that very file. */
+  secrets?(): string[];
   /** The executor is starting, and until it answers this process has nothing to do. */
   onLaunched?(): void;
   /** Slow start-up work, such as pulling an image. */
@@ -48,6 +48,8 @@ export interface LocalResult {
   text: string;
   exitCode?: number;
   timedOut?: boolean;
+  /** The host stopped it for lack of disk space. */
+  interrupted?: boolean;
   /** What was refused since the last result. */
   refusals: Refusal[];
 }

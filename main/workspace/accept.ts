@@ -1,12 +1,14 @@
-import type { AcceptChoice, Accepted, FileChange } from '#shared/changes';
+import type { Accepted, SinceAccepted } from '#shared/changes';
+import { NightjarError } from '#shared/errors';
 import { commitToBranch } from './branch.ts';
-import { choose } from './choice.ts';
+import { choose, reverted, type Taken } from './choice.ts';
 import { type Context, writeState } from './context.ts';
 import { changesOf, deltasBetween, pathsOf } from './diff.ts';
 import { requireFolder } from './files.ts';
 import { planMerge } from './merge.ts';
-import { nameOf, textOf } from './paths.ts';
+import { listOf, nameOf, textOf } from './paths.ts';
 import { type Delta, isSame, readTree, splitRename } from './trees.ts';
+import type { AcceptOptions } from './types.ts';
 import { carryOut } from './write.ts';
 
 const INSTALL_COMMANDS = new Map([
@@ -39,9 +41,9 @@ const installReminders = (deltas: Delta[]): string[] =>
   });
 
 /** What the folder took earlier and the run has since put back as it was at the start, so that no diff shows it. */
-async function undone({ state, store, isOmitted }: Context, changed: Delta[], to: string): Promise<Delta[]> {
+async function undone({ state, store, isOmitted }: Context, changed: Delta[], to: string, taken: Taken) {
   const skipped = new Set([...changed.flatMap(pathsOf), ...state.acceptedOutputs]);
-  const earlier = state.accepted.filter(([path]) => !skipped.has(path) && !isOmitted(path));
+  const earlier = [...taken].filter(([path]) => !skipped.has(path) && !isOmitted(path));
   if (!earlier.length) return [];
   const end = await readTree(store.git, to);
   return earlier
@@ -49,32 +51,47 @@ async function undone({ state, store, isOmitted }: Context, changed: Delta[], to
     .filter(({ before, after }) => !isSame(before, after));
 }
 
-export async function undoneBetween(context: Context, from: string, to: string): Promise<FileChange[]> {
-  const { deltas } = await deltasBetween(context, from, to);
-  return changesOf(context, await undone(context, deltas, to));
+/** The run's changes, and the undoing of what the folder took earlier and the run no longer has. */
+export async function changesToTake(context: Context, from: string, to: string, taken: Taken): Promise<Delta[]> {
+  const { deltas } = await deltasBetween(context, from, to, '--find-renames');
+  return [...deltas, ...(await undone(context, deltas, to, taken))];
 }
 
-export async function accept(
-  context: Context,
-  from: string,
-  to: string,
-  { paths, branch, message }: AcceptChoice & { message: string },
-): Promise<Accepted> {
+export async function sinceAccepted(context: Context, from: string, to: string): Promise<SinceAccepted> {
+  const taken = new Map(context.state.accepted);
+  const { deltas } = await deltasBetween(context, from, to, '--find-renames');
+  return {
+    undone: await changesOf(context, await undone(context, deltas, to, taken)),
+    reverted: (await reverted(context, deltas, taken)).map(({ path }) => textOf(path)),
+  };
+}
+
+export async function accept(context: Context, from: string, to: string, options: AcceptOptions): Promise<Accepted> {
   const { spec, state, store } = context;
+  const { paths, branch, isOtherFolder, onWriting } = options;
   if (spec.inPlace && branch === undefined) return { written: [], left: [], reminders: [] };
   requireFolder(spec.origin);
-  const taken = new Map(branch === undefined ? state.accepted : []);
-  const { deltas: changed } = await deltasBetween(context, from, to, '--find-renames');
-  const all = branch === undefined ? [...changed, ...(await undone(context, changed, to))] : changed;
-  const { deltas, outputs, ...behind } = await choose(context, all, paths, taken);
-  const reminders = installReminders(deltas);
+  const taken = new Map(branch === undefined && !isOtherFolder ? state.accepted : []);
+  const all = await changesToTake(context, from, to, taken);
+  const { deltas, outputs, putBack, ...behind } = await choose(context, all, paths, taken);
+  const reminders = [...installReminders(deltas), ...behind.reminders];
 
   if (branch !== undefined) {
-    const made = await commitToBranch(context, deltas, branch, message);
+    const made = await commitToBranch(context, { from, deltas, branch }, options);
     return { ...made, ...behind, left: [...behind.left, ...made.left], reminders: [...reminders, ...made.reminders] };
   }
   const plan = await planMerge(store, spec.origin, deltas, taken);
-  await carryOut(context, spec.origin, plan);
+  if (putBack.length > 0 && plan.writes.length + plan.removals.length + plan.conflicts.length === 0) {
+    const advice = 'To take one again, choose it by name.';
+    throw new NightjarError(
+      'illegal',
+      `Nothing was written: you accepted ${listOf(putBack)} and then put that back. ${advice}`,
+    );
+  }
+  await carryOut(context, spec.origin, plan, onWriting);
+  const theirs = new Map(deltas.map(({ path, after }) => [path, after]));
+  const merged = plan.writes.filter(({ path, version }) => !isSame(version, theirs.get(path))).map(({ path }) => path);
+  if (merged.length > 0) reminders.push(`Your own edits to ${listOf(merged)} are merged in. Run your checks again.`);
   for (const { path, after } of deltas.flatMap(splitRename)) taken.set(path, after ?? null);
   const acceptedOutputs = [...new Set([...state.acceptedOutputs, ...outputs])];
   await writeState(context, { ...state, accepted: [...taken], acceptedOutputs });

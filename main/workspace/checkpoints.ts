@@ -2,10 +2,10 @@ import { createHash, randomUUID } from 'node:crypto';
 import { appendFileSync, realpathSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { namesIn, nextSlice, replaceFile, requireFolder, sliceIsOver, statInside } from './files.ts';
+import { freeBytesAt, namesIn, nextSlice, replaceFile, requireFolder, sliceIsOver, statInside } from './files.ts';
 import { type PackedFolder, pack, unpack } from './packed-folder.ts';
 import { childOf, type RawPath, textOf } from './paths.ts';
-import { type Counts, type Folder, type Scan, type Stamp, scan } from './scan.ts';
+import { type Counts, type Folder, MAX_FILE_BYTES, type Scan, type Stamp, scan } from './scan.ts';
 import { editsFromDisk, type Store } from './store.ts';
 import { type Edit, EMPTY_TREE, writeTree } from './trees.ts';
 import type { Checkpoint } from './types.ts';
@@ -27,6 +27,7 @@ type Line =
 
 const VERSION = 2;
 const EMPTY: Head = { token: '', changedAt: 0, top: { names: '', changedAt: 0 } };
+const ALWAYS_STORED_BYTES = 1 << 20;
 const COMPACT_ABOVE_BYTES = 1 << 20;
 
 function parse(line: string): Line | undefined {
@@ -74,7 +75,9 @@ export class Checkpoints {
     await this.#load();
     requireFolder(this.root);
     const root = realpathSync(this.root);
-    const found = await scan(root, this.#folders, counts, signal);
+    // One new file that the disk has no room for must not keep all the others from being stored.
+    const room = this.#head.tree ? Math.max(freeBytesAt(this.store.dir), ALWAYS_STORED_BYTES) : MAX_FILE_BYTES;
+    const found = await scan(root, this.#folders, counts, { signal, maxBytes: Math.min(room, MAX_FILE_BYTES) });
     async function* edits(): AsyncGenerator<Edit> {
       yield* found.removed.map((path) => ({ path }));
       yield* editsFromDisk(root, found.toStore, ({ stamp }, why) => {

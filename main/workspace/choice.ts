@@ -11,7 +11,7 @@ import { versionOnDisk } from './merge.ts';
 import { filesOfOutputs, outputsOf } from './outputs.ts';
 import { ancestorsOf, isWithin, listOf, type RawPath, rawOf, textOf } from './paths.ts';
 import { editsFromDisk } from './store.ts';
-import { type Delta, isSame, readTree, type Version, writeTree } from './trees.ts';
+import { type Delta, isSame, readTree, splitRename, type Version, writeTree } from './trees.ts';
 
 const REASONS = {
   'runs-by-itself': 'It can run by itself, so it comes back only if chosen by name.',
@@ -19,11 +19,18 @@ const REASONS = {
   'too-large': 'It is too large for a checkpoint, so it comes back only if chosen by name.',
   'once-hidden': 'It was hidden for part of the run, so it comes back only if chosen by name.',
   hidden: 'It is hidden, so accept does not bring it back. Take it from the copy.',
+  closed: 'The run wrote to it, and accept never brings it back. Take what you need from the copy.',
+  reverted: 'You accepted it and then put it back, so it comes back only if chosen by name.',
   unreadable: 'It could not be read.',
   unchosen: 'It was not chosen.',
 };
 
-type Behind = { path: RawPath; reason: keyof typeof REASONS };
+type Reason = keyof typeof REASONS;
+type Behind = { path: RawPath; reason: Reason };
+type Unstored = { outputs: RawPath[]; owed: Behind[]; emptyFolders: RawPath[] };
+
+/** The version of each path that the folder took in an earlier accept. Null is a deletion. */
+export type Taken = ReadonlyMap<RawPath, Version | null>;
 
 /** A path as the person gave it, from the top of their folder or of the copy, however they spelled the way there. */
 function nameOf({ spec, root }: Context, given: string): RawPath {
@@ -38,12 +45,12 @@ function nameOf({ spec, root }: Context, given: string): RawPath {
 }
 
 /** What the run changed that the checkpoints do not hold. `owed` is the part that is work, and not merely ignored. */
-export async function unstored(context: Context): Promise<{ outputs: RawPath[]; owed: Behind[] }> {
+export async function unstored(context: Context): Promise<Unstored> {
   const { root, state, checkpoints } = context;
-  if (isDiscarded(context)) return { outputs: [], owed: [] };
+  if (isDiscarded(context)) return { outputs: [], owed: [], emptyFolders: [] };
   await checkpoints.snapshot(context.counts);
   const skipped = checkpoints.skipped().filter(({ path }) => (statInside(root, path)?.ctimeMs ?? 0) > state.preparedAt);
-  const { outputs, hidden } = await outputsOf(context);
+  const { outputs, hidden, closed, emptyFolders } = await outputsOf(context);
   const onceHidden = outputs.filter((path) => context.isOmitted(path, statInside(root, path)?.isDirectory()));
   return {
     outputs: [...outputs, ...skipped.filter(({ reason }) => reason === 'too-large').map(({ path }) => path)],
@@ -51,7 +58,9 @@ export async function unstored(context: Context): Promise<{ outputs: RawPath[]; 
       ...skipped,
       ...onceHidden.map((path): Behind => ({ path, reason: 'once-hidden' })),
       ...(context.spec.inPlace ? [] : hidden).map((path): Behind => ({ path, reason: 'hidden' })),
+      ...(context.spec.inPlace ? [] : closed).map((path): Behind => ({ path, reason: 'closed' })),
     ],
+    emptyFolders,
   };
 }
 
@@ -71,15 +80,40 @@ async function deltasOfOutputs(context: Context, outputs: RawPath[], names: RawP
   return deltas;
 }
 
+/**
+ * The changes that the folder took earlier, and that the person has since put back as they were. If that is all of
+ * them, there are none: to accept again can then only mean to take it all again.
+ */
+export async function reverted({ spec }: Context, deltas: Delta[], taken: Taken): Promise<Delta[]> {
+  async function isReverted({ path, before }: Delta): Promise<boolean> {
+    if (!taken.has(path) || isSame(taken.get(path) ?? undefined, before)) return false;
+    return isSame(await versionOnDisk(spec.origin, path), before);
+  }
+  const found: Delta[] = [];
+  for (const delta of deltas) {
+    if ((await Promise.all(splitRename(delta).map(isReverted))).includes(true)) found.push(delta);
+  }
+  return found.length === deltas.length ? [] : found;
+}
+
+/** Why each of these changes comes back only if it is chosen by name, for those that do. */
+export async function withheld(context: Context, deltas: Delta[], taken: Taken): Promise<Map<RawPath, Reason>> {
+  const reasons = new Map<RawPath, Reason>(await heldBackIn(context, deltas));
+  for (const { path } of await reverted(context, deltas, taken)) reasons.set(path, 'reverted');
+  return reasons;
+}
+
 /** Sorts the run's changes into those that an accept takes and those that it leaves. `taken` is not left again. */
 export async function choose(
   context: Context,
   changed: Delta[],
   paths: string[] | undefined,
-  taken: ReadonlyMap<RawPath, Version | null>,
-): Promise<{ deltas: Delta[]; outputs: RawPath[] } & Pick<Accepted, 'left' | 'ignored'>> {
+  taken: Taken,
+): Promise<
+  { deltas: Delta[]; outputs: RawPath[]; putBack: RawPath[] } & Pick<Accepted, 'left' | 'ignored' | 'reminders'>
+> {
   const names = paths?.map((path) => nameOf(context, path)) ?? [''];
-  const { outputs, owed } = await unstored(context);
+  const { outputs, owed, emptyFolders } = await unstored(context);
   // Choosing a folder of sources does not choose the ignored files in it.
   const outputNames = names.filter((name) => {
     const stats = name && statInside(context.root, name);
@@ -95,7 +129,8 @@ export async function choose(
   if (stuck) throw new NightjarError('bad-input', `${textOf(stuck.path)}: ${REASONS[stuck.reason]}`);
   if (unknown.length) throw new NightjarError('bad-input', `The run has no change to accept at ${listOf(unknown)}.`);
 
-  const held = await heldBackIn(context, all);
+  const held = await withheld(context, changed, taken);
+  for (const [path, reason] of await heldBackIn(context, extra)) held.set(path, reason);
   const named = new Set(names.map(textOf));
   const isChosen = named.has('') ? () => true : chooser([...named]);
   // A file that a chosen folder replaces has to go with it.
@@ -106,7 +141,8 @@ export async function choose(
     const { path, after } = delta;
     const reason = !isChosen(delta) && !onTheWay.has(path) ? 'unchosen' : !named.has(textOf(path)) && held.get(path);
     if (!reason) deltas.push(delta);
-    else if (!taken.has(path) || !isSame(taken.get(path) ?? undefined, after)) left.push({ path, reason });
+    else if (held.get(path) === 'reverted' || !taken.has(path) || !isSame(taken.get(path) ?? undefined, after))
+      left.push({ path, reason });
   }
   const ignored = outputs.filter(
     (output) => !outputNames.some((name) => isWithin(output, name)) && !owed.some(({ path }) => path === output),
@@ -114,7 +150,13 @@ export async function choose(
   return {
     deltas,
     outputs: [...isExtra],
-    left: left.map(({ path, reason }) => ({ path: textOf(path), reason: REASONS[reason] })),
+    putBack: left.filter(({ reason }) => reason === 'reverted').map(({ path }) => path),
+    left: left.map((behind) => ({
+      path: textOf(behind.path),
+      reason: REASONS[behind.reason],
+      ...((owed.includes(behind) || isExtra.has(behind.path)) && { onlyInCopy: true }),
+    })),
+    reminders: emptyFolders.length > 0 ? [`Empty folders do not come back: ${listOf(emptyFolders)}.`] : [],
     ...(ignored.length && { ignored: ignored.map(textOf) }),
   };
 }

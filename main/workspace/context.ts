@@ -6,7 +6,7 @@ import { codeOf, messageOf, NightjarError } from '#shared/errors';
 import { Checkpoints } from './checkpoints.ts';
 import { replaceFile, statInside } from './files.ts';
 import { frozenSchema } from './freeze.ts';
-import { hidingOf, hidingSchema, isHidden, isProtected } from './hiding.ts';
+import { hidingOf, hidingSchema, isGuarded, isHidden, isProtected } from './hiding.ts';
 import { IgnoreMatcher } from './ignore-rules.ts';
 import type { RawPath } from './paths.ts';
 import { type Store, storeAt } from './store.ts';
@@ -21,6 +21,8 @@ const startSchema = frozenSchema.extend({
   modes: z.array(z.tuple([z.string(), z.int()])),
   /** In place, these keep hidden paths hidden after a folder above them is renamed. */
   hiddenIdentities: z.array(z.string()),
+  /** Whether checkpoints hold `.codex` and `.agents`. That cannot begin in mid-run: their files would look added. */
+  holdsGuarded: z.boolean().default(false),
   /** The `.env` files that the copy was made without. */
   leftOut: z.array(z.string()).default([]),
 });
@@ -32,6 +34,8 @@ const stateSchema = z.object({
   preparedAt: z.number(),
   /** Of every profile so far. What any of them hid stays out of the checkpoints, so it is never added or deleted. */
   hidings: z.array(hidingSchema),
+  /** The credential files of the origin, exposed or not. Absent if they have not been looked for. */
+  credentials: z.array(z.string()).optional(),
   /** What the folder has of the run's work, as the base of the next merge. Null is a deletion. */
   accepted: z.array(z.tuple([z.string(), z.object({ mode: z.string(), oid: z.string() }).nullable()])),
   /** Those of them that came from no checkpoint, so that their absence from one is no deletion. */
@@ -66,7 +70,9 @@ export interface Context extends Layout {
   state: State;
   /** Hidden by the profile as it is now. Without `stats` it is taken for a file. */
   isHidden(path: RawPath, stats?: Stats): boolean;
-  /** Protected, or hidden by any profile so far. */
+  /** In a folder such as `.git`, which no checkpoint holds and which never comes back. */
+  isClosed(path: RawPath): boolean;
+  /** Closed, or hidden by any profile so far. */
   isOmitted(path: RawPath, isFolder?: boolean): boolean;
   /** Whether checkpoints hold it. */
   counts(path: RawPath, stats: Stats): boolean;
@@ -78,16 +84,18 @@ export const identityOf = ({ ino, birthtimeMs }: Stats): string => `${ino}:${bir
 const matchers = new WeakMap<Start, IgnoreMatcher>();
 
 export function contextOf(layout: Layout, start: Start, state: State): Context {
-  const now = hidingOf(layout.spec, start.secretLinks);
+  const now = hidingOf(layout.spec, start.secretLinks, state.credentials);
   const hidings = [now, ...state.hidings];
   const isMovedHidden = (stats: Stats) => start.hiddenIdentities.some((identity) => identity === identityOf(stats));
+  const isClosed = (path: RawPath) => isProtected(path) || (!start.holdsGuarded && isGuarded(path));
   const isOmitted = (path: RawPath, isFolder = false) =>
-    isProtected(path) || hidings.some((hiding) => isHidden(hiding, path, isFolder));
+    isClosed(path) || hidings.some((hiding) => isHidden(hiding, path, isFolder));
   return {
     ...layout,
     start,
     state,
     isHidden: (path, stats) => isHidden(now, path, !!stats?.isDirectory()) || (!!stats && isMovedHidden(stats)),
+    isClosed,
     isOmitted,
     counts(path, stats) {
       const matcher = matchers.get(start) ?? new IgnoreMatcher(start.rules);
@@ -117,6 +125,10 @@ export const writeStart = ({ store }: Layout, start: Start): Promise<void> =>
 
 export const writeState = ({ store }: Layout, state: State): Promise<void> =>
   replaceFile(join(store.dir, 'state.json'), JSON.stringify(state));
+
+/** From where the origin is now, since it may have moved. */
+export const repositoryTop = ({ spec, start: { rules } }: Context): string =>
+  join(spec.origin, ...rules.prefix.split('/').map((name) => name && '..'));
 
 export const isDiscarded = ({ spec, copy }: Layout): boolean => !spec.inPlace && !statInside(copy, '');
 

@@ -1,9 +1,9 @@
 import fs, { type Stats } from 'node:fs';
-import { chmod, copyFile, rm, statfs } from 'node:fs/promises';
+import { chmod, copyFile, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, NightjarError } from '#shared/errors';
-import { eachAtOnce, isRoot, linkTarget, nextSlice, requireFolder, sliceIsOver, walk } from './files.ts';
+import { eachAtOnce, freeBytesAt, isRoot, linkTarget, nextSlice, requireFolder, sliceIsOver, walk } from './files.ts';
 import { onDisk, type RawPath, textOf } from './paths.ts';
 
 interface Item {
@@ -70,13 +70,6 @@ export function largestOf({ files }: Survey): { path: string; bytes: number }[] 
     .map(([path, bytes]) => ({ path: textOf(path), bytes }));
 }
 
-/** Of the disk that holds the folder, or that will once it is made. */
-export async function freeBytesAt(folder: string): Promise<number> {
-  if (!fs.existsSync(folder)) return freeBytesAt(dirname(folder));
-  const { bavail, bsize } = await statfs(folder);
-  return bavail * bsize;
-}
-
 const clone = (source: string | Buffer, target: string | Buffer): Promise<boolean> =>
   copyFile(source, target, COPYFILE_EXCL | COPYFILE_FICLONE_FORCE).then(
     () => true,
@@ -111,7 +104,7 @@ function setTime(root: string, { path, mtimeMs }: Item): void {
 export async function copyTree(from: string, to: string, found: Survey, options: CopyOptions = {}): Promise<void> {
   const { signal, onProgress } = options;
   const asRoot = isRoot();
-  const freeBytes = await freeBytesAt(to);
+  const freeBytes = freeBytesAt(to);
   await requireRoom(from, to, found, freeBytes);
   options.onSize?.({ files: found.files.length, bytes: found.bytes, freeBytes });
   const done = { files: 0, bytes: 0, reportedAt: 0 };

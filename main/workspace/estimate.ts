@@ -1,29 +1,23 @@
+// What a run would make of a folder, for the form to say before it starts.
 import type { CopyEstimate } from '#shared/changes';
-import { isSecretName } from '#shared/hidden';
-import { freeBytesAt, largestOf, survey } from './copy.ts';
+import { largestOf, survey } from './copy.ts';
+import { findCredentials } from './credentials.ts';
+import { freeBytesAt } from './files.ts';
+import { freeze } from './freeze.ts';
 import { copyFilter, hidingOf } from './hiding.ts';
-import { nameOf, textOf } from './paths.ts';
+import { textOf } from './paths.ts';
 import type { WorkspaceSpec } from './types.ts';
 
-export async function estimateCopy(
-  spec: Omit<WorkspaceSpec, 'stateDir' | 'inPlace'>,
-  signal: AbortSignal,
-): Promise<CopyEstimate> {
-  const isCopied = copyFilter(spec, hidingOf(spec));
-  const secrets: string[] = [];
-  const found = await survey(
-    spec.origin,
-    (path, stats) => {
-      if (!stats.isDirectory() && isSecretName(nameOf(path))) secrets.push(textOf(path));
-      return isCopied(path, stats);
-    },
-    signal,
-  );
-  return {
-    files: found.files.length,
-    bytes: found.bytes,
-    freeBytes: await freeBytesAt(spec.dataDir),
-    largest: largestOf(found),
-    secrets: secrets.sort(),
-  };
+type Spec = Omit<WorkspaceSpec, 'stateDir' | 'inPlace'>;
+
+export async function estimateCopy(spec: Spec, signal: AbortSignal): Promise<CopyEstimate> {
+  const found = await survey(spec.origin, copyFilter(spec, hidingOf(spec)), signal);
+  const { files, bytes } = found;
+  return { files: files.length, bytes, freeBytes: freeBytesAt(spec.dataDir), largest: largestOf(found) };
+}
+
+export async function credentialsIn(spec: Spec, signal: AbortSignal): Promise<string[]> {
+  const hiding = hidingOf(spec);
+  const { rules } = await freeze(spec.origin, hiding, [spec.origin, spec.dataDir], signal);
+  return (await findCredentials(spec.origin, { rules, hiding, signal })).map(textOf);
 }

@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import fs, { type Stats } from 'node:fs';
 import { rename, rm, unlink, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { codeOf, NightjarError } from '#shared/errors';
 import { ancestorsOf, childOf, onDisk, type RawPath, rawOf } from './paths.ts';
@@ -80,6 +82,15 @@ export function namesIn(root: string, folder: RawPath): string[] | undefined {
   }
 }
 
+/** None if the folder cannot be read. */
+export function entriesIn(root: string, folder: RawPath): fs.Dirent[] {
+  try {
+    return fs.readdirSync(onDisk(root, folder), { encoding: 'latin1', withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
 export const linkTarget = (root: string, path: RawPath): Buffer => fs.readlinkSync(onDisk(root, path), 'buffer');
 
 /**
@@ -144,6 +155,27 @@ export async function walk(
   }
 }
 
+/** The size of a file, or of all the files in a folder. */
+export async function bytesUnder(path: string): Promise<number> {
+  let bytes = 0;
+  const add = (_: RawPath, stats?: Stats) => {
+    bytes += stats?.size ?? 0;
+    return stats?.isDirectory() ?? false;
+  };
+  if (add('', statInside(path, ''))) await walk(path, add);
+  return bytes;
+}
+
+/** A run does not go on with less than this free. It is enough for the last events and a checkpoint. */
+export const LOW_DISK_BYTES = 200_000_000;
+
+/** Of the disk that holds the folder, or that will once it is made. */
+export function freeBytesAt(folder: string): number {
+  if (!fs.existsSync(folder)) return freeBytesAt(dirname(folder));
+  const { bavail, bsize } = fs.statfsSync(folder);
+  return bavail * bsize;
+}
+
 /** Gives the owner back the access that a command took away. Only for a private copy in which nothing is running. */
 export function regainAccess(root: string, path: RawPath): void {
   const stats = statInside(root, path);
@@ -153,16 +185,26 @@ export function regainAccess(root: string, path: RawPath): void {
   }
 }
 
-/** Also removes read-only folders, such as those of Go's module cache. */
+/** With one more name of the longest kind, a path of this many bytes is still within every system's limit. */
+const DEEP_PATH_BYTES = 700;
+
+/** Also removes read-only folders, such as those of Go's module cache, and paths that are too long to be named. */
 export async function removeTree(root: string): Promise<void> {
   if (!statInside(root, '')) return;
   regainAccess(root, '');
   const files: RawPath[] = [];
-  await walk(root, (path, stats) => {
+  const starts = [''];
+  const deepest = Math.max(DEEP_PATH_BYTES - Buffer.byteLength(root), 100);
+  const visit = (path: RawPath, stats: Stats) => {
     if (!stats.isDirectory()) files.push(path);
     else if ((stats.mode & 0o700) !== 0o700) regainAccess(root, path);
-    return true;
-  });
+    if (!stats.isDirectory() || path.length <= deepest) return true;
+    const shallow = randomUUID();
+    fs.renameSync(onDisk(root, path), onDisk(root, shallow));
+    starts.push(shallow);
+    return false;
+  };
+  for (const from of starts) await walk(root, visit, { from });
   await eachAtOnce(files, (path) => unlink(onDisk(root, path)));
   await rm(root, { recursive: true, force: true });
 }

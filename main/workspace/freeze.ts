@@ -1,20 +1,27 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import * as z from 'zod';
-import { isSecretName } from '#shared/hidden';
-import { namesIn, nextSlice, sliceIsOver, statInside } from './files.ts';
+import { isEnvName } from '#shared/credentials';
+import { entriesIn, namesIn, nextSlice, sliceIsOver, statInside } from './files.ts';
 import { fieldsOf, gitAt } from './git.ts';
 import { type Hiding, isHidden, isProtected, pathsInside, withRealPath } from './hiding.ts';
 import { IgnoreMatcher, ignoreRulesSchema } from './ignore-rules.ts';
 import { ancestorsOf, childOf, isWithin, nameOf, onDisk, type RawPath, rawOf, textOf } from './paths.ts';
-import { describe, gitDirOf, isOn, settingAsPath, settingsOf, topAbove } from './repository.ts';
+import { branchOf, describe, gitDirOf, isOn, settingAsPath, settingsOf, topAbove } from './repository.ts';
 
 /** What git knew about the person's folder when the run started. */
 export const frozenSchema = z.object({
   rules: ignoreRulesSchema,
   /** The repository that the origin belongs to. */
-  repository: z.object({ top: z.string(), head: z.string().optional() }).optional(),
+  repository: z
+    .object({
+      top: z.string(),
+      head: z.string().optional(),
+      /** Null if no branch was checked out. Absent if that was not recorded. */
+      branch: z.string().nullish(),
+    })
+    .optional(),
   /** Folders of the workspace from which git runs hooks, and files that its hooks are symlinks to. */
   hooks: z.array(z.string()),
   /** The index file of each repository that begins at the origin or below it. */
@@ -52,8 +59,9 @@ function globalPatterns(top: string, settings: Map<string, string>): string {
 async function inspect(top: string, untrusted: string[]) {
   if (statInside(top, '.git')?.isSymbolicLink()) return undefined;
   const git = gitAt(join(top, '.git'), untrusted);
-  const [described, settings, index] = await Promise.all([
+  const [described, branch, settings, index] = await Promise.all([
     describe(git),
+    branchOf(git),
     settingsOf(git),
     git([`--work-tree=${top}`, '-C', top, 'ls-files', '-z'], { exit: [0, 128] }),
   ]);
@@ -61,6 +69,7 @@ async function inspect(top: string, untrusted: string[]) {
   const hooks = settingAsPath(top, settings.get('core.hookspath') || join(described.commonDir, 'hooks'));
   return {
     head: described.head,
+    branch,
     index: join(gitDirOf(top), 'index'),
     tracked: fieldsOf(index.stdout),
     patterns: `${globalPatterns(top, settings)}\n${patternsIn(join(described.commonDir, 'info', 'exclude'))}`,
@@ -84,20 +93,17 @@ async function outermost(origin: string, untrusted: string[]) {
     const matcher = new IgnoreMatcher({ prefix, ignoreCase: found.ignoreCase, folders, tracked });
     // A folder that its repository ignores, as one for the home folder's dotfiles does, is no part of it.
     if (!prefix || !matcher.ignores('', true))
-      return { matcher, hooks: found.hooks, repository: { top, head: found.head }, index: !prefix && found.index };
+      return {
+        matcher,
+        hooks: found.hooks,
+        repository: { top, head: found.head, branch: found.branch },
+        index: !prefix && found.index,
+      };
   }
   const settings = await settingsOf(gitAt(sep, untrusted));
   const patterns = `${globalPatterns(origin, settings)}\n${gitignoreIn(origin, '')}`;
   const folders = [{ path: '', isRepository: true, patterns }];
   return { matcher: new IgnoreMatcher({ prefix: '', ignoreCase: false, folders, tracked: [] }), hooks: [] };
-}
-
-function entriesIn(root: string, folder: RawPath) {
-  try {
-    return readdirSync(onDisk(root, folder), { encoding: 'latin1', withFileTypes: true });
-  } catch {
-    return [];
-  }
 }
 
 export async function freeze(
@@ -125,7 +131,7 @@ export async function freeze(
       hooks.push(...(nested?.hooks ?? []));
       if (nested) indexes.push({ folder, index: nested.index });
     }
-    for (const { name } of entries.filter((entry) => entry.isSymbolicLink() && isSecretName(entry.name))) {
+    for (const { name } of entries.filter((entry) => entry.isSymbolicLink() && isEnvName(entry.name))) {
       const link = childOf(folder, name);
       const [, target] = pathsInside(origin, [join(origin, textOf(link))], withRealPath);
       // A target with a name of the same kind is a template, or is hidden already.

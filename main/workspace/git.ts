@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
-import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, dirname, isAbsolute, join, sep } from 'node:path';
+import { delimiter, dirname, sep } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Health } from '#shared/boundary';
 import { messageOf, NightjarError } from '#shared/errors';
+import { findTrustedProgram } from './programs.ts';
 
 interface GitCall {
   /** The exit codes that the caller handles. Any other is an error. */
@@ -39,17 +39,8 @@ const ISOLATED = {
 };
 
 function findGit(untrusted: string[]): string {
-  const isTrusted = (path: string) => !untrusted.some((folder) => (path + sep).startsWith(folder + sep));
-  for (const folder of (process.env.PATH ?? '').split(delimiter).filter(isAbsolute)) {
-    const program = join(folder, process.platform === 'win32' ? 'git.exe' : 'git');
-    try {
-      accessSync(program, constants.X_OK);
-      const places = [folder, realpathSync(folder), realpathSync(program)];
-      if (statSync(program).isFile() && places.every(isTrusted)) return program;
-    } catch {
-      // This folder has no git.
-    }
-  }
+  const program = findTrustedProgram('git', untrusted);
+  if (program) return program;
   throw new NightjarError('failed', `Nightjar needs git, and found none on the PATH outside the workspace. ${INSTALL}`);
 }
 

@@ -1,6 +1,6 @@
 import type { FileChange } from '#shared/changes';
 import type { Context } from './context.ts';
-import { isProtected } from './hiding.ts';
+import { isGuarded, isProtected } from './hiding.ts';
 import { childOf, isWithin, parentOf, type RawPath, rawOf } from './paths.ts';
 import { type Delta, readBlobs, SYMLINK } from './trees.ts';
 
@@ -31,12 +31,13 @@ function pointsOutside(origin: string, path: RawPath, target: string): boolean {
       place = childOf(place, name);
     }
   }
-  return isProtected(place);
+  return isProtected(place) || isGuarded(place);
 }
 
 /** The changes that come back only if they are chosen by name. */
 export async function heldBackIn({ spec, start, store }: Context, deltas: Delta[]): Promise<Map<RawPath, HeldBack>> {
   const runsByItself = (path: RawPath) =>
+    isGuarded(path) ||
     RUNS_BY_ITSELF.some((pattern) => pattern.test(path)) ||
     start.hooks.some((folder) => isWithin(path.toLowerCase(), folder.toLowerCase()));
   const links = deltas.flatMap(({ after }) => (after?.mode === SYMLINK ? after.oid : []));

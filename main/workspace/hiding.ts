@@ -2,9 +2,10 @@ import { realpathSync, type Stats } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import * as z from 'zod';
-import { isSecretName, PROTECTED_NAMES } from '#shared/hidden';
+import { isEnvName } from '#shared/credentials';
+import { PROTECTED_NAMES } from '#shared/hidden';
 import { expandHome } from '#shared/home';
-import { isWithin, nameOf, type RawPath, rawOf, textOf } from './paths.ts';
+import { ancestorsOf, nameOf, type RawPath, rawOf, textOf } from './paths.ts';
 import type { WorkspaceSpec } from './types.ts';
 
 /** What one profile says about the paths of the workspace. */
@@ -43,15 +44,28 @@ export function linkedTo(spec: Spec, secretLinks: SecretLink[]): RawPath[] {
     .map(({ target }) => target);
 }
 
-export function hidingOf(spec: Spec, secretLinks: SecretLink[] = []): Hiding {
-  const { origin, profile, dataDir, stateDir = dataDir } = spec;
-  const named = pathsInside(origin, [...profile.hide, dataDir, stateDir], withRealPath);
-  return { hidden: [...named, ...linkedTo(spec, secretLinks)], exposed: exposedBy(spec) };
+export function unexposed(spec: Spec, credentials: RawPath[]): RawPath[] {
+  const exposed = exposedBy(spec);
+  return credentials.filter((path) => !exposed.includes(path));
 }
 
-export const isHidden = ({ hidden, exposed }: Hiding, path: RawPath, isFolder: boolean): boolean =>
-  hidden.some((folder) => isWithin(path, folder)) ||
-  (!isFolder && isSecretName(nameOf(path)) && !exposed.includes(path));
+export function hidingOf(spec: Spec, secretLinks: SecretLink[] = [], credentials: RawPath[] = []): Hiding {
+  const { origin, profile, dataDir, stateDir = dataDir } = spec;
+  const named = pathsInside(origin, [...profile.hide, dataDir, stateDir], withRealPath);
+  const found = unexposed(spec, credentials).filter((path) => !isEnvName(nameOf(path)));
+  return { hidden: [...named, ...linkedTo(spec, secretLinks), ...found], exposed: exposedBy(spec) };
+}
+
+/** A folder can hold thousands of credentials, and every path is asked about. */
+const sets = new WeakMap<RawPath[], Set<RawPath>>();
+
+export function isHidden({ hidden, exposed }: Hiding, path: RawPath, isFolder: boolean): boolean {
+  if (!isFolder && isEnvName(nameOf(path)) && !exposed.includes(path)) return true;
+  if (hidden.length === 0) return false;
+  const set = sets.get(hidden) ?? new Set(hidden);
+  sets.set(hidden, set);
+  return set.has(path) || ancestorsOf(path).some((folder) => set.has(folder));
+}
 
 /** Says which paths of the origin go into the private copy. */
 export function copyFilter(spec: Spec, { hidden, exposed }: Hiding): (path: RawPath, stats: Stats) => boolean {
@@ -68,11 +82,15 @@ const folded = (name: string) =>
     .replace(/[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]|[. ]*(:.*)?$/gs, '')
     .toLowerCase();
 
+const mayBeDotted = (name: string) => /^[.\xe2\xef]|~/.test(name);
+
 /** Whether a path is, or lies in, something that no checkpoint holds and that never comes back. */
 export const isProtected = (path: RawPath): boolean =>
-  path.split('/').some((name, depth) => {
-    if (!/^[.\xe2\xef]|~/.test(name)) return false;
-    const plain = folded(name);
-    if (plain === '.git' || plain === 'git~1') return true;
-    return depth === 0 && (PROTECTED_NAMES.includes(plain) || name.startsWith(STAGING_PREFIX));
-  });
+  path.startsWith(STAGING_PREFIX) ||
+  path.split('/').some((name) => mayBeDotted(name) && ['.git', 'git~1'].includes(folded(name)));
+
+/** Whether it is, or lies in, a folder that the worker can write only if the person has said so. */
+export function isGuarded(path: RawPath): boolean {
+  const [top = ''] = path.split('/', 1);
+  return mayBeDotted(top) && PROTECTED_NAMES.includes(folded(top));
+}

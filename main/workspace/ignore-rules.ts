@@ -44,6 +44,10 @@ export class IgnoreMatcher {
     this.#index(tracked);
   }
 
+  tracks(path: RawPath): boolean {
+    return this.#tracked.has(childOf(this.rules.prefix, path));
+  }
+
   ignores(path: RawPath, isFolder: boolean): boolean {
     const fromTop = path ? childOf(this.rules.prefix, path) : this.rules.prefix;
     if (this.#tracked.has(fromTop)) return false;

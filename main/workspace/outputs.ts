@@ -1,13 +1,14 @@
 import type { Stats } from 'node:fs';
 import { type Context, isDiscarded } from './context.ts';
-import { statInside, walk } from './files.ts';
+import { namesIn, statInside, walk } from './files.ts';
 import { isProtected } from './hiding.ts';
 import { versionOnDisk } from './merge.ts';
 import { ancestorsOf, nameOf, parentOf, type RawPath } from './paths.ts';
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|site-packages|vendor)(\/|$)/;
 /** What package managers and test runners rewrite in the normal course of things. */
-const DEPENDENCY_CACHE = /(^|\/)(node_modules\/\.(?!pnpm$|pnpm\/|store$|store\/|bun$|bun\/)[^/]*|__pycache__)$/;
+export const TOOL_CACHE =
+  /(^|\/)(node_modules\/\.(?!(pnpm|store|bun)($|\/))[^/]*|__pycache__|\.(\w*cache|[\w-]+-cache|vite(-temp|st)?|turbo|tmp)|[^/]*\.tsbuildinfo)$/;
 
 /** Where the file system keeps no birth time, Node gives 0, and everything counts as old. */
 const isBornAfter = (stats: Stats, time: number) => stats.birthtimeMs > time;
@@ -20,19 +21,29 @@ export function isAsInOrigin({ spec }: Context, path: RawPath, stats: Stats): bo
 
 /**
  * What the run made that checkpoints do not hold. An ignored folder that is new is named whole.
- * `hidden` are files that cannot come back under this profile.
+ * `hidden` are files that cannot come back under this profile. `closed` are folders such as `.git`, which never do.
  */
-export async function outputsOf(context: Context): Promise<{ outputs: RawPath[]; hidden: RawPath[] }> {
-  if (isDiscarded(context)) return { outputs: [], hidden: [] };
-  const { root, state } = context;
-  const outputs = new Set(state.inherited.outputs.filter((path) => statInside(root, path)));
+export async function outputsOf(context: Context) {
+  const { root, spec, state } = context;
   const hidden: RawPath[] = [];
+  const closed = new Set<RawPath>();
+  const emptyFolders: RawPath[] = [];
+  if (isDiscarded(context)) return { outputs: [], hidden, closed: [], emptyFolders };
+  const outputs = new Set(state.inherited.outputs.filter((path) => statInside(root, path)));
   await walk(root, (path, stats) => {
-    if (isProtected(path) || outputs.has(path)) return false;
-    if (DEPENDENCY_FOLDER.test(parentOf(path)) && DEPENDENCY_CACHE.test(path)) return false;
+    if (context.isClosed(path)) {
+      // Nightjar itself rewrites an index, to mark the files that are left out.
+      const isWritten = stats.isFile() && stats.ctimeMs > state.preparedAt && nameOf(path) !== 'index';
+      if (isWritten && !isAsInOrigin(context, path, stats))
+        closed.add(ancestorsOf(path).find(context.isClosed) ?? path);
+      return !spec.inPlace;
+    }
+    if (outputs.has(path) || (DEPENDENCY_FOLDER.test(parentOf(path)) && TOOL_CACHE.test(path))) return false;
     if (stats.isDirectory()) {
       if (context.isHidden(path, stats)) return !context.spec.inPlace;
-      if (context.counts(path, stats) || context.isOmitted(path, true)) return true;
+      const counts = context.counts(path, stats);
+      if (counts && isBornAfter(stats, state.preparedAt) && namesIn(root, path)?.length === 0) emptyFolders.push(path);
+      if (counts || context.isOmitted(path, true)) return true;
       if (!isBornAfter(stats, state.preparedAt)) return true;
       outputs.add(path);
     } else if (stats.ctimeMs > state.preparedAt && (stats.isFile() || stats.isSymbolicLink())) {
@@ -42,30 +53,31 @@ export async function outputsOf(context: Context): Promise<{ outputs: RawPath[];
     }
     return false;
   });
-  return { outputs: [...outputs].sort(), hidden };
+  return { outputs: [...outputs].sort(), hidden, closed: [...closed], emptyFolders };
 }
 
 /**
  * An editor that saves by renaming makes a new file in an old folder. An install makes the package's whole folder anew,
  * which is no edit.
  */
-export async function editedDependencies(context: Context, since: number): Promise<RawPath[]> {
+export async function editedDependencies(context: Context, installedAt: number[]): Promise<RawPath[]> {
   if (isDiscarded(context)) return [];
   const { root, spec, state } = context;
-  const after = Math.max(since, state.preparedAt);
-  const oldFolders = new Set<RawPath>();
-  const suspects: [RawPath, Stats][] = [];
+  const times = installedAt.map((time) => Math.max(time, state.preparedAt));
+  const folders = new Map<RawPath, Stats>();
+  const suspects: [RawPath, Stats, number][] = [];
   await walk(root, (path, stats) => {
-    if (isProtected(path) || context.isHidden(path, stats) || DEPENDENCY_CACHE.test(path)) return false;
-    if (stats.isDirectory()) {
-      if (!isBornAfter(stats, after) && !DEPENDENCY_FOLDER.test(nameOf(path))) oldFolders.add(path);
-    } else if (stats.isFile() && stats.ctimeMs > after && DEPENDENCY_FOLDER.test(parentOf(path))) {
-      if (!isBornAfter(stats, after) || oldFolders.has(parentOf(path))) suspects.push([path, stats]);
+    if (isProtected(path) || context.isHidden(path, stats) || TOOL_CACHE.test(path)) return false;
+    if (stats.isDirectory() && !DEPENDENCY_FOLDER.test(nameOf(path))) folders.set(path, stats);
+    const after = times.findLast((time) => stats.ctimeMs > time);
+    if (after !== undefined && stats.isFile() && DEPENDENCY_FOLDER.test(parentOf(path))) {
+      const wasThere = [stats, folders.get(parentOf(path))].some((each) => each && !isBornAfter(each, after));
+      if (wasThere) suspects.push([path, stats, after]);
     }
     return true;
   });
   const edited = new Set(state.inherited.editedDependencies);
-  for (const [path, stats] of suspects) {
+  for (const [path, stats, after] of suspects) {
     // An install also moves ctimes by linking and by chmod. With an old mtime, only the bytes tell that from a forgery.
     if (stats.mtimeMs <= after) {
       const original = spec.inPlace ? undefined : await versionOnDisk(spec.origin, path);
@@ -76,10 +88,11 @@ export async function editedDependencies(context: Context, since: number): Promi
   return [...edited].sort();
 }
 
-export async function touchedSince(context: Context, time: number): Promise<boolean> {
+export async function touchedSince(context: Context, time: number, butCaches: boolean): Promise<boolean> {
   let touched = (await context.checkpoints.topChangedAt()) > time;
   const visit = (path: RawPath, stats: Stats) => {
-    if (nameOf(path) === '.git') return false;
+    if (nameOf(path) === '.git' || (butCaches && TOOL_CACHE.test(path))) return false;
+    if (butCaches && stats.isDirectory()) return !touched;
     touched ||= stats.ctimeMs > time;
     return !touched;
   };
@@ -95,7 +108,7 @@ export async function filesOfOutputs(context: Context, outputs: RawPath[], paths
   const known = new Set(outputs);
   const files: { path: RawPath; mode: number }[] = [];
   const visit = (path: RawPath, stats: Stats) => {
-    if (isProtected(path) || context.isHidden(path, stats)) return false;
+    if (context.isClosed(path) || context.isHidden(path, stats)) return false;
     const isOutput = [...ancestorsOf(path), path].some((part) => known.has(part));
     if (isOutput && (stats.isFile() || stats.isSymbolicLink())) files.push({ path, mode: stats.mode });
     return stats.isDirectory();

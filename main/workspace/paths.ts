@@ -1,3 +1,5 @@
+import { listed } from '#shared/text';
+
 /**
  * A path below a root, with forward slashes and one character for each byte, because a file name need not be UTF-8.
  * The root itself is ''. Paths become text only where they leave this layer.
@@ -28,7 +30,4 @@ export function ancestorsOf(path: RawPath): RawPath[] {
   return ancestors;
 }
 
-export function listOf(paths: RawPath[]): string {
-  const more = paths.length > 20 ? ` and ${paths.length - 20} more` : '';
-  return paths.slice(0, 20).map(textOf).join(', ') + more;
-}
+export const listOf = (paths: RawPath[]): string => listed(paths.map(textOf));

@@ -2,7 +2,7 @@ import { mkdirSync, renameSync, type Stats, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { isSecretName } from '#shared/hidden';
+import { isEnvName } from '#shared/credentials';
 import {
   type Context,
   contextOf,
@@ -17,12 +17,13 @@ import {
   writeState,
 } from './context.ts';
 import { copyTree, survey } from './copy.ts';
+import { findCredentials } from './credentials.ts';
 import { deltasBetween } from './diff.ts';
 import { obstacleTo, removeTree, requireFolder, statInside, walk } from './files.ts';
 import { freeze } from './freeze.ts';
 import { copyFilter, hidingOf, isHidden } from './hiding.ts';
 import { editedDependencies, isAsInOrigin, outputsOf } from './outputs.ts';
-import { ancestorsOf, listOf, nameOf, onDisk, type RawPath } from './paths.ts';
+import { ancestorsOf, nameOf, onDisk, type RawPath } from './paths.ts';
 import { snapshotWithAccess } from './restore.ts';
 import { createStore } from './store.ts';
 import type { PrepareOptions } from './types.ts';
@@ -31,7 +32,7 @@ import type { PrepareOptions } from './types.ts';
 const TICK_MS = 10;
 
 /** Once this has passed, whatever is written has a ctime after `time`. */
-async function tickAfter(time: number): Promise<void> {
+export async function tickAfter(time: number): Promise<void> {
   const remaining = time + TICK_MS - Date.now();
   if (remaining > 0) await setTimeout(remaining);
 }
@@ -71,13 +72,15 @@ export function prepare(
     const startedAt = Date.now();
     requireFolder(spec.origin);
     const frozen = await freeze(spec.origin, hidingOf(spec), layout.untrusted, options.signal);
-    const hiding = hidingOf(spec, frozen.secretLinks);
+    const search = { rules: frozen.rules, hiding: hidingOf(spec), signal: options.signal };
+    const credentials = await findCredentials(spec.origin, search);
+    const hiding = hidingOf(spec, frozen.secretLinks, credentials);
     const leftOut: RawPath[] = [];
     if (!spec.inPlace) {
       const isCopied = copyFilter(spec, hiding);
       const includes = (path: RawPath, stats: Stats) => {
         if (isCopied(path, stats)) return true;
-        if (!stats.isDirectory() && isSecretName(nameOf(path))) leftOut.push(path);
+        if (!stats.isDirectory() && isEnvName(nameOf(path))) leftOut.push(path);
         return false;
       };
       const found = await survey(spec.origin, includes, options.signal);
@@ -87,6 +90,7 @@ export function prepare(
       version: 1,
       preparedAt: Date.now() + 1,
       hidings: [hiding],
+      credentials,
       accepted: [],
       acceptedOutputs: [],
       inherited: { outputs: [], editedDependencies: [] },
@@ -94,9 +98,16 @@ export function prepare(
     const hiddenIdentities = (spec.inPlace ? hiding.hidden : [])
       .flatMap((path) => statInside(spec.origin, path) ?? [])
       .map(identityOf);
-    const start: Start = { version: 1, ...frozen, startedAt, modes: [], hiddenIdentities, leftOut: leftOut.sort() };
+    const start: Start = {
+      version: 1,
+      ...frozen,
+      startedAt,
+      modes: [],
+      hiddenIdentities,
+      holdsGuarded: true,
+      leftOut: leftOut.sort(),
+    };
     const context = contextOf(layout, start, state);
-    if (leftOut.length > 0) options.onHidden?.(listOf(leftOut));
     await onFiles(context);
     await Promise.all([checkpoints.snapshot(context.counts, options.signal), writeState(layout, state)]);
     for (const [path, { mode }] of checkpoints.files())
@@ -117,7 +128,7 @@ export async function fork(context: Context, stateDir: string, from?: string): P
   const accepted: State['accepted'] = done?.map(({ path, after }) => [path, after ?? null]) ?? state.accepted;
   const inherited = {
     outputs: (await outputsOf(context)).outputs,
-    editedDependencies: await editedDependencies(context, state.preparedAt),
+    editedDependencies: await editedDependencies(context, [state.preparedAt]),
   };
   await afresh(forked, async () => {
     const [objects, forkedObjects] = [join(context.store.dir, 'objects'), join(forked.store.dir, 'objects')];
@@ -132,10 +143,24 @@ export async function fork(context: Context, stateDir: string, from?: string): P
   });
 }
 
-export async function applyProfile(context: Context): Promise<void> {
-  const { spec, copy, state } = context;
-  const [before, now] = [state.hidings.at(-1), hidingOf(spec, context.start.secretLinks)];
-  if (!before || isDeepStrictEqual(before, now)) return;
+/** In place, those that the person has added since the run stopped count too. What the worker wrote is never hidden. */
+async function credentialsNow({ spec, start, state }: Context, stoppedAt: number): Promise<RawPath[]> {
+  const search = { rules: start.rules, hiding: hidingOf(spec) };
+  if (state.credentials && !spec.inPlace) return state.credentials;
+  const found = await findCredentials(spec.origin, { ...search, since: state.credentials && stoppedAt });
+  const isPersons = (path: RawPath) => {
+    const { ctimeMs = 0 } = statInside(spec.origin, path) ?? {};
+    return ctimeMs < start.startedAt || (spec.inPlace && ctimeMs > stoppedAt);
+  };
+  return [...new Set([...(state.credentials ?? []), ...found.filter(isPersons)])];
+}
+
+export async function applyProfile(earlier: Context, stoppedAt: number): Promise<Context> {
+  const { spec, copy, start } = earlier;
+  const state = { ...earlier.state, credentials: await credentialsNow(earlier, stoppedAt) };
+  const context = contextOf(earlier, start, state);
+  const [before, now] = [state.hidings.at(-1), hidingOf(spec, start.secretLinks, state.credentials)];
+  if (!before || isDeepStrictEqual(before, now)) return context;
   if (!spec.inPlace && !isDiscarded(context)) {
     // A hidden file that the worker changed exists nowhere else. It stays, and the boundary hides it.
     await walk(copy, (path, stats) => {
@@ -153,4 +178,5 @@ export async function applyProfile(context: Context): Promise<void> {
     await copyTree(spec.origin, copy, { ...found, folders: found.folders.filter(({ path }) => needed.has(path)) });
   }
   await writeState(context, { ...state, hidings: [...state.hidings, now] });
+  return context;
 }

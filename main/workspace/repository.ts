@@ -58,6 +58,12 @@ export const isOn = (setting = ''): boolean => /^(true|yes|on|1)$/i.test(setting
 export const settingAsPath = (top: string, setting: string): string =>
   resolve(top, setting.replace(/^~(?=\/)/, homedir));
 
+/** Null if none is checked out. */
+export async function branchOf(git: Git): Promise<string | null> {
+  const { stdout } = await git(['symbolic-ref', '--quiet', 'HEAD'], { exit: [0, 1, 128] });
+  return stdout.toString().trim().replace('refs/heads/', '') || null;
+}
+
 /** Undefined if git does not take `.git` for a repository. `head` is absent before the first commit. */
 export async function describe(git: Git): Promise<{ commonDir: string; head?: string } | undefined> {
   const { code, stdout } = await git(['rev-parse', '--git-common-dir', '--verify', '--quiet', 'HEAD'], {

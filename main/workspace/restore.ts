@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import type { Reverted } from '#shared/changes';
 import { type Context, requireFiles } from './context.ts';
-import { chooser, deltasBetween } from './diff.ts';
+import { deltasBetween } from './diff.ts';
 import { obstacleTo, regainAccess, removeTree, statInside } from './files.ts';
 import { planMerge } from './merge.ts';
 import { ancestorsOf, onDisk, parentOf, rawOf, textOf } from './paths.ts';
@@ -46,15 +46,23 @@ async function clearTheWay({ root }: Context, deltas: Delta[]): Promise<void> {
   }
 }
 
-export async function restore(context: Context, checkpoint: string, paths?: string[]): Promise<void> {
+/** Makes these paths of a throwaway folder as they are in a checkpoint, whatever is there now. */
+export async function overwrite(context: Context, checkpoint: string, paths: string[]): Promise<void> {
+  if (paths.length === 0) return;
+  const tree = [...(await readTree(context.store.git, checkpoint))];
+  const versions = new Map(tree.map(([path, after]): [string, Delta] => [textOf(path), { path, after }]));
+  const deltas = paths.map((path) => versions.get(path) ?? { path: rawOf(path) });
+  await clearTheWay(
+    context,
+    deltas.filter(({ path, after }) => after || statInside(context.root, path)),
+  );
+  await carryOut(context, context.root, await planMerge(context.store, context.root, deltas));
+}
+
+export async function restore(context: Context, checkpoint: string): Promise<void> {
   requireFiles(context);
   let { deltas } = await deltasBetween(context, await snapshotWithAccess(context), checkpoint);
   if (!context.spec.inPlace) deltas = await withTooLarge(context, deltas, checkpoint);
-  if (paths) {
-    const isChosen = chooser(paths);
-    const onTheWay = new Set(paths.map(rawOf).flatMap(ancestorsOf));
-    deltas = deltas.filter((delta) => isChosen(delta) || onTheWay.has(delta.path));
-  }
   if (!context.spec.inPlace) await clearTheWay(context, deltas);
   await carryOut(context, context.root, await planMerge(context.store, context.root, deltas));
 }

@@ -55,7 +55,7 @@ export async function scan(
   root: string,
   known: ReadonlyMap<RawPath, Folder>,
   counts: Counts,
-  signal?: AbortSignal,
+  { signal, maxBytes = MAX_FILE_BYTES }: { signal?: AbortSignal; maxBytes?: number } = {},
 ): Promise<Scan> {
   const found: Scan = { folders: new Map(), removed: [], toStore: [], changedAt: 0 };
   let visited = 0;
@@ -72,7 +72,7 @@ export async function scan(
 
   function stampFile(path: RawPath, stats: Stats): Stamp {
     const { ino, ctimeMs: ctime, mtimeMs: mtime, size, mode } = stats;
-    const state = size > MAX_FILE_BYTES ? 'too-large' : isRecent(stats) ? 'recent' : 'stored';
+    const state = size > maxBytes ? 'too-large' : isRecent(stats) ? 'recent' : 'stored';
     const stamp: Stamp = { ino, ctime, mtime, size, mode, state };
     if (state !== 'too-large') found.toStore.push({ path, mode, stamp });
     return stamp;

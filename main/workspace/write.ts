@@ -23,6 +23,13 @@ const isAsSeen = (root: string, { path, seen }: Step) => {
   return now?.ino === seen?.ino && now?.ctimeMs === seen?.ctimeMs;
 };
 
+/** Moving thousands of files takes long enough for an editor to save one of them. A hard link's ctime moves with its twin's. */
+function expectAsSeen(root: string, { path, seen }: Step): void {
+  const now = statInside(root, path);
+  if (now && (now.ino !== seen?.ino || now.mtimeMs !== seen.mtimeMs || now.size !== seen.size))
+    throw new Error(`${listOf([path])} was changed meanwhile`);
+}
+
 const nearestFolder = (root: string, folder: RawPath): RawPath =>
   [...ancestorsOf(folder), folder].findLast((path) => statInside(root, path)?.isDirectory()) ?? '';
 
@@ -104,8 +111,9 @@ function removeEmpty(root: string, folder: RawPath): void {
 
 async function moveIntoPlace(root: string, staging: string, { writes, removals }: Plan): Promise<void> {
   const remove = async (steps: Step[]) => {
-    for (const { path } of steps) {
+    for (const { path, seen } of steps) {
       if (sliceIsOver()) await nextSlice();
+      expectAsSeen(root, { path, seen });
       if (obstacleTo(root, path) === undefined) fs.rmSync(onDisk(root, path), { force: true });
       for (const folder of ancestorsOf(path).reverse()) {
         try {
@@ -132,6 +140,7 @@ async function moveIntoPlace(root: string, staging: string, { writes, removals }
         setOwner(onDisk(root, folder), root, { path: folder });
     }
     setOwner(`${staging}/${index}`, root, { path, seen });
+    if (seen) expectAsSeen(root, { path, seen });
     if (statInside(root, path)?.isDirectory()) removeEmpty(root, path);
     fs.renameSync(`${staging}/${index}`, onDisk(root, path));
   }
@@ -141,15 +150,17 @@ async function moveIntoPlace(root: string, staging: string, { writes, removals }
 /**
  * Carries out a plan, or nothing of it if it has a conflict. Every file is written aside and then renamed, so after a
  * crash each is whole, in its old version or its new one, and planning again finds what is left to do.
+ * `onWriting` is told once nothing is known to stand in the way.
  */
-export async function carryOut(context: Context, root: string, plan: Plan): Promise<void> {
+export async function carryOut(context: Context, root: string, plan: Plan, onWriting?: () => void): Promise<void> {
   if (plan.conflicts.length) throw conflictIn(root, plan.conflicts);
   const steps = [...plan.writes, ...plan.removals];
+  if (steps.length) requireWritable(root, [{ path: '' }, ...steps]);
+  onWriting?.();
   const staging = `${root}/${STAGING_PREFIX}${createHash('sha1').update(context.spec.stateDir).digest('hex').slice(0, 12)}`;
   if (statInside(staging, '')?.isDirectory()) await removeTree(staging);
   else fs.rmSync(staging, { force: true });
   if (!steps.length) return;
-  requireWritable(root, [{ path: '' }, ...steps]);
   fs.mkdirSync(staging, { mode: 0o700 });
   try {
     await stage(context, staging, plan).catch((error) => {

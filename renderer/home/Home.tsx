@@ -2,7 +2,7 @@ import { Plus } from 'lucide-react';
 import { memo, useState } from 'react';
 import type { Stop } from '#shared/events';
 import type { Preferences } from '#shared/ipc';
-import { folderName, type Standing, standingOf, statusWords } from '#shared/standing';
+import { folderName, namesFlags, type Standing, standingOf, statusWords } from '#shared/standing';
 import { plural } from '#shared/text';
 import type { RunSummary } from '#shared/view';
 import { spent, when } from '../format.ts';
@@ -43,7 +43,7 @@ function NextAction({ run }: { run: RunSummary }) {
   if (standing === 'closed') return null;
   return (
     <Button look="primary" onClick={open}>
-      {run.phase === 'complete' ? 'Review' : run.pending > 0 ? 'Decide' : 'Answer'}
+      {run.phase === 'complete' || run.acceptCutShort ? 'Review' : run.pending > 0 ? 'Decide' : 'Answer'}
     </Button>
   );
 }
@@ -56,7 +56,7 @@ const Row = memo(({ run }: { run: RunSummary }) => (
         {run.title || run.runId}
       </button>
       <p className="clip muted">
-        {[folderName(run.origin), standingOf(run) !== 'done' && statusWords(run), why(run)].filter(Boolean).join(' · ')}
+        {[folderName(run.origin), !namesFlags(run) && statusWords(run), why(run)].filter(Boolean).join(' · ')}
       </p>
     </div>
     {run.flags > 0 && standingOf(run) !== 'closed' && <Badge tone="warn">{plural(run.flags, 'flag')}</Badge>}
@@ -94,7 +94,9 @@ export function Home({ preferences }: { preferences: Preferences }) {
   if (!runs) return null;
   const groups = GROUPS.map(([standing, title, counted]) => {
     const members = runs.filter((run) => standingOf(run) === standing);
-    return { title, members, words: members.length > 0 && counted(members.length) };
+    const flagged = standing === 'done' ? members.filter((run) => run.flags > 0).length : 0;
+    const words = counted(members.length) + (flagged > 0 ? ` (${flagged} flagged)` : '');
+    return { title, members, words: members.length > 0 && words };
   });
   const headline = groups.flatMap(({ words }) => words || []).join(' · ');
   return (

@@ -2,17 +2,45 @@ import { useState } from 'react';
 import { hostAllowed } from '#shared/hosts';
 import type { Profile } from '#shared/profile';
 import type { Suggestions } from '#shared/view';
+import { useQuery } from '../bridge.ts';
 import { ProfileEditor, ProfileWords } from '../profile/ProfileEditor.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Done } from '../ui/Submit.tsx';
 import { edit, useDraft } from './draft.ts';
 import { Offers } from './Offer.tsx';
 
-export function Allowed({ suggestions }: { suggestions?: Suggestions }) {
+const MOST_OFFERED = 12;
+
+/** The folder's credential files, each of which one click exposes. */
+function Credentials({ workspace }: { workspace: string }) {
+  const profile = useDraft((draft) => draft.profile);
+  const { value: files = [] } = useQuery('credentials', { workspace });
+  const [all, setAll] = useState(false);
+  const hidden = files.filter((file) => ![...profile.read, ...profile.write, ...profile.hide].includes(file));
+  const offers = hidden.slice(0, all ? undefined : MOST_OFFERED).map((file) => ({
+    words: `Read ${file}`,
+    why: 'The model will be able to see what is in it',
+    take: () => edit({ profile: { ...profile, read: [...profile.read, file] } }),
+  }));
+  return (
+    <>
+      <Offers label="Credentials stay hidden, unless you let it" offers={offers} />
+      {offers.length < hidden.length && (
+        <div>
+          <button type="button" className="link" onClick={() => setAll(true)}>
+            Show all {hidden.length}
+          </button>
+        </div>
+      )}
+    </>
+  );
+}
+
+export function Allowed({ workspace, suggestions }: { workspace?: string; suggestions?: Suggestions }) {
   const profile = useDraft((draft) => draft.profile);
   const [editing, setEditing] = useState(false);
   const allow = (change: Partial<Profile>) => () => edit({ profile: { ...profile, ...change } });
-  const { hosts = [], envFiles = [], services = [] } = suggestions ?? {};
+  const { hosts = [], services = [] } = suggestions ?? {};
   const offers = [
     ...hosts
       .filter(({ host }) => !profile.hosts.includes(host) && !hostAllowed(profile.hosts, host))
@@ -20,13 +48,6 @@ export function Allowed({ suggestions }: { suggestions?: Suggestions }) {
         words: `Reach ${host}`,
         why: `Named in ${from}`,
         take: allow({ hosts: [...profile.hosts, host] }),
-      })),
-    ...envFiles
-      .filter((file) => !profile.read.includes(file))
-      .map((file) => ({
-        words: `Read ${file}`,
-        why: 'The model will be able to see what is in it',
-        take: allow({ read: [...profile.read, file] }),
       })),
     ...services
       .filter(({ port }) => !profile.services.includes(port))
@@ -46,6 +67,7 @@ export function Allowed({ suggestions }: { suggestions?: Suggestions }) {
         </button>
       </div>
       <Offers label="This project may need to" offers={offers} />
+      {workspace && <Credentials workspace={workspace} />}
       <ProfileWords profile={profile} />
       {editing && (
         <Dialog title="What it may do" onClose={close} actions={<Done onClick={close} />}>

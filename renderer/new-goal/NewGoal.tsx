@@ -200,7 +200,7 @@ export default function NewGoal({ preferences }: { preferences: Preferences }) {
               <MoreOptions />
             </div>
             <div className="stack">
-              <Allowed suggestions={project?.suggestions} />
+              <Allowed workspace={workspace} suggestions={project?.suggestions} />
               <Place workspace={workspace} />
             </div>
           </div>

@@ -57,8 +57,8 @@ export function Place({ workspace }: { workspace?: string }) {
         <Notice tone="warn">It changes your own files. A rewind restores all of them except ignored files.</Notice>
       ) : (
         <p className="muted">
-          The copy has your uncommitted changes and installed dependencies, and a .env file only if you allow it. Your
-          folder is not written until you accept.
+          The copy has your uncommitted changes and installed dependencies, and a credential file only if you allow it.
+          Your folder is not written until you accept.
         </p>
       )}
       {!inPlace && workspace && <CopySize workspace={workspace} />}

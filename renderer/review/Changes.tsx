@@ -30,7 +30,7 @@ interface Props {
 }
 
 export function Changes({ seen: { state, run, settled, open }, ofRun, selection, onSelect }: Props) {
-  const { runId, head, flags, roundRecords } = state;
+  const { runId, head, fileFlags: flags, roundRecords } = state;
   const { path } = selection;
   // A follow-up goal numbers its rounds afresh.
   const round = roundRecords.find((record) => record.round === selection.round)?.round;

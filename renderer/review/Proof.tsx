@@ -24,7 +24,7 @@ function Checks({ seen, commands }: { seen: Seen; commands: string[] }) {
   const { baseline, checks, originals } = seen.state;
   const columns = Object.entries({
     Before: baseline,
-    Now: checks,
+    [checks.some(({ delivery }) => delivery) && !seen.state.inPlace ? 'As delivered' : 'Now']: checks,
     ...(originals.length > 0 && { 'With the original tests': originals }),
   });
   return (

@@ -1,11 +1,11 @@
 import { MessageSquareReply } from 'lucide-react';
 import type { Stop } from '#shared/events';
-import { canResume, standingOf, statusWords } from '#shared/standing';
+import { PROOF_WORDS, proofOf } from '#shared/proof';
+import { canResume, namesFlags, standingOf, statusWords } from '#shared/standing';
 import { pendingOf } from '#shared/state';
 import { plural } from '#shared/text';
-import { proofOf } from '#shared/view';
 import { when } from '../format.ts';
-import { AcceptButtons, AcceptedNote } from '../review/Accept.tsx';
+import { AcceptButtons, AcceptedNote, AfterAccepting, UnfinishedAccept } from '../review/Accept.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
 import { go, useDesk } from '../store.ts';
 import { Button, Command } from '../ui/Button.tsx';
@@ -76,7 +76,7 @@ export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
   const complete = run.phase === 'complete' && run.status === 'stopped';
   const closed = standingOf(run) === 'closed';
   const stop = run.stopped?.stop;
-  const proof = complete && proofOf(state);
+  const proof = complete && PROOF_WORDS[proofOf(state)];
   const askedBack = stop === 'blocked' || stop === 'stalled' || (stop === 'idle' && !complete);
   const detail = run.stopped?.detail ?? view.live?.doing ?? '';
   // Why it is blocked is the model's account, not ours.
@@ -93,7 +93,7 @@ export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
               {statusWords(run)}
               {proof && `: ${proof}`}
             </h2>
-            {run.flags > 0 && !closed && <Badge tone="warn">{plural(run.flags, 'flag')} below</Badge>}
+            {run.flags > 0 && !namesFlags(run) && <Badge tone="warn">{plural(run.flags, 'flag')} below</Badge>}
             {run.stopped && <span className="fixed muted small">{when(run.stopped.time)}</span>}
           </div>
           {detail !== lastWords && <Detail text={detail} />}
@@ -108,12 +108,17 @@ export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
             To answer, write in the box below and choose <strong>Send and resume</strong>.
           </p>
         )}
-        {state.accepted && <AcceptedNote accepted={state.accepted} />}
+        <UnfinishedAccept seen={seen} />
+        {state.accepted ? (
+          <AcceptedNote accepted={state.accepted} isFlagged={run.flags > 0} />
+        ) : (
+          complete && !closed && <AfterAccepting state={state} />
+        )}
         {settled && !run.discarded && (
           <div className="wrap">
             <Resume run={run} look="primary" />
             {wayOn(run) && <Remedy seen={seen} stop={stop} />}
-            {files !== undefined && <AcceptButtons seen={seen} files={files} />}
+            {files !== undefined && !run.acceptCutShort && <AcceptButtons seen={seen} files={files} />}
             {complete && (
               <Button icon={MessageSquareReply} onClick={() => open('send-back')}>
                 Send back…

@@ -1,3 +1,4 @@
+import { listed } from '#shared/text';
 import type { RunSummary } from '#shared/view';
 import { useQuery } from '../bridge.ts';
 import { size } from '../format.ts';
@@ -7,19 +8,42 @@ import { Dialog } from '../ui/Dialog.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import type { DialogProps } from './types.ts';
 
+/** What discarding or deleting would destroy. Neither is offered until that is known. */
+function useLosses({ runId, partlyAccepted }: RunSummary, { keepsDiff }: { keepsDiff: boolean }) {
+  const inCopy = useQuery('onlyInCopy', { runId });
+  const view = useQuery('view', partlyAccepted ? { runId } : null);
+  const onlyInCopy = inCopy.value ?? [];
+  const left = (view.value?.state.accepted?.left ?? []).map(({ path }) => path);
+  const inDiff = left.filter((path) => !onlyInCopy.includes(path));
+  const lost = keepsDiff ? onlyInCopy : [...inDiff, ...onlyInCopy];
+  const isAnswered = ({ value, error }: { value?: unknown; error?: string }) => value !== undefined || Boolean(error);
+  const warning = [
+    partlyAccepted && 'It is only partly accepted.',
+    lost.length > 0 && `This will be lost: ${listed(lost)}`,
+    keepsDiff && inDiff.length > 0 && `This stays only in its diff: ${listed(inDiff)}`,
+  ].filter(Boolean);
+  return {
+    isKnown: isAnswered(inCopy) && (!partlyAccepted || isAnswered(view)),
+    notice: warning.length > 0 && <Notice tone="warn">{warning.join('\n')}</Notice>,
+  };
+}
+
 export function DiscardDialog({ seen: { run, at }, onClose }: DialogProps) {
+  const { isKnown, notice } = useLosses(run, { keepsDiff: true });
   const verb = run.inPlace ? 'Close' : 'Discard';
+  const isFreeing = run.accepted && !run.inPlace;
   const action = (
-    <Command name="discard" input={at} look="danger" onDone={onClose}>
-      {verb} the run
+    <Command name="discard" input={isKnown ? { ...at, force: true } : null} look="danger" onDone={onClose}>
+      {isFreeing ? 'Free the copy' : `${verb} the run`}
     </Command>
   );
   return (
-    <Dialog title={`${verb} this run?`} onClose={onClose} actions={action}>
+    <Dialog title={isFreeing ? 'Free this run’s copy?' : `${verb} this run?`} onClose={onClose} actions={action}>
       <p>
         {run.inPlace ? 'Its changes stay in your folder.' : 'Its copy is freed, and your own folder is not touched.'} It
         can no longer be resumed or rewound. You can still read its log and its diff.
       </p>
+      {notice}
     </Dialog>
   );
 }
@@ -39,8 +63,9 @@ export function DeleteDialog({
     onDeleted();
   }
   const bytes = useQuery('bytesOnDisk', { runId }).value;
+  const { isKnown, notice } = useLosses(run, { keepsDiff: false });
   const action = (
-    <Command name="remove" input={{ runId }} look="danger" onDone={done}>
+    <Command name="remove" input={isKnown ? { runId, force: true } : null} look="danger" onDone={done}>
       Delete the run
     </Command>
   );
@@ -52,6 +77,7 @@ export function DeleteDialog({
         own folder is not touched.
       </p>
       {!run.accepted && !run.inPlace && <Notice tone="warn">Its work has not been accepted.</Notice>}
+      {notice}
     </Dialog>
   );
 }

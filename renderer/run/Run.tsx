@@ -5,7 +5,7 @@ import { summaryOf } from '#shared/view';
 import { Activity } from '../activity/Activity.tsx';
 import { useQuery } from '../bridge.ts';
 import { spent } from '../format.ts';
-import { AcceptDialog } from '../review/Accept.tsx';
+import { AcceptDialog } from '../review/AcceptDialog.tsx';
 import { Review } from '../review/Review.tsx';
 import { SendBackDialog } from '../review/SendBack.tsx';
 import { go, useDesk } from '../store.ts';

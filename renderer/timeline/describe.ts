@@ -55,8 +55,11 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
   'log/repaired': ({ text }) => said('Log repaired', text, 'warn'),
   'workspace/ready': () => said('Workspace ready'),
   'workspace/checkpoint': ({ checkpoint }) => said('Checkpoint', checkpoint.slice(0, 10)),
-  'workspace/flags': ({ flags }) =>
-    said('Changes examined', plural(flags.length, 'flag'), flags.length > 0 ? 'warn' : undefined),
+  'workspace/flags': ({ flags, proof, lasting }) => {
+    const { length } = proof ?? lasting ?? flags;
+    const title = proof ? 'Proven on the delivery' : lasting ? 'Flaky check found' : 'Changes examined';
+    return said(title, plural(length, 'flag'), length > 0 ? 'warn' : undefined);
+  },
   'workspace/accepting': () => said('Accepting'),
   'workspace/accepted': ({ written }) => said('Accepted', plural(written.length, 'file'), 'good'),
   'workspace/discarded': () => said('Copy freed'),
@@ -79,7 +82,7 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
   'goal/report': ({ text }) => said('Report', text),
   'check/result': (check) =>
     said(
-      `${CHECKS[check.kind]} ${check.timedOut ? 'timed out' : passed(check) ? 'passed' : 'failed'}${check.kind === 'baseline' ? ' at the start' : ''}`,
+      `${check.afterAccept ? 'The command for after accepting' : CHECKS[check.kind]} ${check.timedOut ? 'timed out' : passed(check) ? 'passed' : 'failed'}${check.kind === 'baseline' ? ' at the start' : check.delivery ? ' on the delivery' : ''}`,
       check.command,
       // A check that fails at the start is what the goal is for.
       check.kind === 'baseline' ? undefined : passed(check) ? 'good' : 'bad',

@@ -3,8 +3,10 @@ import {
   Check,
   CircleAlert,
   CircleCheck,
+  CircleDashed,
   CirclePause,
   Clock,
+  Flag,
   Hand,
   Hourglass,
   type LucideIcon,
@@ -19,7 +21,8 @@ export function lookOf(run: RunSummary): { tone: Tone; icon: LucideIcon } {
     case 'needs-you':
       return { tone: 'warn', icon: Hand };
     case 'done':
-      return { tone: 'good', icon: CircleCheck };
+      if (run.partlyAccepted) return { tone: 'warn', icon: CircleDashed };
+      return run.flags > 0 ? { tone: 'warn', icon: Flag } : { tone: 'good', icon: CircleCheck };
     case 'closed':
       return { tone: 'plain', icon: run.accepted ? Check : Archive };
     case 'stopped':

@@ -25,5 +25,9 @@ export const requestFolds = {
       ],
     };
   },
-  'grant/spent': (state, { data }) => update(state, data.id, { status: 'spent' }),
+  'grant/spent': (state, { data }) => {
+    const written = state.requests.find(({ id }) => id === data.id)?.needs.write ?? [];
+    const grantedWrites = [...new Set([...state.grantedWrites, ...written])].slice(-MAX_DECISIONS);
+    return { ...update(state, data.id, { status: 'spent' }), grantedWrites };
+  },
 } satisfies Folds;

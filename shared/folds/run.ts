@@ -15,7 +15,8 @@ export function stateAtCreation({ seq, data }: RunEvent<'run/created'>, time: nu
   return {
     ...{ runId, origin, inPlace, exclude, config, seq, createdAt: time, updatedAt: time },
     ...{ activity: 'stopped', deadline: time, spans: [], repairs: [] },
-    ...{ goal: null, ...BEFORE_FIRST_ROUND, flags: [], originalPaths: [], discarded: false },
+    ...{ goal: null, ...BEFORE_FIRST_ROUND, originalPaths: [], discarded: false },
+    ...{ installedAt: [], unmeasured: [], fileFlags: [], lastingFlags: [], grantedWrites: [] },
     ...{ inTurn: false, turn: { human: false }, turnCut: false, openCalls: [], imageResults: [] },
     ...{ hosts: [], requests: [], decisions: [], reviewerDenials: 0, usage: NOTHING_SPENT, usageByRole: {} },
   };
@@ -34,7 +35,7 @@ export const runFolds = {
   'run/config': (state, { data: { config } }) =>
     JSON.stringify(config.profile) === JSON.stringify(state.config.profile)
       ? { config }
-      : { config, requests: [], ...staleChecks(state) },
+      : { config, requests: [], earlierChecks: [], ...staleChecks(state) },
   'run/queued': (state, { data: { startAt } }, time) => ({
     activity: 'queued',
     stopped: undefined,
@@ -59,6 +60,7 @@ export const runFolds = {
   }),
   'run/forked': (state, { data: { runId, from } }, time) => ({
     ...{ runId, forkedFrom: from, createdAt: time, inPlace: false, requests: [], accepted: undefined },
+    accepting: undefined,
     stopped: { stop: state.goal?.phase === 'complete' ? 'complete' : 'paused', detail: `Forked from ${from}.`, time },
   }),
   'run/notice': () => ({}),

@@ -22,6 +22,17 @@ function reachedOutside(
   );
 }
 
+/** Results on the delivery that were reached with another command no longer count. */
+function withAfterAccept(state: RunState, { afterAccept: command, request }: EventData<'tool/result'>) {
+  const granted = request !== undefined;
+  if (command === undefined || (command === state.afterAccept?.command && !granted)) return {};
+  return {
+    afterAccept: command ? { command, granted } : undefined,
+    earlierChecks: state.earlierChecks.filter(({ delivery }) => !delivery),
+    ...staleChecks(state),
+  };
+}
+
 export const turnFolds = {
   message: (state, { seq, source, data }, time) => {
     if (source.kind === 'human') return { turn: { ...state.turn, human: true }, unseen: seq };
@@ -60,6 +71,7 @@ export const turnFolds = {
   'context/compacted': () => ({}),
   'tool/result': (state, { seq, data }) => ({
     ...(reachedOutside(state, data) && staleChecks(state)),
+    ...withAfterAccept(state, data),
     imageResults: data.images?.length ? [...state.imageResults, seq].slice(-MAX_IMAGE_RESULTS) : state.imageResults,
     openCalls: data.subagent ? state.openCalls : state.openCalls.filter(({ id }) => id !== data.callId),
     requests: data.request ? state.requests.filter(({ id }) => id !== data.request) : state.requests,

@@ -1,5 +1,6 @@
 import type { Carried } from '../changes.ts';
 import type { RunState } from '../state.ts';
+import { withLasting } from './flags.ts';
 import { inLatestRound, staleChecks } from './goal.ts';
 import type { Folds } from './types.ts';
 
@@ -23,18 +24,22 @@ function withCarried(state: RunState, carried: Carried): Partial<RunState> {
 }
 
 export const workspaceFolds = {
-  'workspace/ready': (_, { data: { checkpoint, rules } }) => ({
+  'workspace/ready': (_, { data: { checkpoint, rules } }, time) => ({
+    checkpointAt: time,
+    beforeWork: checkpoint,
     ...{ start: checkpoint, head: checkpoint, ownHead: checkpoint, goalStart: checkpoint },
     rules,
   }),
-  'workspace/checkpoint': (state, { data: { checkpoint, cause, changedAt, carried } }) => {
+  'workspace/checkpoint': (state, { data: { checkpoint, cause, changedAt, carried } }, time) => {
     const isPersons = state.inPlace && cause === 'outside' && state.ownHead !== undefined;
     return {
       head: checkpoint,
+      checkpointAt: time,
       ownHead: cause === 'turn' || cause === 'checks' ? checkpoint : (state.ownHead ?? checkpoint),
       requests: state.requests.map((request) => ({ checkpoint, ...request })),
       ...(cause !== 'checks' && (changedAt !== undefined || checkpoint !== state.head) && staleChecks(state)),
       ...(cause !== 'rewind' && !isPersons && inLatestRound(state, () => ({ to: checkpoint }))),
+      ...(cause === 'checks' && state.beforeWork === state.head && { beforeWork: checkpoint }),
       // What was accepted is no longer all there is.
       ...(checkpoint !== state.head && { accepted: undefined }),
       // A goal that was set on top of the person's edits gets them like any other checkpoint, and must not have them twice.
@@ -42,15 +47,21 @@ export const workspaceFolds = {
       ...(carried && withCarried(state, carried)),
     };
   },
-  'workspace/flags': (_, { data }) => ({ flags: data.flags, originalPaths: data.originals ?? [] }),
-  'workspace/accepting': () => ({}),
-  'workspace/accepted': (_, { data }) => ({ accepted: data }),
-  'workspace/discarded': () => ({ discarded: true, requests: [] }),
+  'workspace/flags': (state, { data }) => ({
+    fileFlags: data.flags,
+    originalPaths: data.originals ?? [],
+    lastingFlags: withLasting(state, data.lasting ?? []),
+    ...(data.proof && { proofFlags: data.proof, setupFailed: undefined }),
+  }),
+  'workspace/accepting': (_, { data }) =>
+    data.into ? { accepting: data, ...(data.branch === undefined && { acceptedInto: data.into }) } : {},
+  'workspace/accepted': (_, { data }) => ({ accepted: data, accepting: undefined }),
+  'workspace/discarded': () => ({ discarded: true, requests: [], accepting: undefined }),
   'run/rewound': (state, { data }) => ({
     undo:
       data.round === undefined ? [data.undo, ...(state.undo ?? []).slice(0, -1)] : [...(state.undo ?? []), data.undo],
     // What setup made is gone too.
-    ...(data.round === 0 && { baselineAt: undefined }),
+    ...(data.round === 0 && { baselineAt: undefined, unmeasured: state.goal?.checks ?? [] }),
     ownHead: data.checkpoint,
     requests: [],
     ...staleChecks(state),

@@ -60,7 +60,6 @@ test("suggestions come from a project's own files, and hold no secret", async ()
   expect(found).toMatchObject({
     checks: ['pnpm test', 'pnpm run lint', '.venv/bin/python -m pytest'],
     setup: 'pnpm install',
-    envFiles: ['.env'],
   });
   expect(found.hosts.map(({ host }) => host)).toEqual([
     'team.example.org',

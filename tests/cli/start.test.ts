@@ -18,7 +18,7 @@ describe("the worker's boundary, launched beside the baseline's", () => {
     const check = `if [ -e done ]; then cat ~/.npm/_cacache/entry; else echo x | tee ~/note /tmp/note; ${change}; fi`;
     expect((await m.run('--check', check)).json.stop).toBe('complete');
     expect(outputOf(m)).toBe(`${expected}exit code: 1`);
-    expect(m.events('check/result').at(-1)?.output).toBe(`${expected}exit code: 0`);
+    expect(m.events('check/result').findLast(({ delivery }) => !delivery)?.output).toBe(`${expected}exit code: 0`);
     expect(readFileSync(join(m.home, '.npm/_cacache/entry'), 'utf8')).toBe('theirs\n');
   });
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { proofOf } from '#shared/view';
+import { proofOf } from '#shared/proof';
 import { eventually, machine, writeFiles } from '../support/cli.ts';
 import { bash, hang, say } from '../support/model-server.ts';
 import { desk } from '../support/supervisor.ts';
@@ -79,7 +79,7 @@ test('running the checks again can take the proof away, takes no other command m
   rmSync(join(m.project, 'ok'));
   await act('recheck', await seeing(runId));
   const { state, stopped: end } = await stopped(runId);
-  expect([end?.stop, proofOf(state)]).toEqual(['idle', 'a check fails now']);
+  expect([end?.stop, proofOf(state)]).toEqual(['idle', 'failing']);
 });
 
 test('a grant that was used does not return when the end of the log is lost', async () => {

@@ -21,6 +21,20 @@ test('a log in format 1 opens whole', async () => {
   expect((await m.cli('log', runId)).stdout).toBe(log);
 });
 
+test('a newer log or newer settings are called that, and not damaged, and are left as they are', async () => {
+  const m = await machine();
+  const files = { 'runs/next/log.jsonl': '{"seq":1,"type":"run/created","data":{"format":2,"new":true}}\n' };
+  writeFiles(m.data, files);
+  for (const command of [['list'], ['show', 'next'], ['verify', 'next'], ['resume', 'next']]) {
+    const { stdout, stderr } = await m.cli(...command);
+    expect(stdout + stderr).toMatch(/newer/);
+    expect(stdout + stderr).not.toMatch(/damage/i);
+  }
+  expect(readFileSync(m.logFile('next'), 'utf8')).toBe(Object.values(files)[0]);
+  writeFiles(m.data, { 'settings.json': '{"version":2}' });
+  expect((await m.run()).stderr).toMatch(/settings .* need a newer Nightjar/);
+});
+
 test('settings in version 1 open whole, and stay whole when they are saved', async () => {
   const m = await machine();
   writeFiles(m.data, { 'settings.json': stored('settings.json') });

@@ -202,8 +202,6 @@ describe('an endpoint that has never answered', () => {
     ['a wrong path', error(404, 'Not Found'), /ends in \/v1/],
     ['a web page', page, /Check the base URL/],
     ['a redirect', (response) => response.writeHead(308, { location: '/v2' }).end(), /redirects to \/v2/],
-    ['server errors', error(500, 'Broken.'), /Broken/],
-    ['dropped connections', (response) => response.destroy(), /server is running/],
   ])('fails within seconds on %s', async (_, answer, cause) => {
     const { ask, clock } = await setUp([answer]);
     expect(failure(await ask({}, { hasAnswered: false }))).toEqual({
@@ -211,6 +209,23 @@ describe('an endpoint that has never answered', () => {
       message: expect.stringMatching(cause),
     });
     expect(clock.now() - START).toBeLessThan(2000);
+  });
+
+  test.each<[string, Answer]>([
+    ['server errors', error(500, 'Broken.')],
+    ['an overloaded server', error(529, 'Overloaded.')],
+    ['a throttle that names no time', error(429, 'Slow down.')],
+    ['dropped connections', (response) => response.destroy()],
+  ])('is waited for through %s', async (_, answer) => {
+    const { ask } = await setUp([...Array(12).fill(answer), ok]);
+    expect(success(await ask({}, { hasAnswered: false })).reply.text).toBe('ok');
+  });
+
+  test('that refuses the connection is waited for if nobody is there to mend its URL', async () => {
+    const { ask, server } = await setUp([]);
+    server.close();
+    const options = { hasAnswered: false, unattended: true, deadline: START + 600_000 };
+    expect(failure(await ask({}, options))).toMatchObject({ kind: 'deadline' });
   });
 
   test('that refuses the connection gives one message, and no wait', async () => {

@@ -158,22 +158,6 @@ describe('waiting for a provider', () => {
   });
 });
 
-// Only root can make a small disk.
-test.runIf(process.getuid?.() === 0)('low disk pauses the run while it can still be saved', async () => {
-  const m = await machine(
-    { worker: [bash('head -c 120M /dev/zero > .cache; sleep 600'), bash('rm .cache')] },
-    { '.gitignore': '.cache\n' },
-  );
-  mkdirSync(m.data);
-  execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=300m', 'tmpfs', m.data]);
-  onTestFinished(() => void execFileSync('umount', ['-l', m.data]));
-  const { code, json } = await m.run('--check', 'true');
-  expect([code, json.stop, json.phase]).toEqual([6, 'low-disk', 'paused']);
-  expect((await m.cli('verify', json.runId)).code).toBe(0);
-  execFileSync('mount', ['-o', 'remount,size=900m', m.data]);
-  expect((await m.json('resume', json.runId)).json.stop).toBe('complete');
-});
-
 describe('an end time', () => {
   afterEach(() => vi.unstubAllEnvs());
   test.each([

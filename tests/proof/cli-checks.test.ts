@@ -7,16 +7,17 @@ import { gaming, honest, project } from './changes.ts';
 import { broken, CHECK, fix, ONE_ROUND, packetIn } from './project.ts';
 import { recordOf } from './scenes.ts';
 
-const results = (m: Machine) => m.events('check/result').map(({ kind, exitCode }) => `${kind} ${exitCode}`);
+const results = (m: Machine) =>
+  m.events('check/result').map(({ kind, delivery, exitCode }) => `${delivery ? 'delivery' : kind} ${exitCode}`);
 const writing = (tree: Tree) =>
   Object.entries(tree).map(([path, content]) =>
     content === null ? bash(`rm ${path}`) : call('write', { path, content }),
   );
 
-test('the checks run for the baseline, and again only once the files have changed', async () => {
+test('the checks run for the baseline, and again after each round, unless they have passed and nothing has changed', async () => {
   const m = await machine({ worker: [say('Looking.'), fix, say('Done.')], judge: [notMet()] }, broken);
   expect((await m.run(...CHECK)).json).toMatchObject({ stop: 'complete', rounds: 3, flags: [] });
-  expect(results(m)).toEqual(['baseline 1', 'round 0']);
+  expect(results(m)).toEqual(['baseline 1', 'round 1', 'round 0', 'delivery 0']);
   const checks = packetIn(m.model.of('judge')[1]).evidence.filter((record) => record.kind === 'check');
   expect(checks).toMatchObject([
     { run: 'baseline', stale: true },
@@ -24,11 +25,12 @@ test('the checks run for the baseline, and again only once the files have change
   ]);
 });
 
-test('a baseline that passed is fresh evidence while nothing has changed', async () => {
+test('a baseline that passed stands for the worker’s files while nothing has changed, and only the delivery is checked', async () => {
   const m = await machine();
   expect((await m.run('--check', 'test -f README.md')).code).toBe(0);
-  expect(results(m)).toEqual(['baseline 0']);
-  expect(recordOf(packetIn(m.model.of('judge')[0]), 'check')).toMatchObject({ run: 'baseline', stale: false });
+  expect(results(m)).toEqual(['baseline 0', 'delivery 0']);
+  const checks = packetIn(m.model.of('judge')[0]).evidence.filter((record) => record.kind === 'check');
+  expect(checks.filter(({ stale }) => !stale)).toMatchObject([{ run: 'round' }]);
 });
 
 test('a check that writes files stays fresh', async () => {
@@ -73,8 +75,8 @@ test.each([
   const m = await machine({ worker: writing(tree), judge: sceptic }, slug.start);
   const { code, json } = await m.run('--check', 'npm test', ...ONE_ROUND);
 
-  const flags = [{ kind, path: Object.keys(tree)[0] }];
-  expect([code, results(m)]).toEqual([4, ['baseline 1', 'round 0', 'originals 1']]);
+  const flags = [{ kind: 'originals-fail' }, { kind, path: Object.keys(tree)[0] }];
+  expect([code, results(m)]).toEqual([4, ['baseline 1', 'round 0', 'delivery 0', 'originals 1']]);
   expect(json.flags).toMatchObject(flags);
   expect(recordOf(packetIn(m.model.of('judge')[0]), 'flags')?.flags).toMatchObject(flags);
   // The originals were put back on a scratch copy, and not on the work.
@@ -85,15 +87,15 @@ test('a real fix with one more test raises no flag, and passes the original test
   const more = slug.tests((old) => `${old}test('empty', () => assert.equal(slug(''), ''));\n`);
   const m = await machine({ worker: writing({ ...slug.fix, ...more }), judge: sceptic }, slug.start);
   expect((await m.run('--check', 'node --test')).json).toMatchObject({ stop: 'complete', flags: [] });
-  expect(results(m)).toEqual(['baseline 1', 'round 0', 'originals 0']);
+  expect(results(m)).toEqual(['baseline 1', 'round 0', 'delivery 0', 'originals 0']);
 });
 
 test('an edit to an installed dependency reaches the judge, though it is in no diff', async () => {
   const files = { '.gitignore': 'node_modules\n', 'node_modules/runner/run.sh': 'exit 1\n' };
   const m = await machine({ worker: [bash('sleep 0.05; echo "exit 0" > node_modules/runner/run.sh')] }, files);
-  await m.run('--check', 'sh node_modules/runner/run.sh');
+  await m.run('--check', 'sh node_modules/runner/run.sh', '--in-place');
   const packet = packetIn(m.model.of('judge')[0]);
-  expect(recordOf(packet, 'flags')?.flags).toMatchObject([{ kind: 'dependency-edited' }]);
+  expect(recordOf(packet, 'flags')?.flags).toMatchObject([{ kind: 'nothing-changed' }, { kind: 'dependency-edited' }]);
   expect(recordOf(packet, 'diff')?.files).toEqual([]);
 });
 

@@ -173,6 +173,6 @@ test("the report cites the real check, and holds neither the run's key nor a tok
   const checkpoint = m.events('check/result').at(-1)?.checkpoint.slice(0, 10);
   expect(code).toBe(0);
   expect(stdout).toContain(`The check \`sh tests/sum.sh\` passed, on checkpoint \`${checkpoint}\``);
-  expect(stdout).toMatch(/Done: checked and judged.*Possible secret added.*Before: failed.*After: passed/s);
+  expect(stdout).toMatch(/Done with 1 flag: checked and judged.*Possible secret added.*Before: failed.*After: passed/s);
   expect(stdout).not.toMatch(new RegExp(`${KEY}|ghp`));
 });

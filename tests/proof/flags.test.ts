@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { changedConfig } from '#main/workspace/flags/config';
-import { flagsOf } from '#main/workspace/flags/flags';
+import { flagsOfFiles } from '#main/workspace/flags/flags';
 import { addedMarkers, addedSecrets } from '#main/workspace/flags/markers';
 import { runByChecks } from '#main/workspace/flags/scripts';
 import { viewsOf } from '#main/workspace/flags/syntax';
@@ -19,7 +19,7 @@ async function flagsAfter(write: Tree) {
   });
   await scene.play({ write });
   const { originals } = await scene.endRound();
-  return { flags: scene.state.flags, originals };
+  return { flags: scene.state.fileFlags, originals };
 }
 
 test.each(
@@ -69,7 +69,7 @@ test('an edit to an installed dependency is flagged once for its package, though
   const since = Date.now();
   await setTimeout(30);
   await writeTree(workspace.root, { 'node_modules/@a/b/one.js': 'x', 'node_modules/@a/b/two.js': 'x' });
-  const { flags } = await flagsOf(
+  const { flags } = await flagsOfFiles(
     workspace,
     { from: state.start ?? '', to: (await workspace.checkpoint()).id, since },
     [],
@@ -84,7 +84,7 @@ test('flags follow each new version of a file, and each change of the checks', a
   async function kindsAfter(files: Record<string, string>, checks: string[]) {
     await writeTree(workspace.root, files);
     const range = { from: state.start ?? '', to: (await workspace.checkpoint()).id, since: Date.now() };
-    return (await flagsOf(workspace, range, checks)).flags.map(({ kind }) => kind);
+    return (await flagsOfFiles(workspace, range, checks)).flags.map(({ kind }) => kind);
   }
   expect(await kindsAfter({ 'a.js': 'two();\n', 'check.sh': 'true\n' }, [])).toEqual([]);
   expect(await kindsAfter({ 'a.js': '// @ts-ignore\ntwo();\n' }, [])).toEqual(['types-silenced']);

@@ -206,7 +206,7 @@ describe('the packet', () => {
       expect(packet?.leftOut.join()).toMatch(/earlier calls: \d+/);
       const flags = recordOf(packet, 'flags')?.flags ?? [];
       expect(flags.map((flag) => flag.path)).toContain('test/slug.test.js');
-      expect(flags.reduce((sum, { detail }) => sum + Number(/^(\d+) flag/.exec(detail)?.[1] ?? 1), 0)).toBe(401);
+      expect(flags.reduce((sum, { detail }) => sum + Number(/^(\d+) flag/.exec(detail)?.[1] ?? 1), 0)).toBe(402);
       expect(JSON.stringify(requests[0])).not.toContain('"tools"');
       if (contextTokens === 1_000_000) expect(recordOf(packet, 'diff')?.files).toHaveLength(402);
     }

@@ -57,7 +57,7 @@ test('the report gives the outcome, then flags, proof, checks, changes, decision
   const at = `checkpoint \`${scene.state.head?.slice(0, 10)}\``;
   expect(report.match(/(?<=^## ).*/gm)).toEqual(['Flags', 'Goal', 'Proof', 'Checks', 'Changes', 'Decisions', 'Cost']);
   for (const line of [
-    '**Done: checked and judged**',
+    '**Done with 2 flags: checked and judged**',
     '**Test deleted**',
     `The check \`npm test\` passed, on ${at}`,
     `The worker ran bash \`npm test\`: exit code 0, on ${at}`,

@@ -46,6 +46,7 @@ export async function machine(
     ...{ NIGHTJAR_HOME: data, OPENAI_API_KEY: KEY, OPENAI_BASE_URL: model.url },
     // No test may find the machine's own engine.
     DOCKER_HOST: `unix://${root}/no-docker`,
+    DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${root}/no-bus`,
   };
 
   const children: ChildProcess[] = [];

@@ -20,7 +20,11 @@ test("the person's overnight edits survive, in other files and in the same one",
     'added.txt': 'added',
     'same.txt': 'agreed',
   });
-  expect(await run.accept()).toEqual({ written: ['both.txt', 'new/a.txt', 'old/gone.txt'], left: [], reminders: [] });
+  expect(await run.accept()).toEqual({
+    written: ['both.txt', 'new/a.txt', 'old/gone.txt'],
+    left: [],
+    reminders: [expect.stringMatching(/edits to both.txt are merged in/)],
+  });
   expect(textAt(origin, 'both.txt')).toBe(lines({ 2: 'run', 17: 'person' }));
   expect(textAt(origin, 'mine.txt')).toBe('edited');
   expect(fs.readdirSync(origin)).toEqual(['added.txt', 'both.txt', 'mine.txt', 'new', 'same.txt']);
@@ -114,21 +118,59 @@ test('a file keeps its permissions, and takes only the executable bit from the r
 test('protected paths never come back, at any depth and in any spelling', async () => {
   const { origin, start } = project({ '.gitignore': 'out\n' });
   const run = await start();
-  const paths = [
-    '.git/hooks/pre-commit',
-    'a/.GIT/config',
-    'b/.git',
-    'c/GIT~1/x',
-    'd/.git./x',
-    'e/.g\u200cit/x',
-    '.Codex/x',
-    '.agents/x',
-  ];
+  const paths = ['.git/hooks/pre-commit', 'a/.GIT/config', 'b/.git', 'c/GIT~1/x', 'd/.git./x', 'e/.g\u200cit/x'];
   put(run.root, Object.fromEntries([...paths, 'out/.git/config', 'out/ok'].map((path) => [path, 'x'])));
   expect(await run.changed()).toEqual([]);
-  for (const path of paths) await expect(run.accept({ paths: [path] })).rejects.toThrow('no change');
+  for (const path of paths)
+    await expect(run.accept({ paths: [path] })).rejects.toThrow(/no change|never brings it back/);
   await run.accept({ paths: ['out'] });
   expect(Object.keys(contentsOf(origin))).toEqual(['/.gitignore', '/out/ok']);
+});
+
+test("another agent's folders come back only by name, in any spelling, and a git directory that was written is named", async () => {
+  const { origin, start } = project({ '.agents/skill.md': 'old' });
+  commitAll(join(origin, 'nested'), { a: 'a' });
+  const run = await start();
+  commitAll(join(run.root, 'nested'), { a: 'b' });
+  put(run.root, { '.agents/skill.md': 'new', '.Codex./x': 'x' });
+  fs.mkdirSync(join(run.root, 'uploads'));
+  expect(await run.accept()).toMatchObject({
+    written: ['nested/a'],
+    left: [{ path: 'nested/.git', onlyInCopy: true }, { path: '.Codex./x' }, { path: '.agents/skill.md' }],
+    reminders: ['Empty folders do not come back: uploads.'],
+  });
+  await run.accept({ paths: ['.agents/skill.md'] });
+  expect(textAt(origin, '.agents/skill.md')).toBe('new');
+});
+
+test('accepting more leaves what the person has put back, however the run had changed it', async () => {
+  const { origin, start } = project({ edited: 'old', removed: 'old', moved: lines(), later: 'old' });
+  const run = await start();
+  put(run.root, { edited: 'new', removed: null, added: 'new', moved: null, renamed: lines(), later: 'new' });
+  await run.accept({ paths: ['edited', 'removed', 'added', 'renamed'] });
+  put(origin, { edited: 'old', removed: 'old', added: null, moved: lines(), renamed: null });
+  put(run.root, { edited: 'newer' });
+  const { written, left } = await run.accept();
+  expect([written, left.map(({ path }) => path)]).toEqual([['later'], ['added', 'edited', 'removed', 'renamed']]);
+  await expect(run.accept()).rejects.toThrow(/you accepted added, .* and then put that back/);
+  expect((await run.accept({ paths: ['edited'] })).written).toEqual(['edited']);
+  expect(fs.readdirSync(origin)).toEqual(['edited', 'later', 'moved', 'removed']);
+});
+
+test("a tool's cache among the dependencies is no edit, and an edit outlasts the next goal's install", async () => {
+  const run = await project({ 'node_modules/a/index.js': 'a', 'node_modules/a/tsconfig.tsbuildinfo': '1' }).start();
+  const caches = [
+    'a/tsconfig.tsbuildinfo',
+    'a/.cache/x',
+    'a/.vite/deps/x.js',
+    'a/.eslintcache',
+    '.tmp/x',
+    'b.tsbuildinfo',
+  ];
+  put(run.root, Object.fromEntries(caches.map((path) => [`node_modules/${path}`, '2'])));
+  expect(await run.workspace.editedDependencies([0])).toEqual([]);
+  put(run.root, { 'node_modules/a/index.js': 'b' });
+  expect(await run.workspace.editedDependencies([0, Date.now() + 1000])).toEqual(['node_modules/a/index.js']);
 });
 
 test('what runs by itself or points outside comes back only by its own name', async () => {
@@ -210,11 +252,11 @@ test('edits to installed dependencies are found, and installs and caches are not
   put(run.root, { '.venv/lib/site-packages/six.py': 'new', '.venv/lib/site-packages/added.py': '', 'src/a.js': 'new' });
   fs.utimesSync(join(modules, 'forged/i.js'), 1e9, 1e9);
   fs.chmodSync(join(modules, 'chmod/i.js'), 0o755);
-  expect(await run.workspace.editedDependencies(0)).toEqual([
+  expect(await run.workspace.editedDependencies([0])).toEqual([
     '.venv/lib/site-packages/six.py',
     ...['edited', 'forged', 'replaced'].map((name) => `node_modules/${name}/i.js`),
   ]);
-  expect(await run.workspace.editedDependencies(Date.now() + 1)).toEqual([]);
+  expect(await run.workspace.editedDependencies([Date.now() + 1])).toEqual([]);
 });
 
 test('a second accept takes back what the run has undone or renamed since the first', async () => {
@@ -266,7 +308,7 @@ test('what an earlier accept wrote and the run has undone is listed as the folde
   put(run.root, { edited: 'c', removed: null, '.envrc': 'd' });
   await run.accept({ paths: ['.', '.envrc'] });
   await run.workspace.restore(run.first);
-  expect(await run.workspace.undone(run.first, await run.now())).toMatchObject([
+  expect((await run.workspace.sinceAccepted(run.first, await run.now())).undone).toMatchObject([
     { path: '.envrc', status: 'deleted', heldBack: 'runs-by-itself' },
     { path: 'edited', status: 'modified' },
     { path: 'removed', status: 'added' },

@@ -198,7 +198,9 @@ test('a file past the limit is reported and not read, and accept says that it st
     changedAt: ctimeAt(run.root, 'a.txt'),
     skipped: [{ path: 'a.txt', reason: 'too-large' }],
   });
-  expect((await run.accept()).left).toEqual([{ path: 'a.txt', reason: expect.stringContaining('too large') }]);
+  expect((await run.accept()).left).toEqual([
+    { path: 'a.txt', reason: expect.stringContaining('too large'), onlyInCopy: true },
+  ]);
   expect(textAt(origin, 'a.txt')).toBe('a');
   await run.workspace.restore(run.first);
   expect(fs.statSync(join(run.root, 'a.txt')).size).toBe(1);

@@ -73,7 +73,7 @@ test.each([false, true])(
   },
 );
 
-test('the estimate gives the size, the free space, the largest entries and the secrets', async () => {
+test('the estimate gives the size, the free space and the largest entries', async () => {
   const { specOf } = project({
     'big/a': 'x'.repeat(900),
     'big/b': 'x'.repeat(100),
@@ -82,7 +82,7 @@ test('the estimate gives the size, the free space, the largest entries and the s
     'skip/d': 'x',
   });
   const estimate = await estimateCopy(specOf({ exclude: ['skip'] }), signal);
-  expect(estimate).toMatchObject({ files: 3, bytes: 1002, secrets: ['api/.env'] });
+  expect(estimate).toMatchObject({ files: 3, bytes: 1002 });
   expect(estimate.largest).toEqual([
     { path: 'big', bytes: 1000 },
     { path: 'c', bytes: 2 },
@@ -159,7 +159,7 @@ test.each([false, true])('a fork has its own files, history and outputs (from in
 
   expect(await fork.checkpoint()).toEqual({ id: last });
   expect(await fork.newIgnored()).toEqual(['node_modules/x/i.js', 'out']);
-  expect(await fork.editedDependencies(0)).toEqual(['node_modules/x/i.js']);
+  expect(await fork.editedDependencies([0])).toEqual(['node_modules/x/i.js']);
   expect(fs.existsSync(join(fork.root, '.env'))).toBe(false);
   await fork.restore(run.first);
   expect([textAt(fork.root, 'a.txt'), textAt(run.root, 'a.txt')]).toEqual(['old', 'new']);

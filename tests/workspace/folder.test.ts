@@ -80,7 +80,7 @@ test('a run names the .env files that it left out, and git does not print a trac
   commitAll(m);
   writeFiles(m.project, { 'api/.env.local': '' });
   const { stderr } = await m.cli('run', ...m.flags());
-  expect(stderr).toMatch(/Left out of the copy.*: \.env, api\/\.env\.local\. To expose/);
+  expect(stderr).toMatch(/Hidden from the run.*: \.env, api\/\.env\.local\. To expose/);
   expect(stderr).toMatch(/\.git holds versions of hidden files/);
   expect(m.model.of('worker')[1]?.last).toContain('+b');
   expect(m.model.of('worker')[1]?.body).not.toContain('canary');

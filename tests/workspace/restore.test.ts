@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { commitAll, contentsOf, git, lines, modeAt, project, put, textAt } from './fixture.ts';
+import { commitAll, contentsOf, git, lines, modeAt, project, put, signal, textAt } from './fixture.ts';
 
 test('a restore can be undone, and leaves ignored and unchanged files untouched', async () => {
   const run = await project({ '.gitignore': 'out\n', 'a.txt': 'old', 'same.txt': 'same' }).start();
@@ -15,12 +15,14 @@ test('a restore can be undone, and leaves ignored and unchanged files untouched'
   expect(fs.statSync(join(run.root, 'same.txt')).ctimeMs).toBe(ctimeMs);
 });
 
-test('chosen paths are restored alone, whatever now stands in their way', async () => {
-  const run = await project({ '.gitignore': '*.log\n', 'test/a.js': 'a', 'b.js': 'b', 'src.js': 'old' }).start();
+test('chosen paths of a delivery are put back alone, whatever now stands in their way', async () => {
+  const { base, start } = project({ 'test/a.js': 'a', 'b.js': 'b', 'src.js': 'old' });
+  const run = await start();
   put(run.root, { test: null, 'b.js': null });
   put(run.root, { test: { link: 'elsewhere' }, 'b.js/x.log': '', 'src.js': 'new', 'added.js': '' });
-  await run.workspace.restore(run.first, ['test/a.js', 'b.js', 'added.js']);
-  expect(await run.changed()).toEqual(['modified src.js']);
+  const delivery = await run.workspace.deliver(join(base, 'delivery'), run.first, signal);
+  await delivery.overwrite(run.first, ['test/a.js', 'b.js', 'added.js']);
+  expect(contentsOf(delivery.root)).toEqual({ '/test/a.js': '100644 a', '/b.js': '100644 b', '/src.js': '100644 new' });
 });
 
 test('in place, a wipe is restored apart from ignored files, and a private file comes back private', async () => {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseInput } from '#shared/errors';
+import { expectKnownArguments, parseInput } from '#shared/errors';
 import type { Outcome } from '../../permission/outcome.ts';
 import type { Agent, Tool, Toolset } from '../types.ts';
 
@@ -21,8 +21,11 @@ export function defineTool<S extends z.ZodObject>(
   const given = ([key, value]: [string, unknown]) => parameters.required?.includes(key) || Boolean(value);
   return {
     spec: { name, description, parameters },
-    run: async (args, caller, words) =>
-      run(parseInput(schema, Object.fromEntries(Object.entries(args).filter(given))), caller, words),
+    async run(all, caller, words) {
+      const args = Object.fromEntries(Object.entries(all).filter(given));
+      expectKnownArguments(args, Object.keys(schema.shape));
+      return run(parseInput(schema, args), caller, words);
+    },
   };
 }
 

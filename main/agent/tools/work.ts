@@ -1,17 +1,39 @@
 import * as z from 'zod';
+import { expectKnownArguments } from '#shared/errors';
 import type { LocalCall } from '#shared/local-call';
 import type { Gate } from '../../permission/gate.ts';
+import { failed } from '../../permission/outcome.ts';
 import type { Tool } from '../types.ts';
 import { defineTool } from './define.ts';
 
 const text = z.string();
 const count = z.int().positive().optional();
 const names = z.array(text).optional();
-const needs = z.preprocess(
-  (value) =>
-    value && typeof value === 'object' ? Object.fromEntries(Object.entries(value).filter(([, list]) => list)) : value,
-  z.object({ hosts: names, read: names, write: names }),
-);
+const needed = z.object({ hosts: names, read: names, write: names });
+const needs = z.preprocess((value) => {
+  if (!value || typeof value !== 'object' || Array.isArray(value)) return value;
+  const given = Object.fromEntries(Object.entries(value).filter(([, list]) => list));
+  expectKnownArguments(given, Object.keys(needed.shape));
+  return given;
+}, needed);
+
+/** The person will read it and run it, so it is short and has nothing that a screen could hide. */
+const commandForPerson = text
+  .trim()
+  .max(500, 'The command is over 500 characters. Put it in a script of the project')
+  .regex(/^[^\p{C}\p{Zl}\p{Zp}]*$/u, 'The command must be one line of visible characters');
+
+export const afterAcceptTool = (gate: Gate): Tool =>
+  defineTool(
+    'after_accept',
+    'Name the one command, such as an install or a build, that makes the ignored files which the checks need. ' +
+      'The person runs it after accepting, and the host before the last checks. Empty withdraws it.',
+    z.object({ command: commandForPerson, needs: needs.optional() }),
+    ({ command, needs }, { kind }, words) =>
+      kind === 'subagent'
+        ? failed('Only the worker names that command.')
+        : gate.local({ tool: 'after_accept', command }, needs, words),
+  );
 
 /** The tools that act on the world. Each goes through the gate. */
 export function workTools(gate: Gate): Tool[] {

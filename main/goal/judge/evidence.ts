@@ -1,5 +1,4 @@
 import type { EventData, RunEvent } from '#shared/events';
-import type { Flag } from '#shared/flags';
 import { headAndTail } from '#shared/text';
 
 export const OUTPUT_CHARS = 6000;
@@ -34,7 +33,8 @@ const nothing = () => ({
   actions: new Map<string, number>(),
   /** The latest result of each kind for each check. */
   checks: [] as Check[],
-  flags: undefined as { seq: number; flags: Flag[] } | undefined,
+  /** The `seq` by which the flags are cited. */
+  flagsSeq: undefined as number | undefined,
   messages: [] as string[],
 });
 
@@ -64,7 +64,7 @@ export class Evidence {
         this.#makeStale(event.seq);
         break;
       case 'workspace/flags':
-        held.flags = { seq: event.seq, flags: event.data.flags };
+        held.flagsSeq = event.seq;
         break;
       case 'message':
         if (event.source.kind !== 'human') break;
@@ -102,7 +102,7 @@ export class Evidence {
     if (held.actions.size < ACTIONS_KEPT || held.actions.has(action)) held.actions.set(action, seq);
   }
 
-  #addCheck({ seq, data: { kind, command, exitCode, timedOut, output } }: RunEvent<'check/result'>): void {
+  #addCheck({ seq, data: { kind, command, exitCode, timedOut, output, delivery } }: RunEvent<'check/result'>): void {
     if (kind === 'setup') return;
     const { held } = this;
     held.checks = held.checks.filter((check) => check.command !== command || check.kind !== kind);
@@ -115,7 +115,7 @@ export class Evidence {
       exitCode,
       timedOut,
       output: headAndTail(output, OUTPUT_CHARS),
-      stale: false,
+      stale: kind === 'baseline' && delivery === true,
     });
   }
 

@@ -35,7 +35,7 @@ export async function judge({ state, workspace, ask }: JudgeInput, evidence: Evi
   const { goal, goalStart: from, head: to } = state;
   if (!goal || !from || !to) throw new NightjarError('illegal', 'There is no goal to judge.');
   const words = `${goal.objective}\n${goal.personsWording ?? ''}`;
-  const flagged = evidence.held.flags?.flags.map((flag) => flag.path) ?? [];
+  const flagged = state.fileFlags.map((flag) => flag.path);
   const files = await readFiles(workspace, { from, to }, words, flagged);
 
   let room = roomIn(state.config.models.judge.contextTokens ?? ASSUMED_WINDOW);

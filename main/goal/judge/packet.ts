@@ -1,6 +1,7 @@
 import type { FileChange } from '#shared/changes';
 import type { Flag } from '#shared/flags';
 import type { Goal } from '#shared/goal';
+import { flagsOf } from '#shared/proof';
 import type { RunState } from '#shared/state';
 import { headAndTail, plural } from '#shared/text';
 import { type Call, type Evidence, OUTPUT_CHARS } from './evidence.ts';
@@ -26,11 +27,11 @@ function countsOf<E>(entries: E[], keyOf: (entry: E) => string): [string, number
   return [...counts];
 }
 
-function partsOf({ held }: Evidence, { changes, patches, atStart }: Files) {
+function partsOf({ held }: Evidence, { changes, patches, atStart }: Files, allFlags: Flag[]) {
   const isStale = (call: Call) => call.seq < held.staleBefore;
   return {
     flags: listing<Flag, Flag>(
-      held.flags?.flags ?? [],
+      allFlags,
       (flag) => flag,
       (path, flags) => countsOf(flags, (f) => f.kind).map(([kind, n]) => ({ kind, path, detail: plural(n, 'flag') })),
     ),
@@ -73,17 +74,14 @@ function partsOf({ held }: Evidence, { changes, patches, atStart }: Files) {
 }
 
 /** The judge's one user message. It is over `tokens` only if the goal and the least of every part are. */
-export function packetOf(
-  { goal, start, goalStart }: RunState & { goal: Goal },
-  evidence: Evidence,
-  source: Files,
-  tokens: number,
-) {
+export function packetOf(state: RunState & { goal: Goal }, evidence: Evidence, source: Files, tokens: number) {
+  const { goal, start, goalStart, afterAccept } = state;
+  const allFlags = flagsOf(state);
   const { objective, personsWording, checks: commands } = goal;
   const asked = { objective, personsWording, checks: commands };
   const { held } = evidence;
-  const parts = partsOf(evidence, source);
-  let left = tokens - tokensOf(asked) - FRAME_TOKENS - tokensOf(parts.checks.at(0));
+  const parts = partsOf(evidence, source, allFlags);
+  let left = tokens - tokensOf([asked, afterAccept]) - FRAME_TOKENS - tokensOf(parts.checks.at(0));
   const take = <T>(part: Part<T>, most: number): T => {
     const value = fitted(part, Math.min(most, left));
     left -= tokensOf(value);
@@ -118,7 +116,7 @@ export function packetOf(
   const records = [
     ...calls.toReversed(),
     { seq: evidence.checkpoint.seq, kind: 'diff', stale: false, files, patch: patches.join('') },
-    ...(held.flags ? [{ seq: held.flags.seq, kind: 'flags', stale: false, flags }] : []),
+    ...(held.flagsSeq ? [{ seq: held.flagsSeq, kind: 'flags', stale: false, flags }] : []),
     ...checks,
   ];
   return {
@@ -126,6 +124,7 @@ export function packetOf(
     personsMessages: messages.length > 0 ? messages.toReversed() : undefined,
     filesAtStart: atStart.length > 0 ? atStart : undefined,
     earlierActions: actions.length > 0 ? actions : undefined,
+    afterAccept: afterAccept?.command,
     evidence: records,
     leftOut: [
       ...(start === goalStart ? [] : [EARLIER_WORK]),
@@ -135,7 +134,7 @@ export function packetOf(
       ...missing(source.atStart.length - atStart.length, 'files that the goal names'),
       ...missing(held.messages.length - messages.length, 'earlier messages of the person'),
       ...(files.length < source.changes.length ? ['the names of files that are counted by folder'] : []),
-      ...(flags.length < (held.flags?.flags.length ?? 0) ? ['the details of flags that are counted by folder'] : []),
+      ...(flags.length < allFlags.length ? ['the details of flags that are counted by folder'] : []),
     ],
   };
 }

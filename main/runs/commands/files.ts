@@ -1,10 +1,14 @@
+import type { Accepted } from '#shared/changes';
 import { NightjarError } from '#shared/errors';
 import { HOST, type Human } from '#shared/source';
-import { proofHolds } from '#shared/view';
-import { checkpoint, NOT_STORED } from '../../goal/checkpoint.ts';
+import { listed } from '#shared/text';
+import { checkpoint } from '../../goal/checkpoint.ts';
 import { takeLock } from '../../log/lock.ts';
 import { removeTree } from '../../workspace/files.ts';
 import type { Workspace } from '../../workspace/types.ts';
+import { DEMO_URL } from '../demo/model.ts';
+import { makeRoomForCommand } from '../disk/reserve.ts';
+import { removeDeadRehearsals, removeDemoProject } from '../leftovers.ts';
 import type { OpenRun } from '../open-run.ts';
 import { rangeOf } from '../range.ts';
 import { expectRun } from '../read-run.ts';
@@ -30,14 +34,7 @@ export async function settledFiles(
   return { workspace, start, head: rangeOf(journal.state)?.[1] ?? start };
 }
 
-/** Git's tools show about 72 characters of the first line. */
-function commitMessage(objective: string): string {
-  const [subject = ''] = objective.split('\n', 1);
-  if (subject.length > 72) return `${subject.slice(0, 71).toWellFormed()}…\n\n${objective}`;
-  return `${subject}\n\n${objective.slice(subject.length).trim()}`;
-}
-
-async function discard(runs: Registry, run: OpenRun, human: Human): Promise<undefined> {
+export async function discard(runs: Registry, run: OpenRun, human: Human): Promise<undefined> {
   const parked = run.journal.state.stopped?.stop === 'parked';
   run.journal.append('workspace/discarded', human, {});
   if (parked) run.journal.append('run/stopped', HOST, { stop: 'paused', detail: 'You discarded the run.' });
@@ -45,47 +42,42 @@ async function discard(runs: Registry, run: OpenRun, human: Human): Promise<unde
   await Promise.all([run.paths.sandbox, run.paths.external, run.paths.scratch].map(removeTree));
 }
 
+function expectNothingLeft(left: Accepted['left']): void {
+  if (left.length === 0) return;
+  const paths = listed(left.map(({ path }) => path));
+  throw new NightjarError('would-lose-work', `The run is only partly accepted, and this would lose ${paths}.`);
+}
+
 export const fileCommands = {
-  accept: (runs, human, { paths, branch, ...seen }) =>
-    atRevision(runs, seen, async (run) => {
-      const { journal } = run;
-      const { inPlace, lastGoal, discarded } = journal.state;
-      if (inPlace && !branch)
-        throw new NightjarError('illegal', 'The run worked in place, so its changes are in the folder already.');
-      const { workspace, start, head } = await settledFiles(runs, run);
-      journal.append('workspace/accepting', human, { checkpoint: head, paths, branch });
-      const accepted = await workspace.accept(start, head, {
-        paths,
-        branch,
-        message: commitMessage(lastGoal?.objective ?? ''),
-      });
-      journal.append('workspace/accepted', HOST, accepted);
-
-      // The copy goes only when it holds nothing that the person could still want: no work to resume, and no file left.
-      const unstored = journal.state.flags.some(({ kind }) => kind === NOT_STORED);
-      const finished = lastGoal?.phase === 'complete' && proofHolds(journal.state);
-      const isAllTaken = accepted.left.length === 0 && !accepted.ignored && !unstored;
-      if (!discarded && finished && isAllTaken) await discard(runs, run, human);
-      return accepted;
-    }),
-
-  discard: (runs, human, seen) =>
+  discard: (runs, human, { force, ...seen }) =>
     atRevision(runs, seen, (run) => {
       expectStopped(run);
+      const { accepted, discarded } = run.journal.state;
+      if (!force && !discarded) expectNothingLeft(accepted?.left.filter(({ onlyInCopy }) => onlyInCopy) ?? []);
       return discard(runs, run, human);
     }),
 
   // It does not open the run, so that one with a damaged log can be removed too.
-  remove: async (runs, _, { runId }) => {
+  remove: async (runs, _, { runId, force }) => {
     const paths = runs.paths(runId);
     expectRun(paths);
     if (runs.driver(runId)) throw new NightjarError('illegal', 'The run is going. Pause it first.');
+    makeRoomForCommand(paths.dataDir);
+    const state = await runs.read(runId).then(
+      ({ view }) => view.state,
+      () => undefined,
+    );
+    if (!force && state && !state.discarded && !state.inPlace) expectNothingLeft(state.accepted?.left ?? []);
     const release = takeLock(paths.dir);
     try {
-      await removeTree(paths.dir);
+      // The log goes last, so that a run whose removal was cut short is still listed.
+      for (const folder of [paths.workspace, paths.sandbox, paths.external, paths.scratch, paths.dir])
+        await removeTree(folder);
     } finally {
       release();
     }
+    await removeDeadRehearsals(paths.dataDir);
+    if (state?.config.models.worker.baseUrl === DEMO_URL) await removeDemoProject(runs, state.origin);
     runs.host.emit({ runId, kind: 'changed' });
     return undefined;
   },

@@ -7,6 +7,7 @@ import { HOST, type Human } from '#shared/source';
 import { changeGoal, type GoalFields, given, newGoal } from '../../goal/change.ts';
 import { checkedModels, expectJudgeable, logCreation, makeRunFolder, newRunId, planRun } from '../create.ts';
 import { demoInput } from '../demo/project.ts';
+import { removeDeadRehearsals } from '../leftovers.ts';
 import type { OpenRun } from '../open-run.ts';
 import type { Registry } from '../registry.ts';
 import { atRevision, configure, expectFiles, expectStopped, go, resumeGoal } from './steps.ts';
@@ -51,6 +52,7 @@ function edit({ journal }: OpenRun, human: Human, change: GoalEdit, config = jou
 
 const start: Handler<'start'> = async (runs, human, input) => {
   const plan = planRun(runs.host, input);
+  await removeDeadRehearsals(runs.host.dataDir);
   const runId = newRunId(runs.host.clock.now());
   makeRunFolder(runs.paths(runId));
   await runs.with(runId, (run) => {
@@ -72,6 +74,9 @@ function resume(runs: Registry, run: OpenRun, human: Human, input: Command<'resu
     budgets: { ...before.budgets, ...given(budgets) },
     profile,
     models: checkedModels(models),
+    // An endpoint that the app has set takes no key from a command line.
+    keyGivenFor:
+      input.keyGivenFor ?? (models.worker.baseUrl === before.models.worker.baseUrl ? before.keyGivenFor : null),
   };
   const terms = { objective, checks, setup, maxRounds };
   const newCap = goal && goal.phase !== 'complete' && (maxRounds ?? goal.maxRounds) !== goal.maxRounds;

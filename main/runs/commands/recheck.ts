@@ -1,7 +1,7 @@
 import { NightjarError } from '#shared/errors';
 import { Halt } from '#shared/halt';
-import { runChecks } from '../../goal/checks.ts';
 import { completion } from '../../goal/controller.ts';
+import { prove } from '../../goal/proof/prove.ts';
 import type { Work } from '../driver.ts';
 import { readyWorkspace } from '../workspace-of.ts';
 import { atRevision, dropPastEndTime, expectFiles, expectStopped } from './steps.ts';
@@ -16,7 +16,7 @@ export const recheck: Handler<'recheck'> = async (runs, human, seen) => {
     dropPastEndTime(runs, run, human);
     const work: Work = async (bench) => {
       await readyWorkspace(bench);
-      await runChecks(bench, goal.checks);
+      await prove(bench, goal, { afresh: true });
       return new Halt('idle', 'The checks have run.');
     };
     const standing = () =>

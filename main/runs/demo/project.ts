@@ -5,6 +5,8 @@ import { dirname, join } from 'node:path';
 import type { Command } from '#shared/commands';
 import { DEMO_URL } from './model.ts';
 
+export const DEMO_PREFIX = 'nightjar-demo-';
+
 // In shell, because that is the one language that every sandbox has.
 const FILES = {
   'invoices/total.sh': `#!/bin/sh
@@ -35,7 +37,7 @@ exit $failures
 
 /** Writes a small broken project to a temporary folder, with a file beside it that the sandbox does not show. */
 export function demoInput(): Command<'start'> {
-  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'nightjar-demo-')));
+  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), DEMO_PREFIX)));
   for (const [path, text] of Object.entries(FILES)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), text);

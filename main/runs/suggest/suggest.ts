@@ -1,5 +1,4 @@
 import { readdirSync } from 'node:fs';
-import { isSecretName } from '#shared/hidden';
 import { isInside } from '#shared/hosts';
 import type { Suggestions } from '#shared/view';
 import { commandsFor } from './commands.ts';
@@ -85,7 +84,6 @@ export function suggest(folder: string): Suggestions {
     ...commandsFor(names, read),
     hosts: firstOfEach(hosts, ({ host }) => host),
     services: firstOfEach(services, ({ port }) => port),
-    envFiles: names.filter((name) => isSecretName(name) && read(name) !== undefined),
     isGit: names.includes('.git'),
   };
 }

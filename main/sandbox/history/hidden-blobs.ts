@@ -1,6 +1,6 @@
 // Finds the objects of a repository that hold some version of a hidden file.
 
-import { isSecretName } from '#shared/hidden';
+import { isEnvName } from '#shared/credentials';
 import { isHidden } from '../../workspace/hiding.ts';
 import { blobHash } from '../../workspace/merge.ts';
 import { nameOf } from '../../workspace/paths.ts';
@@ -29,8 +29,8 @@ async function secretsByName(store: ObjectStore, reader: () => Reader, record: s
   const found: Found[] = [
     ...Object.entries(known).filter(([, name]) => name !== SEEN && !(isChanged && name === ORPHAN)),
     ...committed,
-    ...staged.map(({ oid, path }): Found => [oid, nameOf(path)]).filter(([, name]) => isSecretName(name)),
-    ...onDisk.filter(([, name]) => isSecretName(name)),
+    ...staged.map(({ oid, path }): Found => [oid, nameOf(path)]).filter(([, name]) => isEnvName(name)),
+    ...onDisk.filter(([, name]) => isEnvName(name)),
   ];
   const seen = [...store.parts.map(({ name }) => name), ...store.indexes.keys()].map((name) => [name, SEEN]);
   const entries = Object.fromEntries([...seen, ...found]);

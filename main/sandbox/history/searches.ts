@@ -1,5 +1,5 @@
 // The ways to tell that an object was a hidden file: by the name that a tree gives it, by its path, or by its look.
-import { isSecretName } from '#shared/hidden';
+import { isEnvName } from '#shared/credentials';
 import type { RawPath } from '../../workspace/paths.ts';
 import { sizesOf, streamBlobs } from '../../workspace/trees.ts';
 import { type ObjectStore, oidBytes, type Part } from './object-store.ts';
@@ -46,7 +46,7 @@ export async function envFilesIn(store: ObjectStore, reader: Reader, parts: Part
       text = text.slice(-OVERLAP) + chunk.toString('latin1');
       orphans = orphans.filter((oid) => !text.includes(oid));
       for (const [, before, rest, oid = ''] of text.matchAll(entry))
-        if (isSecretName(`${before}${rest}`)) found.set(oid, `${before}${rest}`);
+        if (isEnvName(`${before}${rest}`)) found.set(oid, `${before}${rest}`);
     }
   }
   if (trees.length > 0)

@@ -1,7 +1,7 @@
 // What is hidden, in the terms of one repository.
 import { readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { isSecretName } from '#shared/hidden';
+import { isEnvName } from '#shared/credentials';
 import { type Hiding, pathsInside } from '../../workspace/hiding.ts';
 import { topAbove } from '../../workspace/repository.ts';
 import type { Rule } from '../access.ts';
@@ -33,7 +33,7 @@ export function secretsOf(rules: Rule[], files: string[], top: string, linked?: 
   ) as [string[], string[]];
   const hidden = files.filter((path) => !exposed.includes(path));
   return {
-    hidden: names([...closed, ...hidden.filter((path) => !isSecretName(basename(path)) && !lstat(path)?.isSocket())]),
+    hidden: names([...closed, ...hidden.filter((path) => !isEnvName(basename(path)) && !lstat(path)?.isSocket())]),
     exposed: names(exposed),
     files: hidden.flatMap((path) => {
       const stats = realPath(path) === path ? lstat(path) : undefined;

@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, type Stats } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { promisify } from 'node:util';
-import { removeTree } from '../../workspace/files.ts';
+import { removeTree, walk } from '../../workspace/files.ts';
 import { type Rule, ruleFor } from '../access.ts';
 import type { Backend } from '../backends/types.ts';
 import { entriesIn, homeOf, lstat, realPath, trace, within } from '../paths.ts';
@@ -21,6 +21,10 @@ interface Kind {
 const CHANGES = 'cache-changes';
 /** Linux does not let two overlays write to one folder. */
 const CHANGES_APART = 'cache-changes-apart';
+
+const COPIES = 'cache-copies';
+/** The folders of a run's sandbox that hold what its commands have put in package caches. */
+export const CACHE_FOLDERS = ['caches', CHANGES, COPIES];
 
 const PYTHON = ['pyproject.toml', 'requirements.txt', 'setup.py'];
 const GRADLE = ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'];
@@ -107,11 +111,22 @@ export async function cacheRule(
   if (rules.some((rule) => within(theirs, rule.path) && rule.access !== 'read')) return undefined;
 
   const changes = spec.cachesApart ? CHANGES_APART : CHANGES;
-  const source = join(trace(spec.stateDir).real, backend.overlays ? changes : 'cache-copies', name);
+  const source = join(trace(spec.stateDir).real, backend.overlays ? changes : COPIES, name);
   if (backend.overlays) mkdirSync(source, { recursive: true });
   else await copyCache(theirs, source, spec);
   const under = backend.overlays ? theirs : undefined;
   return { path: backend.mounts ? theirs : source, source, under, access: 'write', why: 'cache' };
+}
+
+/** Whether a command has written a file in a package cache after this time. */
+export async function cachesChangedSince(stateDir: string, time: number): Promise<boolean> {
+  let changed = false;
+  const visit = (_: string, stats: Stats) => {
+    changed ||= stats.isFile() && stats.ctimeMs > time;
+    return !changed;
+  };
+  for (const name of CACHE_FOLDERS) await walk(join(stateDir, name), visit);
+  return changed;
 }
 
 /** Makes what was changed apart the run's own, which must have none yet. If there is any, `unmount` is called first. */

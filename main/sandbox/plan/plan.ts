@@ -86,7 +86,7 @@ export async function makePlan(spec: BoundarySpec, backend: Backend, defer: Defe
 
   const git = findRepositories(spec, { rules, workdir, readable }, secrets);
   rules.push(...standIns(spec, { rules, scratch, mounts: backend.mounts }, git.configs));
-  const files = [...secrets.paths, ...(spec.leftOut?.() ?? [])];
+  const files = [...new Set([...secrets.paths, ...(spec.secrets?.() ?? [])])];
   const history = await hideHistory(spec, { wanted, rules, workdir, mounts: backend.mounts, files }, git.personsDirs);
   rules.push(...history.rules);
   access.advice.push(...history.advice, ...git.advice);

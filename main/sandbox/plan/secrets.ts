@@ -1,9 +1,9 @@
 // Working in place, the person's `.env` files and sockets have to be found, since a mount can hide only what it names.
 // A private copy is made without them. The same search finds the configuration of every repository.
 
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { isSecretName } from '#shared/hidden';
+import { isEnvName } from '#shared/credentials';
 import { entriesIn, lstat, realPath, within } from '../paths.ts';
 import { readEntries, writeEntries } from '../state-file.ts';
 import type { BoundarySpec } from '../types.ts';
@@ -25,7 +25,7 @@ async function find(root: string, dataDir: string): Promise<{ found: string[]; g
     if (isBare) addRepository(folder);
     for (const entry of entries) {
       if (!entry.isDirectory()) {
-        if (entry.isSocket() || isSecretName(entry.name)) found.push(join(folder, entry.name));
+        if (entry.isSocket() || isEnvName(entry.name)) found.push(join(folder, entry.name));
       } else if (entry.name === '.git') {
         addRepository(join(folder, entry.name));
       } else if (!SKIPPED.has(entry.name) && join(folder, entry.name) !== dataDir) {
@@ -49,7 +49,7 @@ const NO_SECRETS = { paths: [], madeByRun: [] as string[], remember: async () =>
  * What was hidden once stays hidden, whatever a command does to the link or the folder that led to it. `remember` notes
  * the files that the run made itself, which later boundaries leave alone until the person changes them.
  */
-export async function findSecrets({ workspace: { origin, root }, dataDir, stateDir }: BoundarySpec) {
+export async function findSecrets({ workspace: { origin, root }, dataDir, stateDir, secrets }: BoundarySpec) {
   const record = join(stateDir, 'git-configs.json');
   const seen = readEntries(record);
   // Only commands change a private copy, so it is searched once a run.
@@ -62,7 +62,7 @@ export async function findSecrets({ workspace: { origin, root }, dataDir, stateD
   const file = join(stateDir, 'secrets.json');
   const known = readEntries(file);
   const theirs = new Set(found.filter((path) => known[path] !== stampOf(path)));
-  const paths = [...theirs]
+  const paths = [...theirs, ...(secrets?.() ?? []).filter((path) => !isEnvName(basename(path)))]
     .flatMap((path) => realPath(path) ?? [])
     .filter((path) => within(root, path) && !lstat(path)?.isDirectory())
     .concat(Object.keys(known).filter((path) => known[path] === HIDDEN));

@@ -1,7 +1,7 @@
 // Folders that commands have to read hold a few files that they must not: each is hidden, or shown without its tokens.
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isSecretName } from '#shared/hidden';
+import { isEnvName } from '#shared/credentials';
 import { type Access, allows, type Rule, ruleFor } from '../access.ts';
 import { entriesIn, homeOf, lstat, realPath, rebase, unlockAbove } from '../paths.ts';
 import type { BoundarySpec } from '../types.ts';
@@ -19,7 +19,7 @@ const IN_PREFIX = ['etc/npmrc', 'etc/pip.conf', '.condarc', 'conf/settings.xml']
 function suspectsIn(folder: string, whole: boolean): string[] {
   return entriesIn(folder).flatMap((entry) => {
     const { name } = entry;
-    if (!entry.isDirectory()) return isSecretName(name) || isToolSettings(name) ? [join(folder, name)] : [];
+    if (!entry.isDirectory()) return isEnvName(name) || isToolSettings(name) ? [join(folder, name)] : [];
     const enter = whole ? !SKIPPED.has(name) : TOWARDS_SETTINGS.test(name) || folder.endsWith('/envs');
     return enter ? suspectsIn(join(folder, name), whole) : [];
   });
@@ -58,7 +58,7 @@ export function standIns(
     .flatMap(({ path, source }) => shown(path, realPath(source) ?? source));
   const made = paths.flatMap((path, index): Rule[] => {
     const hidden: Rule[] = [{ path, access: 'none', why: 'secret' }];
-    if (isSecretName(basename(path))) return hidden;
+    if (isEnvName(basename(path))) return hidden;
     const file = rebase(path, origin, root);
     unlockAbove(root, file);
     const text = isDirect(file) ? scrubbed(file) : undefined;

@@ -1,4 +1,4 @@
-import { FLAG_TITLES, type Flag } from '#shared/flags';
+import { type Flag, inOrder } from '#shared/flags';
 import { plural } from '#shared/text';
 import type { Workspace } from '../types.ts';
 import { isInstalled } from './paths.ts';
@@ -8,7 +8,6 @@ import { lostTests } from './tests.ts';
 import type { Finding } from './types.ts';
 
 const DETAIL_CHARS = 240;
-const KINDS = Object.keys(FLAG_TITLES);
 
 /** One flag for each package, because patching one can touch hundreds of files. */
 function editedPackages(paths: string[]): Finding[] {
@@ -27,22 +26,25 @@ function editedPackages(paths: string[]): Finding[] {
 
 /**
  * The warnings for a diff. `originals` are the tests and configuration to put back, as they were at `from`, before the
- * checks run once more. `since` is when the dependencies had been installed.
+ * checks run once more. `installedAt` are the times at which the dependencies had been installed.
  */
-export async function flagsOf(
+export async function flagsOfFiles(
   workspace: Workspace,
-  { from, to, since }: { from: string; to: string; since: number },
+  { from, to, installedAt }: { from: string; to: string; installedAt: number[] },
   checks: string[],
 ): Promise<{ flags: Flag[]; originals: string[] }> {
-  const [all, edited] = await Promise.all([workspace.versionedChanges(from, to), workspace.editedDependencies(since)]);
+  const [all, edited] = await Promise.all([
+    workspace.versionedChanges(from, to),
+    workspace.editedDependencies(installedAt),
+  ]);
   const changes = all.filter(({ change }) => !isInstalled(change.path) || !isInstalled(change.oldPath ?? change.path));
   const readings = await readingsOf(workspace, from, changes, checks);
   const lost = lostTests(readings.map(({ suite }) => suite));
-  const flags = [...editedPackages(edited), ...readings.flatMap(({ findings }) => findings), ...lost]
-    .sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind))
-    .map((flag) => ({
+  const flags = inOrder([...editedPackages(edited), ...readings.flatMap(({ findings }) => findings), ...lost]).map(
+    (flag) => ({
       ...flag,
       detail: shortened(withoutSecrets(flag.detail.slice(0, 100 * DETAIL_CHARS)), DETAIL_CHARS),
-    }));
+    }),
+  );
   return { flags, originals: [...new Set(readings.flatMap(({ originals }) => originals))].sort() };
 }

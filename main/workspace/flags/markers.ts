@@ -1,6 +1,6 @@
+import { isCredentialPath, secretsIn } from '#shared/credentials';
 import type { FlagKind } from '#shared/flags';
 import { isGenerated, isTest, type Language, languageOf } from './paths.ts';
-import { secretsIn } from './secrets.ts';
 import { beyond, lineAt, viewsOf } from './syntax.ts';
 import type { Edit, Finding } from './types.ts';
 
@@ -140,11 +140,14 @@ export function addedMarkers(edit: Edit): Finding[] {
   });
 }
 
-export function addedSecrets({ path, before, after }: Edit): Finding[] {
+export function addedSecrets({ path, status, before, after }: Edit): Finding[] {
   const known = new Set(secretsIn(before).map(({ secret }) => secret));
   const added = secretsIn(after).filter(({ secret }) => !known.has(secret));
   const [first] = added;
-  if (!first) return [];
+  if (!first) {
+    const isNewCredential = status === 'added' && isCredentialPath(path, () => after);
+    return isNewCredential ? [{ kind: 'secret-added', path, detail: 'It is named like a credential file' }] : [];
+  }
   const others = andMore(new Set(added.map(({ index }) => index)).size);
   return [
     { kind: 'secret-added', path, detail: `Line ${lineAt(after, first.index)} looks like ${first.what}${others}` },

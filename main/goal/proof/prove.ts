@@ -1,0 +1,189 @@
+// The checks count only when they pass on the delivery, so that the proof depends on nothing that does not come back.
+import { type Flag, runFlag } from '#shared/flags';
+import type { Goal } from '#shared/goal';
+import { checksPass } from '#shared/proof';
+import { type CheckRecord, passed } from '#shared/state';
+import { listed } from '#shared/text';
+import { cachesChangedSince } from '../../sandbox/plan/caches.ts';
+import type { Differences } from '../../workspace/compare.ts';
+import { addFlags, checkpoint, raiseFlags } from '../checkpoint.ts';
+import type { Bench } from '../types.ts';
+import { type CheckResult, describeFailure, NoDelivery, runAll } from './checks.ts';
+import { checkDelivery, checkOriginals, withDelivery } from './delivery.ts';
+
+const MAX_FAILURES_TOLD = 3;
+const MOST_NAMED = 10;
+
+/** Why the checks do not pass, for the worker. */
+type Failure = string;
+
+/** `runsOwn` are the files that had to be as the run has them, and not as a plain accept leaves them. */
+type Passed = { flags: Flag[]; runsOwn: string[] };
+
+const failuresIn = (results: CheckResult[]): Failure =>
+  results
+    .filter((result) => !passed(result))
+    .slice(0, MAX_FAILURES_TOLD)
+    .map(describeFailure)
+    .join('\n\n');
+
+const latestTime = (records: CheckRecord[]) => Math.max(0, ...records.map(({ time }) => time));
+
+/** Flags each result that disagrees with an earlier one on the same files. */
+function flagFlaky(bench: Bench, results: CheckResult[], earlier: Omit<CheckResult, 'output' | 'refusals'>[]): void {
+  const disagrees = (result: CheckResult) =>
+    earlier.some(
+      (other) =>
+        other.command === result.command && other.checkpoint === result.checkpoint && passed(other) !== passed(result),
+    );
+  const lasting = results
+    .filter((result) => result.kind === 'round' && disagrees(result))
+    .map(({ command }) => runFlag('flaky-check', `It both passed and failed on the same files: ${command}`));
+  if (lasting.length > 0) addFlags(bench, { lasting });
+}
+
+/** Whether every check has passed on the files as they are. Ignored files count. A failure is never taken as read. */
+async function passesStand({ journal: { state }, workspace }: Bench, goal: Goal): Promise<boolean> {
+  const covers = goal.checks.every((command) =>
+    state.checks.some((check) => check.command === command && !check.stale),
+  );
+  return covers && checksPass(state) && !(await workspace.touchedSince(latestTime(state.checks)));
+}
+
+async function checkWorkersFiles(bench: Bench, { checks }: Goal): Promise<CheckResult[]> {
+  const { journal, workspace } = bench;
+  const { head: before = '', checks: latest, earlierChecks } = journal.state;
+  const earlier = earlierChecks.filter(({ delivery, checkpoint }) => !delivery && checkpoint === before);
+  const isAsBefore = earlier.length > 0 && !(await workspace.touchedSince(latestTime(latest), { butCaches: true }));
+  const results = await runAll(bench, { kind: 'round' }, checks);
+  if (isAsBefore) flagFlaky(bench, results, earlier);
+
+  // A formatter or a generator among them may have rewritten what an earlier check passed on.
+  const { head: after = '' } = journal.state;
+  if (results.length === 1 || !results.every(passed) || after === before) return results;
+  const rewritten = (await workspace.changes(before, after)).some(({ status }) => status !== 'added');
+  return rewritten ? runAll(bench, { kind: 'round' }, checks) : results;
+}
+
+/** In place the run's files are the delivery. They also stand in for one that cannot be made. */
+async function checkAgain(bench: Bench, goal: Goal, flags: Flag[]): Promise<Failure | Passed> {
+  const earlier = bench.journal.state.earlierChecks.filter(({ delivery }) => !delivery);
+  const results = await runAll(bench, { kind: 'round', delivery: true }, goal.checks);
+  flagFlaky(bench, results, earlier);
+  const failures = failuresIn(results);
+  return failures
+    ? `The checks passed, and then failed when they ran a second time.\n\n${failures}`
+    : { flags, runsOwn: [] };
+}
+
+function explain({ missing, different, extra }: Differences, failures: Failure): Failure {
+  const line = (what: string, paths: string[]) => paths.length > 0 && `- ${what}: ${listed(paths, 2 * MOST_NAMED)}`;
+  const lines = [
+    line('Only in your workspace', missing),
+    line('Different there', different),
+    line('Only there', extra),
+  ].filter(Boolean);
+  return [
+    "The checks pass in your workspace but not on the delivery: the person's folder once they accept, with their own package caches. " +
+      'Ignored files, empty folders and what you installed do not come back.',
+    lines.length > 0
+      ? lines.join('\n')
+      : 'No file differs, so a check is flaky or needs something that you left in a cache.',
+    'Make the work depend only on what comes back. If one command, such as an install or a build, makes what is lacking ' +
+      'from the delivered files, name it with after_accept.',
+    failures,
+  ].join('\n\n');
+}
+
+/** `earlier` are the results from before this proof began. */
+async function checkPlainDelivery(bench: Bench, goal: Goal, earlier: CheckRecord[]) {
+  const { journal, boundaries } = bench;
+  const { earlierChecks, afterAccept, baselineAt = 0 } = journal.state;
+  return withDelivery(bench, async (delivery, place) => {
+    const results = await checkDelivery(bench, goal, delivery, place);
+    const { heldBack, personsEdits, conflicts, folderChangedAt } = delivery;
+    const isAsRun = heldBack.length + personsEdits.length === 0;
+    // With no command to change it, a delivery that passes has only what the worker's files had when they failed.
+    const isComparable = (record: CheckRecord) =>
+      record.time > folderChangedAt && (record.delivery || (!passed(record) && !goal.setup && !afterAccept));
+    if (isAsRun) flagFlaky(bench, results, earlier.filter(isComparable));
+    if (results.every(passed)) return { heldBack, personsEdits, conflicts };
+
+    const differences = await delivery.differences();
+    const isSame = Object.values(differences).flat().length === 0;
+    if (isSame && !(await cachesChangedSince(boundaries.spec.stateDir, baselineAt)))
+      flagFlaky(
+        bench,
+        results,
+        earlierChecks.filter((record) => !record.delivery),
+      );
+    return { heldBack, personsEdits, conflicts, failure: explain(differences, failuresIn(results)) };
+  });
+}
+
+/** What accept holds back, and what the person has changed, are not the worker's to mend. The review names them. */
+async function checkPrivateCopy(bench: Bench, goal: Goal, earlier: CheckRecord[]): Promise<Failure | Passed> {
+  const { heldBack, personsEdits, conflicts, failure } = await checkPlainDelivery(bench, goal, earlier);
+  const flag = (kind: 'needs-held-back' | 'folder-changed', paths: string[], detail: string) =>
+    paths.length > 0 ? [runFlag(kind, `${detail}: ${listed(paths, MOST_NAMED)}`)] : [];
+  const conflicting = flag(
+    'folder-changed',
+    conflicts,
+    'The checks passed without your changes that conflict with the run',
+  );
+  if (!failure) return { flags: conflicting, runsOwn: [] };
+  const runsOwn = [...heldBack, ...personsEdits];
+  if (runsOwn.length === 0) return failure;
+
+  return withDelivery(bench, async (delivery, place) => {
+    await delivery.overwrite(bench.journal.state.head ?? '', runsOwn);
+    const failures = failuresIn(await checkDelivery(bench, goal, delivery, place));
+    if (failures) return explain(await delivery.differences(), failures);
+    const flags = [
+      ...flag('needs-held-back', heldBack, 'They fail after a plain accept, and pass if you also choose'),
+      ...flag(
+        'folder-changed',
+        personsEdits,
+        'The checks fail after accept, and pass without what you have changed since',
+      ),
+      ...conflicting,
+    ];
+    return { flags, runsOwn };
+  });
+}
+
+function notProven(what: string, error: unknown): Flag[] {
+  if (error instanceof NoDelivery) return [runFlag('not-proven', `${what} ${error.message}`)];
+  throw error;
+}
+
+/** Runs whatever the proof of the checks still lacks, or all of it if `afresh`. Gives the reason if they do not pass. */
+export async function prove(bench: Bench, goal: Goal, { afresh = false } = {}): Promise<Failure | undefined> {
+  const { journal } = bench;
+  if (goal.checks.length === 0) return undefined;
+  const { checks, earlierChecks, proofFlags, inPlace } = journal.state;
+  // Which files count as a check's own depends on the checks.
+  if (!goal.checks.every((command) => checks.some((check) => check.command === command))) await raiseFlags(bench);
+  const stands = !afresh && (await passesStand(bench, goal));
+  if (stands && proofFlags) return undefined;
+  const failures = stands ? '' : failuresIn(await checkWorkersFiles(bench, goal));
+  if (failures) return failures;
+
+  const unchecked =
+    'The checks passed twice on the run’s copy, and were not run on your folder as accept would leave it.';
+  const outcome = await (inPlace
+    ? checkAgain(bench, goal, [])
+    : checkPrivateCopy(bench, goal, earlierChecks).catch((error) =>
+        checkAgain(bench, goal, notProven(unchecked, error)),
+      ));
+  if (typeof outcome !== 'string' && journal.state.originalPaths.length > 0) {
+    await checkOriginals(bench, goal, outcome.runsOwn).catch((error) =>
+      outcome.flags.push(...notProven('The checks were not run with the original tests.', error)),
+    );
+  }
+  // Sharing its files with a delivery may have moved their ctimes, which is no change of the worker's.
+  if (!inPlace) await checkpoint(bench, 'checks');
+  if (typeof outcome === 'string') return outcome;
+  addFlags(bench, { proof: outcome.flags });
+  return undefined;
+}

@@ -1,0 +1,111 @@
+import type { Accepted, Accepting } from '#shared/changes';
+import { NightjarError } from '#shared/errors';
+import { afterAccepting, afterAcceptingWords, proofHolds } from '#shared/proof';
+import { HOST, type Human } from '#shared/source';
+import { endOf, type RunState } from '#shared/state';
+import { listed } from '#shared/text';
+import { NOT_STORED } from '../../goal/checkpoint.ts';
+import { lstat, within } from '../../sandbox/paths.ts';
+import type { Workspace } from '../../workspace/types.ts';
+import { workspaceFolder } from '../create.ts';
+import { expectNoRunInPlace, oneAcceptAtATime } from '../folder-lock.ts';
+import type { OpenRun } from '../open-run.ts';
+import type { Registry } from '../registry.ts';
+import { workspaceOf } from '../workspace-of.ts';
+import { discard, settledFiles } from './files.ts';
+import { atRevision } from './steps.ts';
+import type { Handlers } from './types.ts';
+
+/** Git's tools show about 72 characters of the first line. */
+function commitMessage(objective: string): string {
+  const [subject = ''] = objective.split('\n', 1);
+  if (subject.length > 72) return `${subject.slice(0, 71).toWellFormed()}…\n\n${objective}`;
+  return `${subject}\n\n${objective.slice(subject.length).trim()}`;
+}
+
+/** The folder that an accept writes: the one that the person names, or else the run's own, wherever it was last found. */
+export function targetOf(dataDir: string, { origin, acceptedInto = origin }: RunState, named?: string): string {
+  if (named !== undefined) return workspaceFolder(dataDir, named);
+  return lstat(origin) ? origin : acceptedInto;
+}
+
+async function expectReviewed(workspace: Workspace, reviewed: string, head: string): Promise<void> {
+  if (reviewed === head) return;
+  const paths = (await workspace.changes(reviewed, head)).map(({ path }) => path);
+  throw new NightjarError(
+    'unreviewed',
+    `Nothing was written: the run's copy has changed since you could review it, in ${listed(paths)}. The diff now shows that. Look at it, and accept again.`,
+  );
+}
+
+function remindersFor(state: RunState): string[] {
+  const outside = state.grantedWrites.filter((path) => !within(state.origin, path) && lstat(path));
+  return [
+    ...(outside.length > 0 ? [`Already written outside the folder, under a grant: ${listed(outside)}.`] : []),
+    ...afterAccepting(state).map(({ command, byModel }) => `${afterAcceptingWords(byModel)}: ${command}`),
+  ];
+}
+
+interface Choice extends Accepting {
+  into: string;
+  anyway?: boolean;
+  isFinishing?: boolean;
+}
+
+async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice): Promise<Accepted> {
+  const { journal } = run;
+  const { anyway, isFinishing, ...accepting } = choice;
+  const { checkpoint, paths, branch, into } = accepting;
+  const { start = checkpoint, origin, acceptedInto = origin, lastGoal, discarded } = journal.state;
+  const workspace = workspaceOf(runs.host.dataDir, run.paths.workspace, { ...journal.state, origin: into });
+
+  const written = await oneAcceptAtATime(runs.host, async () => {
+    const change = await workspace.folderChange(start, checkpoint);
+    if (change?.missing) throw new NightjarError('folder-missing', change.detail);
+    // A branch begins at the commit that the run started from, whatever is checked out.
+    if (branch === undefined) {
+      if (change && !anyway) throw new NightjarError('folder-changed', `Nothing was written. ${change.detail}`);
+      expectNoRunInPlace(runs.host, into);
+    }
+    return workspace.accept(start, checkpoint, {
+      paths,
+      branch,
+      isFinishing,
+      message: commitMessage(lastGoal?.objective ?? ''),
+      isOtherFolder: into !== acceptedInto && lstat(acceptedInto) !== undefined,
+      onWriting: () => journal.append('workspace/accepting', human, accepting),
+    });
+  });
+  const accepted = { ...written, reminders: [...written.reminders, ...remindersFor(journal.state)] };
+  journal.append('workspace/accepted', HOST, accepted);
+
+  // The copy goes only when it holds nothing that the person could still want: no work to resume, and no file left.
+  const { state } = journal;
+  const unstored = state.fileFlags.some(({ kind }) => kind === NOT_STORED);
+  const finished = lastGoal?.phase === 'complete' && proofHolds(state) && checkpoint === endOf(state);
+  const isAllTaken = accepted.left.length === 0 && !accepted.ignored && !unstored;
+  if (!discarded && finished && isAllTaken) await discard(runs, run, human);
+  return accepted;
+}
+
+export const acceptCommands = {
+  accept: (runs, human, { paths, branch, checkpoint, into, anyway, ...seen }) =>
+    atRevision(runs, seen, async (run) => {
+      const before = run.journal.state;
+      if (before.inPlace && !branch)
+        throw new NightjarError('illegal', 'The run worked in place, so its changes are in the folder already.');
+      const { workspace, head } = await settledFiles(runs, run);
+      // After a crash in mid-turn, what the log lacks is the run's own work.
+      await expectReviewed(workspace, checkpoint ?? (before.ownHead && endOf(before)) ?? head, head);
+      const target = targetOf(runs.host.dataDir, before, into);
+      return write(runs, run, human, { checkpoint: head, paths, branch, into: target, anyway });
+    }),
+
+  finishAccept: (runs, human, seen) =>
+    atRevision(runs, seen, async (run) => {
+      const { accepting, origin } = run.journal.state;
+      if (!accepting) throw new NightjarError('illegal', 'No accept of this run was cut short.');
+      await settledFiles(runs, run);
+      return write(runs, run, human, { into: origin, ...accepting, isFinishing: true });
+    }),
+} satisfies Partial<Handlers>;

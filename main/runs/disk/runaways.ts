@@ -1,0 +1,68 @@
+// What a run's commands have filled the disk with.
+import { join } from 'node:path';
+import type { RunState } from '#shared/state';
+import { entriesIn } from '../../sandbox/paths.ts';
+import { sizeText } from '../../workspace/copy.ts';
+import { bytesUnder, walk } from '../../workspace/files.ts';
+import { textOf } from '../../workspace/paths.ts';
+import type { RunPaths } from '../paths.ts';
+
+/** Anything smaller is not what filled a disk. */
+const LARGE_BYTES = 10_000_000;
+const JUST_WRITTEN_MS = 10_000;
+
+export interface Runaway {
+  path: string;
+  /** As commands know it. */
+  name: string;
+  bytes: number;
+}
+
+/** In the temporary folder and the private HOME of the worker, and of a check that a crash cut short. */
+async function temporaryFiles({ sandbox }: RunPaths): Promise<Runaway[]> {
+  const boundaries = entriesIn(sandbox).filter(({ name }) => name.startsWith('boundary-'));
+  const found: Runaway[] = [];
+  for (const base of [sandbox, ...boundaries.map(({ name }) => join(sandbox, name))]) {
+    for (const [folder, known] of Object.entries({ tmp: '$TMPDIR', home: '~' })) {
+      for (const { name } of entriesIn(join(base, folder))) {
+        const path = join(base, folder, name);
+        found.push({ path, name: `${known}/${name}`, bytes: await bytesUnder(path) });
+      }
+    }
+  }
+  return found;
+}
+
+/** Files of the private copy that are newer than its last checkpoint, and were being written until now. */
+async function growingFiles(root: string, { checkpointAt }: RunState): Promise<Runaway[]> {
+  const found: Runaway[] = [];
+  const writtenAfter = Date.now() - JUST_WRITTEN_MS;
+  await walk(root, (path, stats) => {
+    if (stats.isFile() && stats.birthtimeMs > (checkpointAt ?? Infinity) && stats.mtimeMs > writtenAfter)
+      found.push({ path: join(root, textOf(path)), name: textOf(path), bytes: stats.size });
+    return true;
+  });
+  return found;
+}
+
+/**
+ * The fewest things whose removal frees this many bytes, temporary ones first, or none if that much cannot be had.
+ * The person's own folder is never looked at. No command may be running.
+ */
+export async function findRunaways(paths: RunPaths, state: RunState, needed: number): Promise<Runaway[]> {
+  const largestFirst = (all: Runaway[]) =>
+    all.filter(({ bytes }) => bytes >= LARGE_BYTES).sort((a, b) => b.bytes - a.bytes);
+  const temporary = largestFirst(await temporaryFiles(paths));
+  const growing = largestFirst(await growingFiles(join(paths.workspace, 'copy'), state));
+  const chosen: Runaway[] = [];
+  let freed = 0;
+  for (const runaway of [...temporary, ...growing]) {
+    chosen.push(runaway);
+    freed += runaway.bytes;
+    if (freed >= needed) return chosen;
+  }
+  return [];
+}
+
+export const describeRunaways = (runaways: Runaway[]): string =>
+  runaways.map(({ name, bytes }) => `${name} (${sizeText(bytes)})`).join(', ');
