@@ -92,7 +92,6 @@ export async function touchedSince(context: Context, time: number, butCaches: bo
   let touched = (await context.checkpoints.topChangedAt()) > time;
   const visit = (path: RawPath, stats: Stats) => {
     if (nameOf(path) === '.git' || (butCaches && TOOL_CACHE.test(path))) return false;
-    if (butCaches && stats.isDirectory()) return !touched;
     touched ||= stats.ctimeMs > time;
     return !touched;
   };

@@ -1,6 +1,4 @@
-import { execFileSync } from 'node:child_process';
-import { mkdirSync } from 'node:fs';
-import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, describe, expect, test, vi } from 'vitest';
 import { capFor } from '#shared/goal';
 import { nextTime } from '#shared/time';
 import { eventually, machine } from '../support/cli.ts';

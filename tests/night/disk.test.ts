@@ -71,7 +71,7 @@ describe.runIf(process.getuid?.() === 0)('on a small disk', () => {
     const m = await machine({ worker: [fix, bash('echo "# More" >> tests/sum.sh')] }, files);
     smallDisk(m, '340m');
     const { json } = await m.run(...CHECK, '--check', 'test -s data.bin');
-    expect([json.stop, kinds(json)]).toEqual(['complete', []]);
+    expect([json.stop, kinds(json)]).toEqual(['complete', ['check-changed']]);
     expect(m.events('check/result').filter(({ kind }) => kind === 'originals')).toHaveLength(2);
     await m.cli('remove', json.runId);
 

@@ -51,10 +51,13 @@ async function passesStand({ journal: { state }, workspace }: Bench, goal: Goal)
 }
 
 async function checkWorkersFiles(bench: Bench, { checks }: Goal): Promise<CheckResult[]> {
-  const { journal, workspace } = bench;
+  const { journal, workspace, boundaries } = bench;
   const { head: before = '', checks: latest, earlierChecks } = journal.state;
   const earlier = earlierChecks.filter(({ delivery, checkpoint }) => !delivery && checkpoint === before);
-  const isAsBefore = earlier.length > 0 && !(await workspace.touchedSince(latestTime(latest), { butCaches: true }));
+  const isAsBefore =
+    earlier.length > 0 &&
+    !(await workspace.touchedSince(latestTime(latest), { butCaches: true })) &&
+    !(await cachesChangedSince(boundaries.spec.stateDir, latestTime(latest)));
   const results = await runAll(bench, { kind: 'round' }, checks);
   if (isAsBefore) flagFlaky(bench, results, earlier);
 
