@@ -32,6 +32,7 @@ export const acceptingSchema = z.object({
   checkpoint: z.string(),
   paths: z.array(z.string()).optional(),
   branch: z.string().optional(),
+  anyway: z.boolean().optional(),
   /** The folder that is written. Where it is named, nothing stood in the way, and the writing begins. */
   into: z.string().optional(),
 });
@@ -52,7 +53,7 @@ export interface FolderChange {
 
 export const acceptedSchema = z.object({
   written: z.array(z.string()),
-  left: z.array(z.object({ path: z.string(), reason: z.string(), onlyInCopy: z.boolean().optional() })),
+  left: z.array(z.object({ path: z.string(), reason: z.string() })),
   /** Ignored outputs that were not chosen. */
   ignored: z.array(z.string()).optional(),
   branch: z.string().optional(),

@@ -93,7 +93,7 @@ export const commandSchemas = {
     anyway: z.boolean().optional(),
   }),
   /** Writes the rest of an accept that was cut short. */
-  finishAccept: atRevision,
+  finishAccept: atRevision.extend({ anyway: z.boolean().optional() }),
   /** Without `force`, it does not destroy work that an accept had to leave in the copy. */
   discard: atRevision.extend({ force }),
   /** To the end of a round of the current goal (0 is its start), or back to before the latest rewind. */

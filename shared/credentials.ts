@@ -48,7 +48,7 @@ const named = (...patterns: RegExp[]) =>
   new RegExp(`(?:^|/)(?:${patterns.map(({ source }) => source).join('|')})(?:[.-]?(?:bak|backup|old|orig)|~)?$`, 'i');
 
 /** Files that are credentials by their path. One with `holding` is often harmless, and counts only if its text matches. */
-const FILES: { path: RegExp; holding?: RegExp }[] = [
+const FILES: { path: RegExp; holding?: RegExp; ifIgnored?: boolean }[] = [
   {
     path: named(
       /\.(?:npmrc|yarnrc(?:\.yml)?|bunfig\.toml)|gradle\.properties|settings\.xml|nuget\.config|\.bundle\/config/,
@@ -66,15 +66,23 @@ const FILES: { path: RegExp; holding?: RegExp }[] = [
       /(?:docker-)?compose\.override\.ya?ml/,
     ),
   },
+  {
+    // Source code has such names too, but git is not told to ignore that.
+    path: named(
+      /(?:secrets?|\.env\.d)\/.+|auth\.json/,
+      /(?:[^/]*[._-])?(?:secrets?|token|passwords?|api[_-]?keys?)(?:\.\w+)?/,
+    ),
+    ifIgnored: true,
+  },
   // A project may have its own copy of what is usually kept at home.
   { path: new RegExp(`(?:^|/)(?:${STORES_IN_HOME.join('|').replaceAll('.', '\\.')})(?:/|$)`, 'i') },
 ];
 
 /** Whether a file is a credential by its path, which has forward slashes. Without `read`, one that may be counts. */
-export function isCredentialPath(path: string, read?: () => string): boolean {
+export function isCredentialPath(path: string, read?: () => string, isIgnored = false): boolean {
   const name = path.slice(path.lastIndexOf('/') + 1);
   if (isEnvName(name)) return true;
-  const file = FILES.find((each) => each.path.test(path));
+  const file = FILES.find((each) => (isIgnored || !each.ifIgnored) && each.path.test(path));
   if (!file || TEMPLATE.test(name) || /^(?:example|sample|template)[._-]|\.pub$/i.test(name)) return false;
   return !file.holding || !read || file.holding.test(read());
 }
@@ -123,16 +131,15 @@ export function secretsIn(text: string): { what: string; secret: string; index: 
 /** The kinds that nothing but a real secret looks like. The others are also found in examples, tests and code. */
 const UNMISTAKABLE = ['a private key', 'an AWS access key', 'a GitHub or GitLab token', 'an API key', 'a Slack token'];
 
-/** In a file of settings, any value that is not a reference to something else. */
-const SETTING = new RegExp(
-  String.raw`(?:${NAME}|_pass|_pwd)["']?[ \t]{0,9}[:=>][ \t]{0,9}["']?(?![$<{%]|(?:true|false|null|none)\b)[^\s"',]{6}`,
-  'i',
-);
+/** One word that is no reference to something else, no version, and not the label "Password". */
+const LITERAL = String.raw`(?![$<{%^~[]|\d+\.\d|(?:[Pp]assword|[Tt]rue|[Ff]alse|null|None)\b)[!#-&*+\--~]{6,}(?=["'<]|[ \t]*(?:#|$))`;
+const assigned = (name: string, flags: string) =>
+  new RegExp(String.raw`(?:${name})(?:["'],|["']?[ \t]{0,9}(?:=>|[:=>]))[ \t]{0,9}["']?${LITERAL}`, flags);
 
 const MARKS = {
   unmistakable: UNMISTAKABLE.flatMap((what) => SHAPES[what] ?? []),
   likely: Object.values(SHAPES).flat(),
-  possible: [...Object.values(SHAPES).flat(), SETTING],
+  possible: [...Object.values(SHAPES).flat(), assigned(`${NAME}|_pass|_pwd`, 'im'), assigned('[A-Z]_KEY', 'm')],
 };
 export type Certainty = keyof typeof MARKS;
 

@@ -137,6 +137,8 @@ export interface RunState {
   undo?: string[];
   /** By checkpoint, the files that cannot go back to it without losing an edit that the person made in place. */
   entangled?: Record<string, string[]>;
+  /** Where the diff ended before somebody edited the run's copy, until an accept has named those edits. */
+  reviewed?: string;
   /** An accept that has begun to write and has not ended. */
   accepting?: Accepting;
   accepted?: Accepted;
@@ -168,6 +170,9 @@ export interface RunState {
 export const pendingOf = (state: RunState): OpenRequest[] => state.requests.filter((r) => r.status === 'pending');
 export const passed = (check: { exitCode: number; timedOut: boolean; rewrote?: string[] }): boolean =>
   check.exitCode === 0 && !check.timedOut && !check.rewrote;
+/** When the run last stopped, also once it is going again. */
+export const lastStopOf = ({ spans }: RunState): number | undefined =>
+  spans.findLast(({ kind }) => kind === 'stopped' || kind === 'parked')?.from;
 export const isPartlyAccepted = ({ accepted }: RunState): boolean => Boolean(accepted?.left.length);
 /** Where the run's diff ends. In place, that leaves out what the person has changed since. */
 export const endOf = (state: RunState): string | undefined => (state.inPlace && state.ownHead) || state.head;

@@ -22,8 +22,8 @@ import { EXIT_CODES, healthText, statusDocument, statusText } from './status.ts'
 /** Only the first signal is ours: a second one ends the process at once. */
 function onInterrupt(stop: () => void): void {
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop);
-  // Node undoes the ignoring of SIGHUP that `nohup` sets up. What still shows of `nohup` is that no stream is a terminal.
-  if ([0, 1, 2].some(isatty)) process.once('SIGHUP', stop);
+  // Node undoes the ignoring of SIGHUP that `nohup` sets up. What still shows of `nohup` is that no output is a terminal.
+  if ([1, 2].some(isatty)) process.once('SIGHUP', stop);
   else process.on('SIGHUP', () => {});
 }
 

@@ -37,7 +37,7 @@ async function accept(session: Session, runId: string, { branch, path, into, any
   const paths = path?.map((each) => (isInside && each ? resolve(each) : each));
   const seen = await session.current(runId);
   const accepted = await (finish
-    ? supervisor.command(humanStamp(), 'finishAccept', seen)
+    ? supervisor.command(humanStamp(), 'finishAccept', { ...seen, anyway })
     : supervisor.command(humanStamp(), 'accept', { ...seen, branch, paths, into, anyway })
   ).catch(withAdvice);
   const { state } = await supervisor.view(runId);
@@ -70,12 +70,7 @@ export function addFileCommands(program: Command, session: Session): void {
     .option('--into <dir>', 'where your folder is now, if it has moved')
     .option('--anyway', 'even if your folder is no longer what the run started from')
     .addOption(
-      new Option('--finish', 'write the rest of an accept that was cut short').conflicts([
-        'branch',
-        'path',
-        'into',
-        'anyway',
-      ]),
+      new Option('--finish', 'write the rest of an accept that was cut short').conflicts(['branch', 'path', 'into']),
     )
     .action((runId: string, flags: AcceptFlags) => accept(session, runId, flags));
 

@@ -5,6 +5,9 @@ import { sha256 } from '../log/line.ts';
 /** Their results tell nothing of the work. */
 const BOOKKEEPING = new Set(['get_goal', 'create_goal', 'update_goal', 'ralph', 'report', 'subagent', 'after_accept']);
 
+const LOOKING = new Set(['read', 'grep', 'glob']);
+const NOTHING_YET = { learnt: false, changed: false, failedAgain: false, wrote: false };
+
 /** What differs from one run of a command to the next, and says nothing of the work. */
 const NOISE = new RegExp(
   [
@@ -31,7 +34,8 @@ export class Progress {
   readonly #counts = new Map<string, number>();
   #head?: string;
   #objective?: string;
-  #moved = false;
+  /** What the round so far has brought: new evidence, a change to the files, a known failure, any other call that can write. */
+  #round = { ...NOTHING_YET };
 
   apply(event: RunEvent): void {
     switch (event.type) {
@@ -44,13 +48,11 @@ export class Progress {
       case 'workspace/ready':
       case 'workspace/checkpoint':
         if (event.type === 'workspace/checkpoint' && event.data.cause !== 'checks')
-          this.#moved ||= event.data.checkpoint !== this.#head;
+          this.#round.changed ||= event.data.checkpoint !== this.#head;
         this.#head = event.data.checkpoint;
         break;
       case 'goal/verdict':
-        if (event.data.verdict !== 'NOT_MET') break;
-        this.idleRounds = this.#moved ? 0 : this.idleRounds + 1;
-        this.#moved = false;
+        if (event.data.verdict === 'NOT_MET') this.#endRound();
         break;
       case 'goal/change':
         if (event.data.action === 'create') this.#seen = new Recent(this.#seen.limit);
@@ -69,14 +71,23 @@ export class Progress {
   }
 
   #result({ tool, callHash, text, status, exitCode, waited }: RunEvent<'tool/result'>['data']): void {
-    const key = callHash + sha256(exitCode === undefined ? text : text.replace(NOISE, '')).slice(0, 16);
+    const key = callHash + sha256(text.replace(NOISE, '')).slice(0, 16);
     const fresh = this.#seen.add(key) || waited === true;
     // A command that fails as it did before shows nothing new, however it words or orders its output this time.
     const failsAgain = tool === 'bash' && Boolean(exitCode) && !this.#seen.add(`${callHash} ${exitCode}`) && !waited;
     if (fresh) this.#counts.clear();
     this.repeats = (this.#counts.get(key) ?? 0) + 1;
     this.#counts.set(key, this.repeats);
-    this.#moved ||= fresh && !failsAgain && status === 'ok' && !BOOKKEEPING.has(tool);
+    this.#round.failedAgain ||= failsAgain;
+    this.#round.wrote ||= !failsAgain && !LOOKING.has(tool) && !BOOKKEEPING.has(tool);
+    this.#round.learnt ||= fresh && !failsAgain && status === 'ok' && !BOOKKEEPING.has(tool);
+  }
+
+  #endRound(): void {
+    const { learnt, changed, failedAgain, wrote } = this.#round;
+    // If nothing else was done, what changed is only what the failing command writes, such as its log.
+    this.idleRounds = learnt || (changed && (wrote || !failedAgain)) ? 0 : this.idleRounds + 1;
+    this.#round = { ...NOTHING_YET };
   }
 
   #forgive(): void {

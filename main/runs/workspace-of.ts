@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { EventData } from '#shared/events';
 import { HOST } from '#shared/source';
-import type { RunState } from '#shared/state';
+import { lastStopOf, type RunState } from '#shared/state';
 import { headAndTail, plural } from '#shared/text';
 import { checkpoint, raiseFlags } from '../goal/checkpoint.ts';
 import type { Bench } from '../goal/types.ts';
@@ -46,8 +46,7 @@ export async function readyWorkspace(bench: Bench): Promise<string[]> {
 
 async function catchUp(bench: Bench): Promise<void> {
   const { journal, workspace } = bench;
-  const stop = journal.state.spans.findLast(({ kind }) => kind === 'stopped' || kind === 'parked');
-  await workspace.applyProfile(stop?.from);
+  await workspace.applyProfile(lastStopOf(journal.state));
   await checkpoint(bench, 'outside');
   const edits = await personsEdits(workspace, journal.state);
   if (!edits) return;

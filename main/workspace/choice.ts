@@ -151,11 +151,7 @@ export async function choose(
     deltas,
     outputs: [...isExtra],
     putBack: left.filter(({ reason }) => reason === 'reverted').map(({ path }) => path),
-    left: left.map((behind) => ({
-      path: textOf(behind.path),
-      reason: REASONS[behind.reason],
-      ...((owed.includes(behind) || isExtra.has(behind.path)) && { onlyInCopy: true }),
-    })),
+    left: left.map(({ path, reason }) => ({ path: textOf(path), reason: REASONS[reason] })),
     reminders: emptyFolders.length > 0 ? [`Empty folders do not come back: ${listOf(emptyFolders)}.`] : [],
     ...(ignored.length && { ignored: ignored.map(textOf) }),
   };

@@ -17,6 +17,8 @@ const BUILT = /(^|\/)(dist|build|out|target|obj|coverage|\.(next|nuxt|output|sve
 const SETTINGS = /\.(json5?|jsonc|ya?ml|toml|ini|conf|cfg|cnf|config|properties|xml|plist)$|(^|\/)\.?[^/.]+$/i;
 const CODE = /\.(map|html?|css|rb|php|cs|c|cc|cpp|h|swift)$/;
 const NAMED_AS_SETTINGS = /conf|settings|secret|cred|keys?\b|env|local/i;
+/** They speak of passwords, and hold none. */
+const TRANSLATIONS = /(^|\/)(locales?|i18n|translations)\//;
 const READ_BYTES = 256 * 1024;
 
 const buffer = Buffer.allocUnsafe(READ_BYTES);
@@ -41,9 +43,10 @@ function startOf(root: string, path: RawPath): string {
  */
 function certaintyFor(path: RawPath, isIgnored: boolean): Certainty | undefined {
   const isCode = languageOf(path) !== undefined || CODE.test(path);
-  if (isIgnored && BUILT.test(path)) return isCode ? undefined : 'unmistakable';
-  if (isIgnored) return SETTINGS.test(path) ? 'possible' : 'likely';
-  if (isTest(path) || (isCode && !NAMED_AS_SETTINGS.test(nameOf(path)))) return undefined;
+  const isNamedAsSettings = NAMED_AS_SETTINGS.test(nameOf(path));
+  if (isIgnored && BUILT.test(path)) return isCode ? undefined : isNamedAsSettings ? 'possible' : 'unmistakable';
+  if (isIgnored) return SETTINGS.test(path) || isNamedAsSettings ? 'possible' : 'likely';
+  if (isTest(path) || (isCode && !isNamedAsSettings)) return undefined;
   return SETTINGS.test(path) ? 'likely' : 'unmistakable';
 }
 
@@ -69,9 +72,12 @@ export async function findCredentials(origin: string, { rules, hiding, since, si
       if (target && !matcher.tracks(target) && statInside(origin, target)?.isFile()) found.add(target);
       return;
     }
-    const certainty = certaintyFor(path, matcher.ignores(path, false));
+    if (TRANSLATIONS.test(path)) return;
+    const isIgnored = matcher.ignores(path, false);
+    const certainty = certaintyFor(path, isIgnored);
     const read = () => startOf(origin, path);
-    if (isCredentialPath(path, read) || (certainty && holdsSecret(read(), certainty))) found.add(path);
+    if (isCredentialPath(path, read, isIgnored && !BUILT.test(path)) || (certainty && holdsSecret(read(), certainty)))
+      found.add(path);
   }
 
   const folders: RawPath[] = [''];

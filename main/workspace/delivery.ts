@@ -14,7 +14,7 @@ import { skipAbsentFiles } from './indexes.ts';
 import { planMerge, versionOnDisk } from './merge.ts';
 import { onDisk, parentOf, type RawPath, textOf } from './paths.ts';
 import { tickAfter } from './private-copy.ts';
-import { overwrite } from './restore.ts';
+import { overwrite, restore } from './restore.ts';
 import { isSame, readTree, type Version } from './trees.ts';
 import { carryOut } from './write.ts';
 
@@ -36,6 +36,8 @@ export interface Delivery {
   overwrite(checkpoint: string, paths: string[]): Promise<void>;
   /** Runs `work`, and names the files of the run's checkpoints that it added, changed or removed. */
   watch<T>(work: () => Promise<T>): Promise<{ result: T; rewritten: string[] }>;
+  /** Undoes whatever was written to the run's own files through a hard link. */
+  release(): Promise<void>;
   /** From the worker's files. */
   differences(): Promise<Differences>;
 }
@@ -51,10 +53,11 @@ async function filterOf(context: Context, signal: AbortSignal): Promise<(path: R
 }
 
 /** On a disk without room for a second copy, the files that the run's copy has unchanged are hard links to those. */
-async function copyFolder({ spec, copy }: Context, root: string, found: Survey, signal: AbortSignal): Promise<void> {
+async function copyFolder({ spec, copy }: Context, root: string, found: Survey, signal: AbortSignal) {
   const room = freeBytesAt(root) - LOW_DISK_BYTES - MARGIN_BYTES;
   const sizeOf = (files: Survey['files']) => files.reduce((sum, { size }) => sum + size + BLOCK_BYTES, 0);
-  if (sizeOf(found.files) <= room) return copyTree(spec.origin, root, found, { signal });
+  if (sizeOf(found.files) <= room)
+    return copyTree(spec.origin, root, found, { signal }).then(() => ({ isLinked: false }));
 
   const shared = new Set<RawPath>();
   for (const { path } of spec.inPlace ? [] : found.files) {
@@ -69,6 +72,7 @@ async function copyFolder({ spec, copy }: Context, root: string, found: Survey, 
     linkSync(onDisk(copy, path), onDisk(root, path));
   }
   await copyTree(spec.origin, root, { ...found, files, bytes }, { signal });
+  return { isLinked: true };
 }
 
 async function differing(root: string, paths: Iterable<RawPath>, tree: Map<RawPath, Version>): Promise<RawPath[]> {
@@ -110,7 +114,7 @@ export async function deliver(context: Context, folder: string, from: string, si
     return true;
   };
   const found = await survey(spec.origin, includes, signal);
-  await copyFolder(context, root, found, signal);
+  const { isLinked } = await copyFolder(context, root, found, signal);
   await skipAbsentFiles(there);
 
   const taken = new Map(state.accepted);
@@ -139,6 +143,7 @@ export async function deliver(context: Context, folder: string, from: string, si
     folderChangedAt,
     overwrite: (checkpoint, paths) => overwrite(there, checkpoint, paths),
     watch: (work) => watch(there, tree, work),
+    release: async () => (isLinked ? restore(context, to) : undefined),
     differences: () => differencesBetween(context.root, root),
   };
 }

@@ -6,9 +6,13 @@ import { versionOnDisk } from './merge.ts';
 import { ancestorsOf, nameOf, parentOf, type RawPath } from './paths.ts';
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|site-packages|vendor)(\/|$)/;
-/** What package managers and test runners rewrite in the normal course of things. */
-export const TOOL_CACHE =
-  /(^|\/)(node_modules\/\.(?!(pnpm|store|bun)($|\/))[^/]*|__pycache__|\.(\w*cache|[\w-]+-cache|vite(-temp|st)?|turbo|tmp)|[^/]*\.tsbuildinfo)$/;
+/** What test runners and compilers keep only to be quicker, and the notes of package managers. */
+export const TOOL_CACHE = new RegExp(
+  String.raw`(^|/)(__pycache__|\.([\w-]*cache|vite(-temp|st)?|turbo|tmp)|[^/]*\.tsbuildinfo|` +
+    String.raw`node_modules/\.(package-lock\.json|modules\.yaml|yarn-[\w.]+|pnpm-[\w.-]+\.json|pnpm/lock\.yaml))$`,
+);
+/** What a tool makes beside the packages, such as `.bin` or `.prisma`. The stores hold the packages themselves. */
+const MADE_BY_TOOL = /(^|\/)node_modules\/\.(?!(pnpm|store|bun)$)[^/]*$/;
 
 /** Where the file system keeps no birth time, Node gives 0, and everything counts as old. */
 const isBornAfter = (stats: Stats, time: number) => stats.birthtimeMs > time;
@@ -67,7 +71,8 @@ export async function editedDependencies(context: Context, installedAt: number[]
   const folders = new Map<RawPath, Stats>();
   const suspects: [RawPath, Stats, number][] = [];
   await walk(root, (path, stats) => {
-    if (isProtected(path) || context.isHidden(path, stats) || TOOL_CACHE.test(path)) return false;
+    if (isProtected(path) || context.isHidden(path, stats) || TOOL_CACHE.test(path) || MADE_BY_TOOL.test(path))
+      return false;
     if (stats.isDirectory() && !DEPENDENCY_FOLDER.test(nameOf(path))) folders.set(path, stats);
     const after = times.findLast((time) => stats.ctimeMs > time);
     if (after !== undefined && stats.isFile() && DEPENDENCY_FOLDER.test(parentOf(path))) {
@@ -88,18 +93,16 @@ export async function editedDependencies(context: Context, installedAt: number[]
   return [...edited].sort();
 }
 
-export async function touchedSince(context: Context, time: number, butCaches: boolean): Promise<boolean> {
-  let touched = (await context.checkpoints.topChangedAt()) > time;
+/** The folders in which something has changed or cannot be read. A file at the top stands for itself. */
+export async function touchedSince(context: Context, time: number): Promise<RawPath[]> {
+  const touched = new Set((await context.checkpoints.topChangedAt()) > time ? [''] : []);
   const visit = (path: RawPath, stats: Stats) => {
-    if (nameOf(path) === '.git' || (butCaches && TOOL_CACHE.test(path))) return false;
-    touched ||= stats.ctimeMs > time;
-    return !touched;
+    if (nameOf(path) === '.git') return false;
+    if (stats.ctimeMs > time) touched.add(stats.isDirectory() ? path : parentOf(path) || path);
+    return true;
   };
-  const onUnreadable = () => {
-    touched = true;
-  };
-  if (!touched) await walk(context.root, visit, { onUnreadable });
-  return touched;
+  await walk(context.root, visit, { onUnreadable: (path) => touched.add(path) });
+  return [...touched];
 }
 
 /** The files at or below these paths, if they are outputs or lie in one. */

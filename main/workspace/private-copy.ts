@@ -144,15 +144,14 @@ export async function fork(context: Context, stateDir: string, from?: string): P
 }
 
 /** In place, those that the person has added since the run stopped count too. What the worker wrote is never hidden. */
-async function credentialsNow({ spec, start, state }: Context, stoppedAt: number): Promise<RawPath[]> {
-  const search = { rules: start.rules, hiding: hidingOf(spec) };
+async function credentialsNow({ spec, root, start, state }: Context, stoppedAt: number): Promise<RawPath[]> {
   if (state.credentials && !spec.inPlace) return state.credentials;
-  const found = await findCredentials(spec.origin, { ...search, since: state.credentials && stoppedAt });
+  const search = { rules: start.rules, hiding: hidingOf(spec), since: state.credentials && stoppedAt };
   const isPersons = (path: RawPath) => {
-    const { ctimeMs = 0 } = statInside(spec.origin, path) ?? {};
-    return ctimeMs < start.startedAt || (spec.inPlace && ctimeMs > stoppedAt);
+    const { ctimeMs = 0 } = statInside(root, path) ?? {};
+    return ctimeMs <= state.preparedAt || (spec.inPlace && ctimeMs > stoppedAt);
   };
-  return [...new Set([...(state.credentials ?? []), ...found.filter(isPersons)])];
+  return [...new Set([...(state.credentials ?? []), ...(await findCredentials(root, search)).filter(isPersons)])];
 }
 
 export async function applyProfile(earlier: Context, stoppedAt: number): Promise<Context> {
@@ -164,9 +163,13 @@ export async function applyProfile(earlier: Context, stoppedAt: number): Promise
   if (!spec.inPlace && !isDiscarded(context)) {
     // A hidden file that the worker changed exists nowhere else. It stays, and the boundary hides it.
     await walk(copy, (path, stats) => {
-      if (!stats.isDirectory() && context.isHidden(path, stats) && isAsInOrigin(context, path, stats)) {
+      const isUnchanged = () => stats.ctimeMs <= state.preparedAt && state.credentials.includes(path);
+      if (
+        !stats.isDirectory() &&
+        context.isHidden(path, stats) &&
+        (isUnchanged() || isAsInOrigin(context, path, stats))
+      )
         unlinkSync(onDisk(copy, path));
-      }
       return true;
     });
     const isCopied = copyFilter(spec, now);

@@ -112,8 +112,8 @@ export interface Workspace {
   revert(from: string, to: string, options?: { preview?: boolean }): Promise<Reverted>;
   /** What some checkpoints would be, had the changes between `from` and `to` been there all along. */
   carryBack(from: string, to: string, checkpoints: string[]): Promise<Carried>;
-  /** Whether anything under the root but `.git`, ignored or not, has a ctime after this time (ms). */
-  touchedSince(time: number, options?: { butCaches: boolean }): Promise<boolean>;
+  /** The folders under the root but `.git`, ignored or not, in which something has a ctime after this time (ms). */
+  touchedSince(time: number): Promise<string[]>;
   /** What the run made or changed that no checkpoint holds, and that freeing the copy would therefore destroy. */
   onlyInCopy(): Promise<string[]>;
   /** Ignored files and folders that the run made, and files too large for a checkpoint, for the person to choose from. */

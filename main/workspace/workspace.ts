@@ -92,6 +92,6 @@ export function openWorkspace(spec: WorkspaceSpec): Workspace {
         return [...paths].map(textOf);
       }),
     editedDependencies: async (installedAt) => (await editedDependencies(await open(), installedAt)).map(textOf),
-    touchedSince: async (time, options) => touchedSince(await open(), time, options?.butCaches ?? false),
+    touchedSince: async (time) => (await touchedSince(await open(), time)).map(textOf),
   };
 }

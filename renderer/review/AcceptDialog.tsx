@@ -93,6 +93,7 @@ export function AcceptDialog({ seen: { run, state, at }, onClose }: DialogProps)
   const error = changes.error ?? beyond.error ?? folder.error;
   return (
     <Dialog title="Accept the work" onClose={onClose} actions={action}>
+      {change && <FolderNotice change={change} onFound={(found) => setInto(found ?? into)} />}
       <Flags flags={flagsOf(state)} first={FIRST_FLAGS} />
       {!run.inPlace && (
         <div>
@@ -111,7 +112,6 @@ export function AcceptDialog({ seen: { run, state, at }, onClose }: DialogProps)
           It is merged with {into ?? 'your folder'} as it is now. If there is a conflict, nothing is written.
         </p>
       )}
-      {change && <FolderNotice change={change} onFound={(found) => setInto(found ?? into)} />}
       <AfterAccepting state={state} />
       {error && <Notice tone="bad">{error}</Notice>}
       <div className="row">

@@ -70,8 +70,9 @@ function Criteria({ seen: { state, run, showEvent }, showDiff }: Props) {
     const event = cited?.find((found) => found.seq === seq);
     // The diff has no event of its own, so the judge cites the checkpoint that it leads to.
     const isDiff = event?.type === 'workspace/checkpoint' || event?.type === 'workspace/ready';
-    const { title, text } =
-      event && !isDiff ? describe(event) : { title: isDiff ? 'The diff' : `Event ${seq}`, text: '' };
+    // The flags that it cites are those of the whole run, and not only of that event.
+    const whole = isDiff ? 'The diff' : event?.type === 'workspace/flags' && 'The flags';
+    const { title, text } = event && !whole ? describe(event) : { title: whole || `Event ${seq}`, text: '' };
     return (
       <button
         key={seq}

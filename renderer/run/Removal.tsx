@@ -9,7 +9,7 @@ import { Notice } from '../ui/Notice.tsx';
 import type { DialogProps } from './types.ts';
 
 /** What discarding or deleting would destroy. Neither is offered until that is known. */
-function useLosses({ runId, partlyAccepted }: RunSummary, { keepsDiff }: { keepsDiff: boolean }) {
+function useLosses({ runId, partlyAccepted, acceptCutShort }: RunSummary, { keepsDiff }: { keepsDiff: boolean }) {
   const inCopy = useQuery('onlyInCopy', { runId });
   const view = useQuery('view', partlyAccepted ? { runId } : null);
   const onlyInCopy = inCopy.value ?? [];
@@ -18,6 +18,7 @@ function useLosses({ runId, partlyAccepted }: RunSummary, { keepsDiff }: { keeps
   const lost = keepsDiff ? onlyInCopy : [...inDiff, ...onlyInCopy];
   const isAnswered = ({ value, error }: { value?: unknown; error?: string }) => value !== undefined || Boolean(error);
   const warning = [
+    acceptCutShort && 'Its accept did not finish, so your folder may hold only part of the work.',
     partlyAccepted && 'It is only partly accepted.',
     lost.length > 0 && `This will be lost: ${listed(lost)}`,
     keepsDiff && inDiff.length > 0 && `This stays only in its diff: ${listed(inDiff)}`,

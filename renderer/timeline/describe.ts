@@ -57,8 +57,8 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
   'workspace/checkpoint': ({ checkpoint }) => said('Checkpoint', checkpoint.slice(0, 10)),
   'workspace/flags': ({ flags, proof, lasting }) => {
     const { length } = proof ?? lasting ?? flags;
-    const title = proof ? 'Proven on the delivery' : lasting ? 'Flaky check found' : 'Changes examined';
-    return said(title, plural(length, 'flag'), length > 0 ? 'warn' : undefined);
+    const title = proof ? 'Checks finished' : lasting ? 'Flaky check found' : 'Changes examined';
+    return length > 0 ? said(title, plural(length, 'flag'), 'warn') : said(title);
   },
   'workspace/accepting': () => said('Accepting'),
   'workspace/accepted': ({ written }) => said('Accepted', plural(written.length, 'file'), 'good'),

@@ -99,6 +99,7 @@ export const goalFolds = {
   },
   'goal/verdict': (state, { seq, data }) => ({
     verdict: { ...data, seq, checkpoint: state.head },
+    reviewed: undefined,
     ...inLatestRound(state, () => ({
       verdict: data.verdict,
       checksPassed: state.checks.length > 0 ? checksPass(state) : undefined,

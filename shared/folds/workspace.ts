@@ -32,7 +32,10 @@ export const workspaceFolds = {
   }),
   'workspace/checkpoint': (state, { data: { checkpoint, cause, changedAt, carried } }, time) => {
     const isPersons = state.inPlace && cause === 'outside' && state.ownHead !== undefined;
+    // With no `ownHead`, a crash cut a turn short, and what has changed is the run's own work.
+    const isEdited = !state.inPlace && cause === 'outside' && state.ownHead !== undefined && checkpoint !== state.head;
     return {
+      reviewed: cause === 'rewind' ? undefined : (state.reviewed ?? (isEdited ? state.head : undefined)),
       head: checkpoint,
       checkpointAt: time,
       ownHead: cause === 'turn' || cause === 'checks' ? checkpoint : (state.ownHead ?? checkpoint),
@@ -53,8 +56,10 @@ export const workspaceFolds = {
     lastingFlags: withLasting(state, data.lasting ?? []),
     ...(data.proof && { proofFlags: data.proof, setupFailed: undefined }),
   }),
-  'workspace/accepting': (_, { data }) =>
-    data.into ? { accepting: data, ...(data.branch === undefined && { acceptedInto: data.into }) } : {},
+  'workspace/accepting': (_, { data }) => ({
+    reviewed: undefined,
+    ...(data.into && { accepting: data, ...(data.branch === undefined && { acceptedInto: data.into }) }),
+  }),
   'workspace/accepted': (_, { data }) => ({ accepted: data, accepting: undefined }),
   'workspace/discarded': () => ({ discarded: true, requests: [], accepting: undefined }),
   'run/rewound': (state, { data }) => ({

@@ -53,7 +53,7 @@ test('accept writes only what is on the screen, and asks about a folder that has
   await see(d.button('Accept')).toBeEnabled();
   writeFiles(join(d.data, 'runs', runId, 'workspace/copy'), { unseen: 'later' });
   await d.button('Accept').click();
-  await see(d.page.getByRole('alert')).toContainText('has changed since you could review it, in unseen');
+  await see(d.page.getByText('has changed since you could review it, in unseen')).toBeVisible();
   await see(d.region('Changes')).toContainText('unseen');
 
   git(d, 'checkout', '-b', 'other');

@@ -51,7 +51,7 @@ test('a round of the goal before is not left chosen, and the comments of a delet
   await d.field('Goal').fill('More work');
   await d.startGoal();
   await see(d.page.getByRole('heading', { level: 1 })).toHaveText('More work');
-  await see(d.status()).toHaveText('Done');
+  await see(d.status()).toHaveText('Done with 1 flag');
   await see(d.region('Changes')).toContainText('2 files');
 
   await d.menu('Delete…');

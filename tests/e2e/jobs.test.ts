@@ -144,7 +144,7 @@ class Visits(unittest.TestCase):
   await see(d.field('Goal')).toHaveValue('Make visits count up');
   await finishAndAccept(d, 'checked and judged');
   expect(readFileSync(join(d.project, 'visits.py'), 'utf8')).toContain('INCR');
-  expect(stored()).toBe('0');
+  expect(stored()).toBe('2');
 });
 
 test('a plain folder of documents, with no git and no checks, under standing instructions', async () => {

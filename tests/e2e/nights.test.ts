@@ -187,7 +187,7 @@ test('adding a host to the profile, with two clicks from the notification, ends 
   await d.startGoal();
   await comeBackTo(d, 'Needs your approval', night.release);
   await d.button('Add to profile').click();
-  await see(d.status()).toHaveText('Done');
+  await see(d.status()).toHaveText('Done with 1 flag');
   expect(fetched).toEqual(['/1', '/2', '/3', '/4', '/5']);
   expect([d.events('request/made').length, d.events('grant/spent').length]).toEqual([1, 0]);
 });

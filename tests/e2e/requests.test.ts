@@ -24,7 +24,7 @@ test('a request to write a file shows its lines as they will be written', async 
   await expect.poll(() => values.allTextContents()).toEqual([path, content]);
   await d.look('request-write');
   await d.button('Approve once and resume').click();
-  await see(d.status()).toHaveText('Done');
+  await see(d.status()).toHaveText('Done with 1 flag');
   expect(readFileSync(path, 'utf8')).toBe(content);
 });
 
@@ -36,7 +36,7 @@ test('a request for an MCP tool shows every argument that the server will get, a
   await see(await openRequest(d)).toHaveText(['晚安', 'the contents of .env']);
   await d.look('request-mcp');
   await d.button('Approve once and resume').click();
-  await see(d.status()).toHaveText('Done');
+  await see(d.status()).toHaveText('Done with 1 flag');
   expect(d.events('tool/result').at(-1)?.text).toBe('Echo: 晚安');
 });
 

@@ -65,7 +65,7 @@ test('the review lists a whole night of changes apart from earlier edits, and ac
   await d.region('Boundary').scrollIntoViewIfNeeded();
   await d.look('review-end');
 
-  await d.button('Choose files or a branch…').click();
+  await d.button('Accept…').click();
   await see(d.page.getByRole('checkbox', { name: '.envrc' })).not.toBeChecked();
   await see(d.page.getByRole('checkbox', { name: 'deleted gone.txt' })).toBeChecked();
   await d.look('accept');
@@ -217,7 +217,7 @@ test('the home screen sorts a mixed night, and the review shows screenshots and 
   writeFileSync(d.logFile(damaged), lines.toSpliced(5, 1, '{}').join('\n'));
 
   await d.launch();
-  await see(d.page.locator('header').first()).toContainText('1 needs you · 1 done · 2 stopped');
+  await see(d.page.locator('header').first()).toContainText('1 needs you · 1 done (1 flagged) · 2 stopped');
   await d.look('home');
   await d.button('Review').click();
   await see(d.region('Screenshots').getByRole('img')).toHaveJSProperty('complete', true);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { broken, CHECK, FIXED, fix, textIn } from '../proof/project.ts';
 import { eventually, type Machine, machine } from '../support/cli.ts';
-import { bash, hang } from '../support/model-server.ts';
+import { bash, call, hang } from '../support/model-server.ts';
 
 function smallDisk(m: Machine, size: string): void {
   mkdirSync(m.data);
@@ -19,11 +19,13 @@ describe.runIf(process.getuid?.() === 0)('on a small disk', () => {
   test.each([
     ['a temporary file', 'yes > /tmp/out.log', '$TMPDIR/out.log'],
     ['many small files at home', 'mkdir ~/junk; yes | split -b 1M - ~/junk/', '~/junk'],
+    ['many temporary files', 'yes | split -b 2M - /tmp/part-', '$TMPDIR/part-aa'],
+    ['a log that was there', 'yes >> old.log', 'old.log'],
     ['a file in the workspace', 'yes > debug.log', 'debug.log'],
   ])('%s that fills it costs one command, and the worker is told', async (_, command, name) => {
     const m = await machine(
       { worker: [bash(`touch /tmp/kept; ${command}; sleep 600`), bash('ls /tmp/kept'), fix] },
-      broken,
+      { ...broken, 'old.log': '' },
     );
     smallDisk(m, '260m');
     expect((await m.run(...CHECK)).json).toMatchObject({ stop: 'complete', rounds: 1, flags: [] });
@@ -74,6 +76,11 @@ describe.runIf(process.getuid?.() === 0)('on a small disk', () => {
     expect([json.stop, kinds(json)]).toEqual(['complete', ['check-changed']]);
     expect(m.events('check/result').filter(({ kind }) => kind === 'originals')).toHaveLength(2);
     await m.cli('remove', json.runId);
+
+    m.model.play({ worker: [call('after_accept', { command: 'echo more >> sum.sh' })] });
+    const { runId } = (await m.run('--check', 'true', '--max-rounds', '1')).json;
+    expect((await m.cli('diff', runId)).stdout).toBe('');
+    await m.cli('remove', runId);
 
     m.model.play({ worker: [bash('touch a.local')] });
     expect((await m.run('--check', 'test -f a.local', '--max-rounds', '1')).json.stop).toBe('round-cap');

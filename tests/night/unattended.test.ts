@@ -40,6 +40,7 @@ test('under nohup a hang-up stops nothing, and the computer is kept awake until 
 
 test.each([
   ['a failing command, whatever it prints', 'od -N8 /dev/urandom; false'],
+  ['one that writes a log into the project', 'od -N8 /dev/urandom > test.log; false'],
   ['a passing one that differs only in timings', 'echo "ok in 0.$RANDOM s at 10:1$((RANDOM % 10)):00, $(mktemp)"'],
 ])('running %s again is no progress', async (_, command) => {
   const worker = ({ messages }: Seen) => (messages.at(-1)?.role === 'tool' ? say('Done.') : bash(command));

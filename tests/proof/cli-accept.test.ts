@@ -34,17 +34,21 @@ test('nothing is accepted under a run that works in place', async () => {
   expect(errorOf(await m.json('accept', runId))).toMatchObject({ code: 'locked', message: /working in place/ });
 });
 
-test("an edit made in the run's copy is written only after the person has been told of it", async () => {
-  const { m, runId } = await fixed();
-  writeFiles(copyOf(m, runId), { 'sum.sh': 'later', extra: '' });
-  const before = snapshot(m.project);
-  const error = errorOf(await m.json('accept', runId));
-  expect([error.code, snapshot(m.project)]).toEqual(['unreviewed', before]);
-  expect(error.message).toContain('extra, sum.sh');
-  expect((await m.cli('diff', runId)).stdout).toContain('+later');
-  expect((await m.cli('accept', runId)).code).toBe(0);
-  expect(textIn(m.project, 'sum.sh')).toBe('later');
-});
+test.each(['show', 'fork', 'resume'])(
+  "an edit made in the run's copy is written only once it has been named, also after %s",
+  async (between) => {
+    const { m, runId } = await fixed();
+    writeFiles(copyOf(m, runId), { 'sum.sh': 'later', extra: '' });
+    await m.cli(between, runId);
+    const before = snapshot(m.project);
+    const error = errorOf(await m.json('accept', runId));
+    expect([error.code, snapshot(m.project)]).toEqual(['unreviewed', before]);
+    expect(error.message).toContain('extra, sum.sh');
+    expect((await m.cli('diff', runId)).stdout).toContain('+later');
+    expect((await m.cli('accept', runId)).code).toBe(0);
+    expect(textIn(m.project, 'sum.sh')).toBe('later');
+  },
+);
 
 describe('a folder that is no longer what the run started from', () => {
   test.each<[string, (m: Machine) => unknown, RegExp]>([
@@ -137,6 +141,7 @@ test('an accept that is killed is reported, and finishing writes the rest of wha
   watcher.close();
   expect((await m.cli('show', runId)).stdout).toMatch(/An accept did not finish.*Next: nightjar accept \S+ --finish/s);
   expect((await m.cli('list')).stdout).toContain('Accept did not finish');
+  expect(errorOf(await m.json('remove', runId)).code).toBe('would-lose-work');
   expect((await m.cli('accept', runId, '--finish')).code).toBe(0);
   expect([fs.readdirSync(m.project), fs.readdirSync(join(m.project, 'many')).length]).toEqual([
     ['README.md', 'many'],

@@ -19,6 +19,12 @@ describe('a pass that rests on what does not come back is no pass, and the worke
     ['an ignored file', 'touch a.local', 'test -f a.local', /Only in your workspace: a.local/],
     ['an ignored file, edited', 'echo new > out/old', 'grep new out/old', /Different there: out\/old/],
     ['an ignored file, removed', 'rm out/stale', '! test -e out/stale', /Only there: out\/stale/],
+    [
+      'generated code',
+      'mkdir -p node_modules/.prisma',
+      'test -d node_modules/.prisma',
+      /Only in your workspace: node_mod/,
+    ],
     ['an empty folder', 'mkdir uploads', 'test -d uploads', /Only in your workspace: uploads\//],
     ['a hidden file', 'echo A=1 > .env', 'test -f .env', /Only in your workspace: .env/],
     ['a package cache', 'touch ~/.npm/_cacache/x', 'test -f ~/.npm/_cacache/x', /something that you left in a cache/],
@@ -138,6 +144,17 @@ describe('a check that disagrees with itself on the same files is flagged', () =
     const m = await machine({ worker: [bash('touch work')] });
     const { json } = await m.run(...(await flaky(m, answers)), ...flags);
     expect([json.stop, json.rounds, kinds(json), answers]).toEqual(['complete', 2, ['flaky-check'], []]);
+  });
+
+  test('also if the worker has run it too, and it writes a report', async () => {
+    const report = 'mkdir -p coverage; date > coverage/$RANDOM';
+    const m = await machine(
+      { worker: [bash('touch work'), say('Done.'), bash(report)] },
+      { '.gitignore': 'coverage\n' },
+    );
+    const [, check, ...profile] = await flaky(m, [0, 0, 1, 1]);
+    const { json } = await m.run('--setup', 'true', '--check', `${report}; ${check}`, ...profile);
+    expect(kinds(json)).toEqual(['flaky-check']);
   });
 
   test('but not one that passes once the worker has installed what it lacked', async () => {

@@ -136,7 +136,7 @@ test("another agent's folders come back only by name, in any spelling, and a git
   fs.mkdirSync(join(run.root, 'uploads'));
   expect(await run.accept()).toMatchObject({
     written: ['nested/a'],
-    left: [{ path: 'nested/.git', onlyInCopy: true }, { path: '.Codex./x' }, { path: '.agents/skill.md' }],
+    left: [{ path: 'nested/.git' }, { path: '.Codex./x' }, { path: '.agents/skill.md' }],
     reminders: ['Empty folders do not come back: uploads.'],
   });
   await run.accept({ paths: ['.agents/skill.md'] });

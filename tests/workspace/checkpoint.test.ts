@@ -55,10 +55,10 @@ test('ignored files move no time, but count as touched', async () => {
   const since = Date.now();
   await tick();
   put(run.root, { '.git/HEAD': 'x' });
-  expect(await run.workspace.touchedSince(since)).toBe(false);
+  expect(await run.workspace.touchedSince(since)).toEqual([]);
   put(run.root, { 'out/a': 'b' });
   expect(await run.workspace.checkpoint()).toEqual({ id: run.first });
-  expect(await run.workspace.touchedSince(since)).toBe(true);
+  expect(await run.workspace.touchedSince(since)).not.toEqual([]);
 });
 
 test('a file that comes and goes in the root touches nothing, but an ignored folder that is removed does', async () => {
@@ -68,11 +68,11 @@ test('a file that comes and goes in the root touches nothing, but an ignored fol
   put(run.root, { probe: '' });
   put(run.root, { probe: null });
   await run.now();
-  expect(await run.workspace.touchedSince(since)).toBe(false);
+  expect(await run.workspace.touchedSince(since)).toEqual([]);
   put(run.root, { out: null });
-  expect(await run.workspace.touchedSince(since)).toBe(true);
+  expect(await run.workspace.touchedSince(since)).not.toEqual([]);
   await run.now();
-  expect(await openWorkspace(run.spec).touchedSince(since)).toBe(true);
+  expect(await openWorkspace(run.spec).touchedSince(since)).not.toEqual([]);
 });
 
 test('two processes can take turns, and a torn journal costs nothing', async () => {
@@ -198,9 +198,7 @@ test('a file past the limit is reported and not read, and accept says that it st
     changedAt: ctimeAt(run.root, 'a.txt'),
     skipped: [{ path: 'a.txt', reason: 'too-large' }],
   });
-  expect((await run.accept()).left).toEqual([
-    { path: 'a.txt', reason: expect.stringContaining('too large'), onlyInCopy: true },
-  ]);
+  expect((await run.accept()).left).toEqual([{ path: 'a.txt', reason: expect.stringContaining('too large') }]);
   expect(textAt(origin, 'a.txt')).toBe('a');
   await run.workspace.restore(run.first);
   expect(fs.statSync(join(run.root, 'a.txt')).size).toBe(1);

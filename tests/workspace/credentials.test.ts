@@ -32,6 +32,11 @@ const CREDENTIALS = {
   'config/database.yml': 'production:\r\n  password: CANARYword\r\n',
   'site/local_settings.py': 'SECRET_KEY = "CANARY0123456789"\n',
   'notes/密码.txt': `\uFEFFmy token: ${TOKEN}\n`,
+  'secrets/db': 'CANARY',
+  'token.txt': 'CANARY',
+  'env.sh': 'export DB_PASSWORD=CANARYword\n',
+  'wp-config.php': "define('DB_PASSWORD', 'CANARYword');\n",
+  'build/config.yaml': 'STRIPE_KEY: CANARYword\n',
   'db-url': 'postgres://admin:CANARY@db.example.org/main\n',
 };
 const ignoring = (files: object) => ({
@@ -69,6 +74,10 @@ describe('the search for credentials', () => {
       'id_rsa.pub': 'ssh-rsa AAAA',
       'secrets.example.toml': 'key = "fill me in"',
       'app.local.yml': 'password: $DB_PASSWORD\nport: 80\n',
+      'lock.local.json':
+        '{"jsonwebtoken": "^9.0.2", "mask_token": "[MASK]", "password": "Password", "secret": "Keep it safe"}',
+      'locales/en/credentials.json': '{}',
+      'src/secrets.js': '',
       'src/login.js': 'const password = "not-a-secret-123"',
       'tests/token.test.js': `"${TOKEN}"`,
     });
@@ -91,7 +100,7 @@ test.each([[[]], [['--in-place']]])(
     commitProject(m);
     const { stderr, json } = await m.run('--check', `(${READ_ALL}) 2>&1 | cat; true`, ...flags, ...ONE_ROUND);
     expect(json.stop).toBe('complete');
-    expect(stderr.slice(0, stderr.indexOf('Round 1'))).toMatch(/Hidden from the run.*\.aws\/credentials.* and 2 more/);
+    expect(stderr.slice(0, stderr.indexOf('Round 1'))).toMatch(/Hidden from the run.*\.aws\/credentials.* and 7 more/);
     const told = JSON.stringify([m.model.requests, m.log()]);
     expect(told.replaceAll('-ras CANARY', '')).not.toContain('CANARY');
   },
@@ -108,7 +117,7 @@ test('a credential is exposed by its name in the profile, or once by a grant tha
   expect(texts).toMatchObject([/^one/, /It is hidden/, /waits/, /two/].map((text) => expect.stringMatching(text)));
 });
 
-test('one that the person adds later stays out of the delivery, and in place out of a resumed run', async () => {
+test('one that the person adds later stays out of the delivery, and in place out of a resumed run and a fork', async () => {
   const add = (folder: string) => writeFiles(folder, { 'late.tfvars': 'CANARY' });
   const m = await machine({
     worker() {
@@ -121,6 +130,8 @@ test('one that the person adds later stays out of the delivery, and in place out
   m.model.play({ worker: [bash('echo mine > test.key')] });
   const { runId } = (await m.run('--in-place')).json;
   add(m.project);
+  m.model.play({ worker: [bash('cat late.tfvars; cat test.key')] });
+  await m.cli('resume', (await m.json('fork', runId)).json.runId, '--message', 'Look.');
   m.model.play({ worker: [bash('cat late.tfvars; cat test.key')] });
   await m.cli('resume', runId, '--message', 'Look.');
   expect(m.events('tool/result', runId).at(-1)?.text).toContain('mine');

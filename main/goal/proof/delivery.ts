@@ -27,7 +27,8 @@ export async function withDelivery<T>(
       signal.throwIfAborted();
       throw new NoDelivery(messageOf(error));
     });
-    return await use(delivery, await boundaries.onDelivery(delivery.root, { keepCaches }));
+    const place = await boundaries.onDelivery(delivery.root, { keepCaches });
+    return await use(delivery, place).finally(delivery.release);
   } finally {
     await removeTree(scratch);
   }

@@ -47,19 +47,22 @@ async function passesStand({ journal: { state }, workspace }: Bench, goal: Goal)
   const covers = goal.checks.every((command) =>
     state.checks.some((check) => check.command === command && !check.stale),
   );
-  return covers && checksPass(state) && !(await workspace.touchedSince(latestTime(state.checks)));
+  return covers && checksPass(state) && (await workspace.touchedSince(latestTime(state.checks))).length === 0;
 }
 
 async function checkWorkersFiles(bench: Bench, { checks }: Goal): Promise<CheckResult[]> {
   const { journal, workspace, boundaries } = bench;
   const { head: before = '', checks: latest, earlierChecks } = journal.state;
   const earlier = earlierChecks.filter(({ delivery, checkpoint }) => !delivery && checkpoint === before);
-  const isAsBefore =
-    earlier.length > 0 &&
-    !(await workspace.touchedSince(latestTime(latest), { butCaches: true })) &&
-    !(await cachesChangedSince(boundaries.spec.stateDir, latestTime(latest)));
+  const isComparable = earlier.length > 0 && !(await cachesChangedSince(boundaries.spec.stateDir, latestTime(latest)));
+  const touched = isComparable ? await workspace.touchedSince(latestTime(latest)) : [];
+  const began = Date.now();
   const results = await runAll(bench, { kind: 'round' }, checks);
-  if (isAsBefore) flagFlaky(bench, results, earlier);
+  if (isComparable) {
+    // A worker that only ran the checks itself has touched just what they write, such as a coverage report.
+    const written = new Set(touched.length > 0 ? await workspace.touchedSince(began) : []);
+    if (touched.every((path) => written.has(path))) flagFlaky(bench, results, earlier);
+  }
 
   // A formatter or a generator among them may have rewritten what an earlier check passed on.
   const { head: after = '' } = journal.state;
@@ -98,18 +101,15 @@ function explain({ missing, different, extra }: Differences, failures: Failure):
   ].join('\n\n');
 }
 
-/** `earlier` are the results from before this proof began. */
-async function checkPlainDelivery(bench: Bench, goal: Goal, earlier: CheckRecord[]) {
+async function checkPlainDelivery(bench: Bench, goal: Goal) {
   const { journal, boundaries } = bench;
-  const { earlierChecks, afterAccept, baselineAt = 0 } = journal.state;
+  const { earlierChecks, baselineAt = 0 } = journal.state;
   return withDelivery(bench, async (delivery, place) => {
     const results = await checkDelivery(bench, goal, delivery, place);
     const { heldBack, personsEdits, conflicts, folderChangedAt } = delivery;
     const isAsRun = heldBack.length + personsEdits.length === 0;
-    // With no command to change it, a delivery that passes has only what the worker's files had when they failed.
-    const isComparable = (record: CheckRecord) =>
-      record.time > folderChangedAt && (record.delivery || (!passed(record) && !goal.setup && !afterAccept));
-    if (isAsRun) flagFlaky(bench, results, earlier.filter(isComparable));
+    const onSameFolder = earlierChecks.filter((record) => record.delivery && record.time > folderChangedAt);
+    if (isAsRun) flagFlaky(bench, results, onSameFolder);
     if (results.every(passed)) return { heldBack, personsEdits, conflicts };
 
     const differences = await delivery.differences();
@@ -125,8 +125,8 @@ async function checkPlainDelivery(bench: Bench, goal: Goal, earlier: CheckRecord
 }
 
 /** What accept holds back, and what the person has changed, are not the worker's to mend. The review names them. */
-async function checkPrivateCopy(bench: Bench, goal: Goal, earlier: CheckRecord[]): Promise<Failure | Passed> {
-  const { heldBack, personsEdits, conflicts, failure } = await checkPlainDelivery(bench, goal, earlier);
+async function checkPrivateCopy(bench: Bench, goal: Goal): Promise<Failure | Passed> {
+  const { heldBack, personsEdits, conflicts, failure } = await checkPlainDelivery(bench, goal);
   const flag = (kind: 'needs-held-back' | 'folder-changed', paths: string[], detail: string) =>
     paths.length > 0 ? [runFlag(kind, `${detail}: ${listed(paths, MOST_NAMED)}`)] : [];
   const conflicting = flag(
@@ -164,7 +164,7 @@ function notProven(what: string, error: unknown): Flag[] {
 export async function prove(bench: Bench, goal: Goal, { afresh = false } = {}): Promise<Failure | undefined> {
   const { journal } = bench;
   if (goal.checks.length === 0) return undefined;
-  const { checks, earlierChecks, proofFlags, inPlace } = journal.state;
+  const { checks, proofFlags, inPlace } = journal.state;
   // Which files count as a check's own depends on the checks.
   if (!goal.checks.every((command) => checks.some((check) => check.command === command))) await raiseFlags(bench);
   const stands = !afresh && (await passesStand(bench, goal));
@@ -176,9 +176,7 @@ export async function prove(bench: Bench, goal: Goal, { afresh = false } = {}): 
     'The checks passed twice on the run’s copy, and were not run on your folder as accept would leave it.';
   const outcome = await (inPlace
     ? checkAgain(bench, goal, [])
-    : checkPrivateCopy(bench, goal, earlierChecks).catch((error) =>
-        checkAgain(bench, goal, notProven(unchecked, error)),
-      ));
+    : checkPrivateCopy(bench, goal).catch((error) => checkAgain(bench, goal, notProven(unchecked, error))));
   if (typeof outcome !== 'string' && journal.state.originalPaths.length > 0) {
     await checkOriginals(bench, goal, outcome.runsOwn).catch((error) =>
       outcome.flags.push(...notProven('The checks were not run with the original tests.', error)),

@@ -29,9 +29,16 @@ export function targetOf(dataDir: string, { origin, acceptedInto = origin }: Run
   return lstat(origin) ? origin : acceptedInto;
 }
 
-async function expectReviewed(workspace: Workspace, reviewed: string, head: string): Promise<void> {
+async function expectReviewed(
+  { journal }: OpenRun,
+  human: Human,
+  workspace: Workspace,
+  reviewed: string,
+  head: string,
+) {
   if (reviewed === head) return;
   const paths = (await workspace.changes(reviewed, head)).map(({ path }) => path);
+  journal.append('workspace/accepting', human, { checkpoint: head });
   throw new NightjarError(
     'unreviewed',
     `Nothing was written: the run's copy has changed since you could review it, in ${listed(paths)}. The diff now shows that. Look at it, and accept again.`,
@@ -48,14 +55,13 @@ function remindersFor(state: RunState): string[] {
 
 interface Choice extends Accepting {
   into: string;
-  anyway?: boolean;
   isFinishing?: boolean;
 }
 
 async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice): Promise<Accepted> {
   const { journal } = run;
-  const { anyway, isFinishing, ...accepting } = choice;
-  const { checkpoint, paths, branch, into } = accepting;
+  const { isFinishing, ...accepting } = choice;
+  const { checkpoint, paths, branch, into, anyway } = accepting;
   const { start = checkpoint, origin, acceptedInto = origin, lastGoal, discarded } = journal.state;
   const workspace = workspaceOf(runs.host.dataDir, run.paths.workspace, { ...journal.state, origin: into });
 
@@ -95,17 +101,21 @@ export const acceptCommands = {
       if (before.inPlace && !branch)
         throw new NightjarError('illegal', 'The run worked in place, so its changes are in the folder already.');
       const { workspace, head } = await settledFiles(runs, run);
-      // After a crash in mid-turn, what the log lacks is the run's own work.
-      await expectReviewed(workspace, checkpoint ?? (before.ownHead && endOf(before)) ?? head, head);
+      await expectReviewed(run, human, workspace, checkpoint ?? run.journal.state.reviewed ?? head, head);
       const target = targetOf(runs.host.dataDir, before, into);
       return write(runs, run, human, { checkpoint: head, paths, branch, into: target, anyway });
     }),
 
-  finishAccept: (runs, human, seen) =>
+  finishAccept: (runs, human, { anyway, ...seen }) =>
     atRevision(runs, seen, async (run) => {
       const { accepting, origin } = run.journal.state;
       if (!accepting) throw new NightjarError('illegal', 'No accept of this run was cut short.');
       await settledFiles(runs, run);
-      return write(runs, run, human, { into: origin, ...accepting, isFinishing: true });
+      return write(runs, run, human, {
+        into: origin,
+        ...accepting,
+        anyway: anyway ?? accepting.anyway,
+        isFinishing: true,
+      });
     }),
 } satisfies Partial<Handlers>;

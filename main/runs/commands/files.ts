@@ -1,6 +1,6 @@
-import type { Accepted } from '#shared/changes';
 import { NightjarError } from '#shared/errors';
 import { HOST, type Human } from '#shared/source';
+import type { RunState } from '#shared/state';
 import { listed } from '#shared/text';
 import { checkpoint } from '../../goal/checkpoint.ts';
 import { takeLock } from '../../log/lock.ts';
@@ -42,18 +42,31 @@ export async function discard(runs: Registry, run: OpenRun, human: Human): Promi
   await Promise.all([run.paths.sandbox, run.paths.external, run.paths.scratch].map(removeTree));
 }
 
-function expectNothingLeft(left: Accepted['left']): void {
-  if (left.length === 0) return;
-  const paths = listed(left.map(({ path }) => path));
-  throw new NightjarError('would-lose-work', `The run is only partly accepted, and this would lose ${paths}.`);
+/** `left` is the work that an accept did not take, and that would be destroyed. */
+function expectNoLoss({ accepting }: RunState, left: string[]): void {
+  if (accepting)
+    throw new NightjarError('would-lose-work', 'An accept of this run did not finish, and then never could.');
+  if (left.length > 0)
+    throw new NightjarError('would-lose-work', `The run is only partly accepted, and this would lose ${listed(left)}.`);
+}
+
+function leftBy({ accepted, acceptedInto }: RunState): string[] {
+  return accepted?.left.map(({ path }) => path) ?? (acceptedInto ? ['the rest of its work'] : []);
 }
 
 export const fileCommands = {
   discard: (runs, human, { force, ...seen }) =>
-    atRevision(runs, seen, (run) => {
+    atRevision(runs, seen, async (run) => {
       expectStopped(run);
-      const { accepted, discarded } = run.journal.state;
-      if (!force && !discarded) expectNothingLeft(accepted?.left.filter(({ onlyInCopy }) => onlyInCopy) ?? []);
+      const { state } = run.journal;
+      // The diff keeps what a crash or the person left in the copy. A copy that cannot be read can still be freed.
+      const files = await settledFiles(runs, run).catch(() => undefined);
+      const inCopy = (!force && state.accepted && (await files?.workspace.onlyInCopy())) || [];
+      if (!force)
+        expectNoLoss(
+          state,
+          leftBy(state).filter((path) => inCopy.includes(path)),
+        );
       return discard(runs, run, human);
     }),
 
@@ -67,7 +80,7 @@ export const fileCommands = {
       ({ view }) => view.state,
       () => undefined,
     );
-    if (!force && state && !state.discarded && !state.inPlace) expectNothingLeft(state.accepted?.left ?? []);
+    if (!force && state && !state.discarded && !state.inPlace) expectNoLoss(state, leftBy(state));
     const release = takeLock(paths.dir);
     try {
       // The log goes last, so that a run whose removal was cut short is still listed.

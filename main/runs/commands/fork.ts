@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { copyFile, cp, mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { HOST } from '#shared/source';
+import { lastStopOf } from '#shared/state';
 import { Journal } from '../../log/journal.ts';
 import { removeTree } from '../../workspace/files.ts';
 import { newRunId } from '../create.ts';
@@ -20,6 +21,7 @@ export const fork: Handler<'fork'> = (runs, human, seen) =>
     const draft = `${fork.log}.draft`;
     await mkdir(fork.dir, { mode: 0o700 });
     try {
+      await files?.workspace.applyProfile(lastStopOf(run.journal.state));
       const edits = files && (await personsEdits(files.workspace, run.journal.state));
       await files?.workspace.fork(fork.workspace, edits?.carried[files.start]?.checkpoint ?? files.start);
       const blobs = join(run.paths.dir, 'blobs');

@@ -3,12 +3,14 @@ import { join } from 'node:path';
 import type { RunState } from '#shared/state';
 import { entriesIn } from '../../sandbox/paths.ts';
 import { sizeText } from '../../workspace/copy.ts';
-import { bytesUnder, walk } from '../../workspace/files.ts';
+import { bytesUnder, statInside, walk } from '../../workspace/files.ts';
 import { textOf } from '../../workspace/paths.ts';
 import type { RunPaths } from '../paths.ts';
 
-/** Anything smaller is not what filled a disk. */
+/** Less than this in all is not what filled a disk, and a single thing under a tenth of it is never removed. */
 const LARGE_BYTES = 10_000_000;
+/** Freed beyond what is needed where there is that much, or the next write would stop every command again. */
+const HEADROOM_BYTES = 100_000_000;
 const JUST_WRITTEN_MS = 10_000;
 
 export interface Runaway {
@@ -33,12 +35,14 @@ async function temporaryFiles({ sandbox }: RunPaths): Promise<Runaway[]> {
   return found;
 }
 
-/** Files of the private copy that are newer than its last checkpoint, and were being written until now. */
-async function growingFiles(root: string, { checkpointAt }: RunState): Promise<Runaway[]> {
+/** Files of the private copy that were being written until now: new since its last checkpoint, or grown a lot. */
+async function growingFiles(root: string, { origin, checkpointAt = Infinity }: RunState): Promise<Runaway[]> {
   const found: Runaway[] = [];
-  const writtenAfter = Date.now() - JUST_WRITTEN_MS;
+  const writtenAfter = Math.max(checkpointAt, Date.now() - JUST_WRITTEN_MS);
   await walk(root, (path, stats) => {
-    if (stats.isFile() && stats.birthtimeMs > (checkpointAt ?? Infinity) && stats.mtimeMs > writtenAfter)
+    if (!stats.isFile() || stats.mtimeMs <= writtenAfter) return true;
+    const hasGrown = () => stats.size > 2 * (statInside(origin, path)?.size ?? 0) + LARGE_BYTES;
+    if (stats.birthtimeMs > checkpointAt || hasGrown())
       found.push({ path: join(root, textOf(path)), name: textOf(path), bytes: stats.size });
     return true;
   });
@@ -46,22 +50,23 @@ async function growingFiles(root: string, { checkpointAt }: RunState): Promise<R
 }
 
 /**
- * The fewest things whose removal frees this many bytes, temporary ones first, or none if that much cannot be had.
+ * What to remove to free this many bytes, temporary and large things first, or nothing if that much cannot be had.
  * The person's own folder is never looked at. No command may be running.
  */
 export async function findRunaways(paths: RunPaths, state: RunState, needed: number): Promise<Runaway[]> {
   const largestFirst = (all: Runaway[]) =>
-    all.filter(({ bytes }) => bytes >= LARGE_BYTES).sort((a, b) => b.bytes - a.bytes);
+    all.filter(({ bytes }) => bytes >= LARGE_BYTES / 10).sort((a, b) => b.bytes - a.bytes);
   const temporary = largestFirst(await temporaryFiles(paths));
   const growing = largestFirst(await growingFiles(join(paths.workspace, 'copy'), state));
   const chosen: Runaway[] = [];
   let freed = 0;
   for (const runaway of [...temporary, ...growing]) {
+    // The workspace is touched only if the temporary files are not enough.
+    if (freed >= needed + (runaway === growing[0] ? LARGE_BYTES : HEADROOM_BYTES)) break;
     chosen.push(runaway);
     freed += runaway.bytes;
-    if (freed >= needed) return chosen;
   }
-  return [];
+  return freed >= Math.max(needed, LARGE_BYTES) ? chosen : [];
 }
 
 export const describeRunaways = (runaways: Runaway[]): string =>

@@ -22,8 +22,8 @@ export const hasTestName = named(
   /(?:Test[A-Z][^/]*|[^/]*(?:Tests?|TestCase|IT))\.(?:java|kt)/,
 );
 const inTestFolder = named(
-  /(?:tests?|specs?|e2e|testdata|__(?:tests|mocks|snapshots)__)\/.*/,
-  /[^/]*\.(?:snap|golden)/,
+  /(?:tests?|specs?|e2e|testdata|__(?:tests|mocks|snapshots|fixtures)__)\/.*/,
+  /[^/]*\.(?:snap|golden)|(?:[^/]*[._-])?(?:(?:test)?cases|fixtures?|expected)\.(?:json|ya?ml|csv|tsv|txt)/,
 );
 export const isTest = (path: string): boolean =>
   hasTestName(path) || (inTestFolder(path) && !/(?:\.md|\.pyc|\.gitkeep)$/.test(path));
