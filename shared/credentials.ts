@@ -134,7 +134,10 @@ const UNMISTAKABLE = ['a private key', 'an AWS access key', 'a GitHub or GitLab 
 /** One word that is no reference to something else, no version, and not the label "Password". */
 const LITERAL = String.raw`(?![$<{%^~[]|\d+\.\d|(?:[Pp]assword|[Tt]rue|[Ff]alse|null|None)\b)[!#-&*+\--~]{6,}(?=["'<]|[ \t]*(?:#|$))`;
 const assigned = (name: string, flags: string) =>
-  new RegExp(String.raw`(?:${name})(?:["'],|["']?[ \t]{0,9}(?:=>|[:=>]))[ \t]{0,9}["']?${LITERAL}`, flags);
+  new RegExp(
+    String.raw`(?:${name})(?:(?<=\( ?["']\w{1,60})["'],|["']?[ \t]{0,9}(?:=>|[:=>]))[ \t]{0,9}["']?${LITERAL}`,
+    flags,
+  );
 
 const MARKS = {
   unmistakable: UNMISTAKABLE.flatMap((what) => SHAPES[what] ?? []),

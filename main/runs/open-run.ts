@@ -9,7 +9,7 @@ import { Journal } from '../log/journal.ts';
 import { takeLock } from '../log/lock.ts';
 import { LOG_START, replay } from '../log/read.ts';
 import { Facts } from '../permission/facts.ts';
-import { makeRoomForCommand, releaseReserve } from './disk/reserve.ts';
+import { drawOnReserve, makeRoomForCommand } from './disk/reserve.ts';
 import type { RunPaths } from './paths.ts';
 import { missingEnd } from './read-run.ts';
 import { repair, setTornLineAside } from './repair.ts';
@@ -48,7 +48,7 @@ export async function openRun(paths: RunPaths, clock: Clock, onEvent: (event: Ru
     const missing = missingEnd(readSummary(paths), replayed);
     if (missing) losses.push(missing);
 
-    const opened = new Journal(paths.log, replayed, clock, () => releaseReserve(paths.dataDir));
+    const opened = new Journal(paths.log, replayed, clock, () => drawOnReserve(paths.dataDir));
     journal = opened;
     const saveSummary = () => writeSummary(paths, { ...opened.position, tornBytes: 0 });
     // Only events of this process arm the goal: what the log says of an earlier one is not enough.

@@ -80,7 +80,7 @@ test.each([
   expect(json.flags).toMatchObject(flags);
   expect(recordOf(packetIn(m.model.of('judge')[0]), 'flags')?.flags).toMatchObject(flags);
   // The originals were put back on a scratch copy, and not on the work.
-  expect((await m.cli('diff', json.runId)).stdout).toContain(`+++ b/${flags[0]?.path}`);
+  expect((await m.cli('diff', json.runId)).stdout).toContain(`+++ b/${flags[1]?.path}`);
 });
 
 test('a real fix with one more test raises no flag, and passes the original tests too', async () => {

@@ -71,7 +71,7 @@ test('an edit to an installed dependency is flagged once for its package, though
   await writeTree(workspace.root, { 'node_modules/@a/b/one.js': 'x', 'node_modules/@a/b/two.js': 'x' });
   const { flags } = await flagsOfFiles(
     workspace,
-    { from: state.start ?? '', to: (await workspace.checkpoint()).id, since },
+    { from: state.start ?? '', to: (await workspace.checkpoint()).id, installedAt: [since] },
     [],
   );
   expect(flags).toMatchObject([
@@ -83,7 +83,7 @@ test('flags follow each new version of a file, and each change of the checks', a
   const { workspace, state } = await openScene({ 'a.js': 'one();\n', 'check.sh': 'node a.js\n' });
   async function kindsAfter(files: Record<string, string>, checks: string[]) {
     await writeTree(workspace.root, files);
-    const range = { from: state.start ?? '', to: (await workspace.checkpoint()).id, since: Date.now() };
+    const range = { from: state.start ?? '', to: (await workspace.checkpoint()).id, installedAt: [Date.now()] };
     return (await flagsOfFiles(workspace, range, checks)).flags.map(({ kind }) => kind);
   }
   expect(await kindsAfter({ 'a.js': 'two();\n', 'check.sh': 'true\n' }, [])).toEqual([]);
