@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Evidence } from '#main/goal/judge/evidence';
 import { flagsOfFiles } from '#main/workspace/flags/flags';
-import type { Workspace } from '#main/workspace/types';
+import type { Workspace } from '#main/workspace/workspace';
 import { openWorkspace } from '#main/workspace/workspace';
 import { DEFAULT_BUDGETS } from '#shared/config';
 import { type EventData, type EventType, LOG_FORMAT, type RunEvent } from '#shared/events';

@@ -1,6 +1,6 @@
 // Builds everything into dist/. With --no-window, only what the CLI needs.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { build } from 'esbuild';
 import { noticesFor } from '../packaging/notices.mjs';
 
@@ -11,9 +11,9 @@ const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 /** The files that went into any bundle. */
 const sources = [];
 
-async function bundle(entry, options) {
+async function bundle(entryPoints, options) {
   const { metafile } = await build({
-    entryPoints: [entry],
+    entryPoints,
     bundle: true,
     platform: 'node',
     target: 'node20',
@@ -27,7 +27,6 @@ async function bundle(entry, options) {
     ...options,
   });
   sources.push(...Object.keys(metafile.inputs));
-  return basename(Object.keys(metafile.outputs)[0]);
 }
 
 async function bundleRenderer() {
@@ -37,33 +36,27 @@ async function bundleRenderer() {
   sources.push(...output.flatMap((file) => file.moduleIds ?? file.originalFileNames.map(fromRoot)));
 }
 
-/** A small entry point, and the rest as one function for it to run from the code cache. */
-async function bundleProgram(name, rest, outfile) {
-  const file = await bundle(`main/${name}/${rest}`, {
+/** What is imported on first use goes into a file of its own. The libraries that are CommonJS need a `require`. */
+const bundleMain = (entryPoints) =>
+  bundle(entryPoints, {
     outdir: 'dist/main',
-    entryNames: `${name}-[hash]`,
-    banner: { js: '(function (module, require, __filename, manifest) { "use strict";' },
-    footer: { js: '})' },
-    define: { 'import.meta.url': 'manifest' },
-    // A script from the cache cannot `import()`.
-    supported: { 'dynamic-import': false },
+    format: 'esm',
+    splitting: true,
+    banner: {
+      js: "import { createRequire as requireFor } from 'node:module'; const require = requireFor(import.meta.url);",
+    },
   });
-  await bundle(`main/${name}/index.ts`, { outfile, define: { BUNDLE: `"${file}"` } });
-}
 
 rmSync('dist/main', { recursive: true, force: true });
 await Promise.all([
-  bundleProgram('cli', 'main.ts', 'dist/main/cli.js'),
-  bundle('main/external/readable-worker.ts', { outdir: 'dist/main' }),
-  bundle('main/sandbox/executor/index.ts', { outfile: 'dist/executor.cjs' }),
+  bundleMain({ cli: 'main/cli/index.ts', 'readable-worker': 'main/external/readable-worker.ts' }),
+  bundle(['main/sandbox/executor/index.ts'], { outfile: 'dist/executor.cjs' }),
   ...(withWindow
     ? [
-        bundleProgram('desktop', 'app.ts', 'dist/main/desktop.cjs'),
-        bundle('preload/index.ts', { outfile: 'dist/preload.cjs' }),
+        bundleMain({ desktop: 'main/desktop/index.ts' }),
+        bundle(['preload/index.ts'], { outfile: 'dist/preload.cjs' }),
         bundleRenderer(),
       ]
     : []),
 ]);
-// Node starts a CommonJS program sooner, and `import` of its own modules would evaluate all their lazy exports.
-writeFileSync('dist/main/package.json', '{ "type": "commonjs" }\n');
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(sources));

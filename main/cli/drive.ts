@@ -38,18 +38,13 @@ async function follow(session: Session, begin: () => Promise<string>): Promise<v
     const { origin } = (await supervisor.view(runId)).state;
     keepAwake([origin, session.dataDir], () => session.tell('This computer could not be kept from going to sleep.'));
   }
-  // A run waits far more than it computes, so a young generation that grows would only hold memory. Changing a flag
-  // makes V8 refuse cached code, so this waits until the start is over, and the cache is written first.
-  setTimeout(() => {
-    session.keepCode();
-    setFlagsFromString('--semi-space-growth-factor=1');
-  }, 600);
+  // A run waits far more than it computes, so a young generation that grows would only hold memory.
+  setFlagsFromString('--semi-space-growth-factor=1');
   await supervisor.whenStopped(runId);
   const view = await supervisor.view(runId);
   session.print(statusDocument(view), statusText(view));
   if (session.json && view.stopped) session.tell(`Stopped, ${view.stopped.stop}: ${view.stopped.detail}`);
   session.exitCode = view.stopped ? EXIT_CODES[view.stopped.stop] : 0;
-  if (view.state.rounds > 0) session.keepCode();
 }
 
 async function decide(

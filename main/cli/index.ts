@@ -1,12 +1,39 @@
 #!/usr/bin/env node
-import { loadBundle } from '../runs/code-cache.ts';
+import { Command, CommanderError } from 'commander';
+import { messageOf, NightjarError } from '#shared/errors';
+import { version } from '../../package.json';
+import { addDriveCommands } from './drive.ts';
+import { addFileCommands } from './files.ts';
+import { addInspectCommands } from './inspect.ts';
+import { Session } from './session.ts';
 
-const { main, keepCode } = loadBundle<typeof import('./main.ts')>();
+/** Runs one command line and gives its exit code. */
+async function main(argv: string[]): Promise<number> {
+  const session = new Session(argv.includes('--json'));
+  const program = new Command('nightjar')
+    .description('Supervised unattended runs of a coding agent.')
+    .version(version)
+    // Or a goal that begins with -V would ask for the version.
+    .enablePositionalOptions()
+    .exitOverride();
+  for (const add of [addDriveCommands, addInspectCommands, addFileCommands]) add(program, session);
+  for (const command of [program, ...program.commands]) command.option('--json', 'print one JSON document on stdout');
+
+  try {
+    await program.parseAsync(argv, { from: 'user' });
+    return session.exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return 0;
+    const code = error instanceof CommanderError ? 'bad-input' : error instanceof NightjarError ? error.code : 'failed';
+    // Commander has printed its own message.
+    if (!(error instanceof CommanderError)) session.tell(`nightjar: ${messageOf(error)}`);
+    session.print({ error: { code, message: messageOf(error) } }, '');
+    return code === 'bad-input' ? 2 : 1;
+  }
+}
 
 // A reader such as `head` may close the pipe early. That must not end a run.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-
-main(process.argv.slice(2), keepCode).then((code) => {
-  // Idle connections to the model would keep the process alive.
-  process.stderr.write('', () => process.stdout.write('', () => process.exit(code)));
-});
+const exitCode = await main(process.argv.slice(2));
+// Idle connections to the model would keep the process alive.
+process.stderr.write('', () => process.stdout.write('', () => process.exit(exitCode)));

@@ -16,11 +16,7 @@ export class Session {
   readonly dataDir = defaultDataDir(process.env);
   #supervisor?: Supervisor;
 
-  constructor(
-    readonly json: boolean,
-    /** For when a run has started: no other command compiles as much of what the next will need. */
-    readonly keepCode: () => void,
-  ) {}
+  constructor(readonly json: boolean) {}
 
   get supervisor(): Supervisor {
     this.#supervisor ??= createSupervisor({

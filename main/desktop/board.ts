@@ -1,3 +1,4 @@
+import PQueue from 'p-queue';
 import { NightjarError } from '#shared/errors';
 import type { Stream } from '#shared/ipc';
 import { type RunSummary, type RunUpdate, summaryOf } from '#shared/view';
@@ -17,19 +18,16 @@ export function createBoard(supervisor: Supervisor) {
   const listeners: Listener[] = [];
   const touched = new Set<string>();
   let timer: NodeJS.Timeout | undefined;
-  let reading: Promise<void> = Promise.resolve();
-
   /** One reading at a time, so that an older one never overwrites a newer. */
-  function read(reader: () => Promise<[changed: RunSummary[], removed: string[]]>): Promise<void> {
-    const done = reading.then(async () => {
+  const readings = new PQueue({ concurrency: 1 });
+
+  const read = (reader: () => Promise<[changed: RunSummary[], removed: string[]]>) =>
+    readings.add(async () => {
       const [changed, removed] = await reader();
       for (const run of changed) runs.set(run.runId, run);
       for (const runId of removed) runs.delete(runId);
       if (changed.length + removed.length > 0) for (const listener of listeners) listener(changed, removed);
     });
-    reading = done.catch(console.error);
-    return done;
-  }
 
   const summarise = (runId: string) =>
     supervisor.view(runId).then(summaryOf, (error: unknown) => {
@@ -40,13 +38,12 @@ export function createBoard(supervisor: Supervisor) {
   function flush(): Promise<void> {
     clearTimeout(timer);
     timer = undefined;
-    read(async () => {
+    return read(async () => {
       const runIds = [...touched];
       touched.clear();
       const found = await Promise.all(runIds.map(summarise));
       return [found.filter((run) => typeof run !== 'string'), found.filter((run) => typeof run === 'string')];
-    });
-    return reading;
+    }).catch(console.error);
   }
 
   function follow(update: RunUpdate): void {

@@ -1,4 +1,77 @@
-import { loadBundle } from '../runs/code-cache.ts';
+import { mkdirSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { app, nativeTheme, safeStorage } from 'electron';
+import { defaultDataDir } from '../runs/paths.ts';
+import { createSupervisor } from '../runs/supervisor.ts';
+import { loginEnvironment } from '../sandbox/login-env.ts';
+import { announceStops } from './alerts.ts';
+import { createBoard } from './board.ts';
+import { commandHandlers } from './commands.ts';
+import { serveWindow } from './ipc.ts';
+import { createKeys } from './keys.ts';
+import { installMenu } from './menu.ts';
+import { keepAwake } from './power.ts';
+import { queryHandlers } from './queries.ts';
+import { guardQuit } from './quit.ts';
+import { installTray } from './tray.ts';
+import type { Desk } from './types.ts';
+import { confineSession, openWindow, push, registerScheme, showWindow } from './window.ts';
 
-const { launch, keepCode } = loadBundle<typeof import('./app.ts')>();
-launch(keepCode);
+/** How often to look at runs that the CLI drives, while the window or the tray would show them. */
+const LOOK_EVERY_MS = 3000;
+/** The client reads these from this process, which a desktop starts without them. */
+const FOR_MODEL_CLIENT = /^((https|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i;
+
+const dataDir = defaultDataDir(process.env);
+
+function openDesk(): Desk {
+  let asked: Promise<NodeJS.ProcessEnv> | undefined;
+  let known = process.env;
+  async function env(): Promise<NodeJS.ProcessEnv> {
+    asked ??= loginEnvironment();
+    const login = await asked;
+    for (const name of Object.keys(login)) if (FOR_MODEL_CLIENT.test(name)) process.env[name] ??= login[name];
+    known = { ...process.env, ...login };
+    return { ...login, PATH: [...supervisor.settings().extraPath, login.PATH].join(delimiter) };
+  }
+  const keys = createKeys(dataDir, safeStorage, () => known);
+  const supervisor = createSupervisor({ dataDir, env, keyFor: keys.keyFor });
+  return { supervisor, board: createBoard(supervisor), keys, env };
+}
+
+function start(): void {
+  const desk = openDesk();
+  const { supervisor, board } = desk;
+  confineSession();
+  serveWindow(queryHandlers(desk), commandHandlers(desk));
+  board.onChange((changed, removed) => push({ kind: 'runs', changed, removed }));
+  const look = () => board.refresh().catch(console.error);
+  // The runs are read while the renderer's process starts.
+  app.on('browser-window-created', look);
+  setInterval(() => (openWindow()?.isVisible() || board.runs().some((run) => run.owner)) && look(), LOOK_EVERY_MS);
+  try {
+    nativeTheme.themeSource = supervisor.settings().theme;
+  } catch {
+    // The window says what is wrong with the settings.
+  }
+
+  installMenu(showWindow);
+  showWindow();
+  installTray(supervisor, board);
+  keepAwake(supervisor, board);
+  // The person who quits need not be told that it interrupts the runs.
+  guardQuit(supervisor, announceStops(supervisor, board));
+  // Some desktops show no tray, and there a second launch is the way back to the window.
+  app.on('second-instance', () => showWindow());
+  app.on('activate', () => showWindow());
+  // With no listener, closing the window would quit.
+  app.on('window-all-closed', () => {});
+}
+
+mkdirSync(join(dataDir, 'window'), { recursive: true, mode: 0o700 });
+app.setPath('userData', join(dataDir, 'window'));
+if (process.platform === 'win32') app.setAppUserModelId('app.nightjar.desktop');
+if (app.requestSingleInstanceLock()) {
+  registerScheme();
+  app.whenReady().then(start);
+} else app.quit();

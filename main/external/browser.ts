@@ -1,3 +1,4 @@
+import PQueue from 'p-queue';
 import * as z from 'zod';
 import { NightjarError } from '#shared/errors';
 import { isInside, normalizeHostPort, splitHostPort } from '#shared/hosts';
@@ -49,7 +50,15 @@ function describe({ action, url, text }: BrowserArgs, hosts: string[]): string {
 export function browserTool(options: ExternalOptions): { tool: ExternalTool; close(): Promise<void> } {
   let tab: Tab | undefined;
   let closed = false;
-  let queue: Promise<unknown> = Promise.resolve();
+  // One call at a time, or it would have the hosts of another.
+  const queue = new PQueue({ concurrency: 1 });
+
+  async function perform(args: BrowserArgs, hosts: string[], signal: AbortSignal) {
+    const { Tab } = await import('./tab.ts');
+    if (closed) throw new Error('The browser has been closed.');
+    tab ??= new Tab(options);
+    return tab.perform(args, hosts, signal);
+  }
 
   function prepare(given: unknown): ExternalCall {
     const parsed = parseArgs(argsSchema, given);
@@ -73,19 +82,7 @@ export function browserTool(options: ExternalOptions): { tool: ExternalTool; clo
       hosts,
       insidePort: url && insidePortOf(url),
       flow: describe(args, hosts),
-      run(stop) {
-        // One at a time, or a call would have the hosts of another.
-        const result = queue.then(() =>
-          limited(SECONDS, stop, async (signal) => {
-            const { Tab } = await import('./tab.ts');
-            if (closed) throw new Error('The browser has been closed.');
-            tab ??= new Tab(options);
-            return tab.perform(args, hosts, signal);
-          }),
-        );
-        queue = result;
-        return result;
-      },
+      run: (stop) => queue.add(() => limited(SECONDS, stop, (signal) => perform(args, hosts, signal))),
     };
   }
 

@@ -4,7 +4,7 @@ import type { Journal } from '../log/journal.ts';
 import type { Ask } from '../model/types.ts';
 import type { Gate } from '../permission/gate.ts';
 import type { RunBoundaries } from '../sandbox/run-boundaries.ts';
-import type { Workspace } from '../workspace/types.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { Evidence } from './judge/evidence.ts';
 import type { Progress } from './progress.ts';
 

@@ -7,7 +7,7 @@ import { checkpoint, raiseFlags } from '../goal/checkpoint.ts';
 import type { Bench } from '../goal/types.ts';
 import { profileAllows } from '../sandbox/access.ts';
 import { sizeText } from '../workspace/copy.ts';
-import type { Workspace } from '../workspace/types.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { openWorkspace } from '../workspace/workspace.ts';
 import { credentialsNotice, unmatchedHideRules } from './hidden-files.ts';
 import { topFilesOf } from './suggest/files.ts';
@@ -57,15 +57,9 @@ async function catchUp(bench: Bench): Promise<void> {
 async function prepare(bench: Bench): Promise<void> {
   const { journal, workspace, signal } = bench;
   bench.onDoing(journal.state.inPlace ? 'Taking the first checkpoint' : 'Copying the folder');
-  await bench.boundaries.forget();
   let total = 0;
   const { id } = await workspace.prepare({
     signal,
-    onFiles() {
-      const { setup, checks = [] } = journal.state.goal ?? {};
-      // A boundary is planned from the files, and setup is there to change them.
-      if (!setup) bench.boundaries.launchEarly(checks.length > 0);
-    },
     onSize({ files, bytes, freeBytes }) {
       total = files;
       if (files < LARGE_COPY.files && bytes < LARGE_COPY.bytes) return;

@@ -1,58 +1,32 @@
 import { join } from 'node:path';
-
 import { messageOf, NightjarError } from '#shared/errors';
 import { allows, ruleFor } from './access.ts';
 import { chooseBackend } from './backends/choose.ts';
-import type { Backend, Launched } from './backends/types.ts';
+import type { Backend } from './backends/types.ts';
 import { ExecutorClient } from './client.ts';
 import { createGateway } from './gateway.ts';
-import { type Guard, guardNames, sweepAfterCrash } from './guard.ts';
-
-import { type Defer, makePlan, type Plan } from './plan/plan.ts';
+import { guardNames, sweepAfterCrash } from './guard.ts';
+import { type Defer, makePlan } from './plan/plan.ts';
 import { privateNote, refusalOf, strayWrite } from './refusals.ts';
 import { reportOf } from './report.ts';
 import { StartError } from './start-error.ts';
 import { timeLimit } from './time-limit.ts';
-import type { Boundary, BoundarySpec, Starting } from './types.ts';
+import type { Boundary, BoundarySpec } from './types.ts';
 import { CANARY_VARIABLE, verify } from './verify.ts';
 
-const STOPPED = 'the boundary was stopped';
-
 /** Resolves with another backend if this one could not start and that is worth a try. */
-type Open = () => Promise<Omit<Boundary, 'stop'> | Backend>;
-
-async function launch(spec: BoundarySpec, backend: Backend, defer: Defer): Promise<Open> {
+async function open(spec: BoundarySpec, backend: Backend, defer: Defer): Promise<Omit<Boundary, 'stop'> | Backend> {
   await sweepAfterCrash(spec);
   const plan = await makePlan(spec, backend, defer);
-  const startGuard = guardNames(spec, (name) => allows(ruleFor(plan.rules, join(plan.workdir, name)), 'write'));
-  let guard: Guard | undefined;
-  defer(() => guard?.release());
+  const guard = guardNames(spec, (name) => allows(ruleFor(plan.rules, join(plan.workdir, name)), 'write'));
+  defer(guard.release);
   const gateway = createGateway(spec, plan);
   defer(gateway.close);
   const canaryEnv = { [CANARY_VARIABLE]: '1' };
   const launched = await backend.launch({ spec, plan, canaryEnv, listenForProxy: gateway.listenForProxy });
   const executor = new ExecutorClient(launched, gateway.onChannel);
-  defer(() => executor.fail(STOPPED));
-  return () => {
-    guard = startGuard();
-    return open({ spec, backend, plan, guard, gateway, launched, executor });
-  };
-}
-
-interface Parts {
-  spec: BoundarySpec;
-  backend: Backend;
-  plan: Plan;
-  guard: Guard;
-  gateway: ReturnType<typeof createGateway>;
-  launched: Launched;
-  executor: ExecutorClient;
-}
-
-async function open({ spec, backend, plan, guard, gateway, launched, executor }: Parts): ReturnType<Open> {
-  const stop = () => executor.fail(STOPPED);
-  // Not at once: the backend waits for what is still being written to it.
-  if (spec.onLaunched) setTimeout(spec.onLaunched, 5);
+  const stop = () => executor.fail('the boundary was stopped');
+  defer(stop);
 
   spec.signal.throwIfAborted();
   spec.signal.addEventListener('abort', stop);
@@ -99,7 +73,8 @@ async function open({ spec, backend, plan, guard, gateway, launched, executor }:
   };
 }
 
-async function launchOn(backend: Backend, spec: BoundarySpec): Promise<Starting> {
+/** Compiles the profile, starts the executor inside it and probes it. There is no fallback to the host. */
+export async function startBoundary(spec: BoundarySpec, backend = chooseBackend(spec.backend)): Promise<Boundary> {
   const cleanUps: Parameters<Defer>[0][] = [];
   let stopping: Promise<void> | undefined;
   async function cleanUp(): Promise<void> {
@@ -113,25 +88,13 @@ async function launchOn(backend: Backend, spec: BoundarySpec): Promise<Starting>
     return stopping;
   };
 
-  async function stopAndThrow(error: unknown): Promise<never> {
+  const opened = await open(spec, backend, (step) => cleanUps.unshift(step)).catch(async (error) => {
     // The first failure is the one to tell.
     await stop().catch(() => {});
     if (error instanceof NightjarError && error.code === 'sandbox-error') throw error;
     throw new NightjarError('sandbox-error', `The sandbox could not start: ${messageOf(error)}`);
-  }
-
-  const open = await launch(spec, backend, (step) => cleanUps.unshift(step)).catch(stopAndThrow);
-  async function verified(): Promise<Boundary> {
-    const opened = await open();
-    if ('report' in opened) return { ...opened, stop };
-    await stop();
-    return (await launchOn(opened, spec)).verified();
-  }
-  return { verified: () => verified().catch(stopAndThrow), stop };
+  });
+  if ('report' in opened) return { ...opened, stop };
+  await stop();
+  return startBoundary(spec, opened);
 }
-
-/** Compiles the profile and starts the executor inside it. There is no fallback to the host. */
-export const launchBoundary = async (spec: BoundarySpec): Promise<Starting> =>
-  launchOn(chooseBackend(spec.backend), spec);
-
-export const startBoundary = async (spec: BoundarySpec): Promise<Boundary> => (await launchBoundary(spec)).verified();

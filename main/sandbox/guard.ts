@@ -13,7 +13,7 @@ import { readEntries, writeEntries } from './state-file.ts';
 import { attempt } from './system-error.ts';
 import type { BoundarySpec } from './types.ts';
 
-export interface Guard {
+interface Guard {
   /** Moves aside what has appeared, and says so. */
   sweep(): Refusal[];
   /** Call when no command is left running. */
@@ -84,12 +84,10 @@ function guard(spec: BoundarySpec, watched: Record<string, string>): Guard {
 export const sweepAfterCrash = (spec: BoundarySpec): Promise<void> =>
   guard(spec, readEntries(recordOf(spec))).release();
 
-/** Notes the names as the plan found them, and gives what starts to watch them. One boundary at a time may. */
-export function guardNames(spec: BoundarySpec, isOpen: (name: string) => boolean): () => Guard {
+/** Starts to watch the names as they are now. One boundary at a time may. */
+export function guardNames(spec: BoundarySpec, isOpen: (name: string) => boolean): Guard {
   const states = PROTECTED_NAMES.map((name) => [name, stateOf(join(spec.workspace.root, name))] as const);
   const watched = Object.fromEntries(states.filter(([name, state]) => state !== PRESENT && !isOpen(name)));
-  return () => {
-    writeEntries(recordOf(spec), watched);
-    return guard(spec, watched);
-  };
+  writeEntries(recordOf(spec), watched);
+  return guard(spec, watched);
 }

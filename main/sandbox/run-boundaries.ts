@@ -4,18 +4,15 @@ import type { HostAttempt, Job, Needs } from '#shared/boundary';
 import { HOST } from '#shared/source';
 import type { Journal } from '../log/journal.ts';
 import { removeTree } from '../workspace/files.ts';
-import { launchBoundary, startBoundary } from './boundary.ts';
+import { startBoundary } from './boundary.ts';
 import { entriesIn } from './paths.ts';
-import { CACHE_FOLDERS, takeChangesApart } from './plan/caches.ts';
-import { sweepPlaceholders } from './plan/placeholders.ts';
-import type { Boundary, BoundarySpec, Starting } from './types.ts';
+import { CACHE_FOLDERS } from './plan/caches.ts';
+import type { Boundary, BoundarySpec } from './types.ts';
 
 export type RunSpec = Omit<BoundarySpec, 'home' | 'grant' | 'onHost' | 'onNotice'>;
 
 /** A worker can try hosts faster than a log should grow: past this many between two results, they share one entry. */
 const MAX_HOSTS_AT_ONCE = 200;
-/** An older plan may miss what the person has done in their folder since. And after such a wait, nobody misses the saving. */
-const EARLY_LASTS_MS = 1000;
 
 /** Other files for a boundary to work on than the run's own. */
 export type Place = Pick<BoundarySpec, 'stateDir' | 'workspace' | 'signal'>;
@@ -33,8 +30,6 @@ interface Current {
 /** The boundaries of one run. Commands run in only one at a time, and each is logged before anything runs in it. */
 export class RunBoundaries {
   #worker?: Boundary;
-  #early: Partial<Record<'worker' | 'checks', Promise<Starting | undefined>>> = {};
-  #earlyAt = 0;
   #current?: Current;
   /** No boundary takes a call until this has ended. */
   #interruption: Promise<unknown> = Promise.resolve();
@@ -46,28 +41,8 @@ export class RunBoundaries {
     readonly journal: Journal,
   ) {}
 
-  /** Before the files are made: what a start that was cut short learnt of them no longer holds. */
-  async forget(): Promise<void> {
-    sweepPlaceholders(this.spec.stateDir);
-    await removeTree(this.spec.stateDir);
-  }
-
-  /** Before a run's first boundary: lets the executors that it will need start beside the first checkpoint. */
-  launchEarly(withChecks: boolean): void {
-    this.#earlyAt = Date.now();
-    const launch = (change: Partial<BoundarySpec>) => launchBoundary(this.#specWith(change)).catch(() => undefined);
-    // The one that lasts longer goes first: what a plan makes for its mounts to stand on is removed when it stops.
-    const worker = launch({});
-    this.#early = {
-      worker,
-      checks: withChecks ? worker.then(() => launch({ home: 'clean', cachesApart: true })) : undefined,
-    };
-  }
-
   async worker(): Promise<Boundary> {
-    if (this.#worker) return this.#worker;
-    await (await this.#takeEarly('checks'))?.stop();
-    this.#worker = await this.#start('worker', {}, await this.#takeEarly('worker'));
+    this.#worker ??= await this.#start('worker', {});
     return this.#worker;
   }
 
@@ -89,7 +64,6 @@ export class RunBoundaries {
   async stopWorker(): Promise<void> {
     const worker = this.#worker;
     this.#worker = undefined;
-    for (const use of ['checks', 'worker'] as const) await (await this.#takeEarly(use))?.stop();
     await worker?.stop();
     await this.#interruption;
     this.record();
@@ -108,14 +82,8 @@ export class RunBoundaries {
 
   /** A new boundary with a clean HOME, on the run's files or on a delivery. */
   async withClean<T>(work: (boundary: Boundary) => Promise<T>, place?: Place): Promise<T> {
-    const early = place === undefined ? await this.#takeEarly('checks') : undefined;
-    if (!early) await this.stopWorker();
-    try {
-      const boundary = await this.#start('checks', { home: 'clean', cachesApart: Boolean(early), ...place }, early);
-      return await this.#once(boundary, work);
-    } finally {
-      if (early) await takeChangesApart(this.spec.stateDir, () => this.stopWorker());
-    }
+    await this.stopWorker();
+    return this.#once(await this.#start('checks', { home: 'clean', ...place }), work);
   }
 
   async withGrant<T>(grant: Needs, use: (boundary: Boundary) => Promise<T>, place?: Place): Promise<T> {
@@ -160,14 +128,6 @@ export class RunBoundaries {
     for (const text of this.#notices.splice(0)) this.journal.append('message', HOST, { text });
   }
 
-  async #takeEarly(use: 'worker' | 'checks'): Promise<Starting | undefined> {
-    const early = await this.#early[use];
-    this.#early[use] = undefined;
-    if (Date.now() - this.#earlyAt < EARLY_LASTS_MS) return early;
-    await early?.stop();
-    return undefined;
-  }
-
   async #once<T>(boundary: Boundary, work: (boundary: Boundary) => Promise<T>): Promise<T> {
     try {
       return await work(boundary);
@@ -177,14 +137,10 @@ export class RunBoundaries {
     }
   }
 
-  #specWith(change: Partial<BoundarySpec>): BoundarySpec {
-    return { ...this.spec, home: 'worker', onHost: this.onHost, onNotice: this.onNotice, ...change };
-  }
-
-  async #start(use: 'worker' | 'checks' | 'grant', change: Partial<BoundarySpec>, early?: Starting): Promise<Boundary> {
+  async #start(use: 'worker' | 'checks' | 'grant', change: Partial<BoundarySpec>): Promise<Boundary> {
+    const { onHost, onNotice } = this;
     await this.#interruption;
-    // What fails in one that has waited may not fail in a new one.
-    const boundary = (await early?.verified().catch(() => undefined)) ?? (await startBoundary(this.#specWith(change)));
+    const boundary = await startBoundary({ ...this.spec, home: 'worker', onHost, onNotice, ...change });
     try {
       this.journal.append('boundary/report', HOST, { ...boundary.report, use });
     } catch (error) {

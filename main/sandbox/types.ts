@@ -18,8 +18,6 @@ export interface BoundarySpec {
   stateDir: string;
   /** The worker's HOME lasts for the run. A clean one is new and shares only the package caches. */
   home: 'worker' | 'clean';
-  /** Another boundary has the caches mounted, so what this one changes in them is kept apart. */
-  cachesApart?: boolean;
   /** The person's environment, with the login PATH. Only PATH and what the profile names get in. */
   env: NodeJS.ProcessEnv;
   /** One grant, with real absolute paths, laid over the profile. */
@@ -35,8 +33,6 @@ export interface BoundarySpec {
   standIns?(): { path: string; source: string }[];
   /** The credential files of the origin. Each is hidden, in git's history too, unless a rule names that very file. */
   secrets?(): string[];
-  /** The executor is starting, and until it answers this process has nothing to do. */
-  onLaunched?(): void;
   /** Slow start-up work, such as pulling an image. */
   onProgress?(text: string): void;
 }
@@ -72,12 +68,5 @@ export interface Boundary {
   /** Opens a connection to a port on the sandbox's own loopback. */
   connect(port: number): Promise<Duplex>;
   /** Resolves when every process inside has ended. It may be called twice. */
-  stop(): Promise<void>;
-}
-
-/** A boundary whose executor has been launched. It takes no call, so nothing else runs in it. */
-export interface Starting {
-  /** Probes it as it is now. If that fails, it is stopped. */
-  verified(): Promise<Boundary>;
   stop(): Promise<void>;
 }

@@ -66,6 +66,7 @@ export class Checkpoints {
   constructor(
     readonly root: string,
     readonly store: Store,
+    readonly isReadOnly = false,
   ) {
     this.#journal = join(store.dir, 'seen.jsonl');
   }
@@ -97,7 +98,7 @@ export class Checkpoints {
   /** The last snapshot, with what changed since the checkpoint before. */
   async checkpoint(): Promise<Checkpoint> {
     await this.#load();
-    const { tree: id = '', changedAt } = this.#head;
+    const { tree: id = EMPTY_TREE, changedAt } = this.#head;
     if (changedAt) await this.#record(new Map(), id, 0);
     const skipped = this.skipped().map(({ path, reason }) => ({ path: textOf(path), reason }));
     return { id, ...(changedAt && { changedAt }), ...(skipped.length && { skipped }) };
@@ -160,6 +161,7 @@ export class Checkpoints {
 
   async #record(folders: Scan['folders'], tree: string | undefined, changedAt: number): Promise<void> {
     const head = { token: randomUUID(), tree, changedAt, top: folders.has('') ? this.#topNow() : this.#head.top };
+    if (this.isReadOnly) return this.#apply(folders, head);
     const batch = await batchOf(this.#head.token, folders, head);
     appendFileSync(this.#journal, batch);
     this.#apply(folders, head);

@@ -64,6 +64,14 @@ export async function unstored(context: Context): Promise<Unstored> {
   };
 }
 
+/** What freeing the copy would destroy. */
+export async function onlyInCopy(context: Context): Promise<string[]> {
+  const { outputs, owed } = await unstored(context);
+  const paths = new Set([...owed.map(({ path }) => path), ...outputs]);
+  for (const path of context.state.acceptedOutputs) paths.delete(path);
+  return [...paths].map(textOf);
+}
+
 /** Outputs have no base in a checkpoint. The person's file serves as one if they have not touched it since the start. */
 async function deltasOfOutputs(context: Context, outputs: RawPath[], names: RawPath[]): Promise<Delta[]> {
   const { root, spec, start, store } = context;

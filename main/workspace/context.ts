@@ -61,7 +61,7 @@ export function layoutOf(spec: WorkspaceSpec): Layout {
   const root = spec.inPlace ? spec.origin : copy;
   const untrusted = [spec.origin, spec.stateDir];
   const store = storeAt(join(spec.stateDir, 'checkpoints.git'), untrusted);
-  return { spec, root, copy, untrusted, store, checkpoints: new Checkpoints(root, store) };
+  return { spec, root, copy, untrusted, store, checkpoints: new Checkpoints(root, store, spec.isReadOnly) };
 }
 
 /** A prepared workspace, for the length of one operation. */

@@ -110,7 +110,7 @@ export async function freeze(
   origin: string,
   hiding: Hiding,
   untrusted: string[],
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<Frozen> {
   const { matcher, hooks: outerHooks, repository, index } = await outermost(origin, untrusted);
   const hooks = [...outerHooks];

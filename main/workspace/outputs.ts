@@ -3,7 +3,7 @@ import { type Context, isDiscarded } from './context.ts';
 import { namesIn, statInside, walk } from './files.ts';
 import { isProtected } from './hiding.ts';
 import { versionOnDisk } from './merge.ts';
-import { ancestorsOf, nameOf, parentOf, type RawPath } from './paths.ts';
+import { ancestorsOf, nameOf, parentOf, type RawPath, textOf } from './paths.ts';
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|site-packages|vendor)(\/|$)/;
 /** What test runners and compilers keep only to be quicker, and the notes of package managers. */
@@ -94,7 +94,7 @@ export async function editedDependencies(context: Context, installedAt: number[]
 }
 
 /** The folders in which something has changed or cannot be read. A file at the top stands for itself. */
-export async function touchedSince(context: Context, time: number): Promise<RawPath[]> {
+export async function touchedSince(context: Context, time: number): Promise<string[]> {
   const touched = new Set((await context.checkpoints.topChangedAt()) > time ? [''] : []);
   const visit = (path: RawPath, stats: Stats) => {
     if (nameOf(path) === '.git') return false;
@@ -102,7 +102,7 @@ export async function touchedSince(context: Context, time: number): Promise<RawP
     return true;
   };
   await walk(context.root, visit, { onUnreadable: (path) => touched.add(path) });
-  return [...touched];
+  return [...touched].map(textOf);
 }
 
 /** The files at or below these paths, if they are outputs or lie in one. */

@@ -16,7 +16,7 @@ import {
   writeStart,
   writeState,
 } from './context.ts';
-import { copyTree, survey } from './copy.ts';
+import { type CopyOptions, copyTree, survey } from './copy.ts';
 import { findCredentials } from './credentials.ts';
 import { deltasBetween } from './diff.ts';
 import { obstacleTo, removeTree, requireFolder, statInside, walk } from './files.ts';
@@ -26,7 +26,6 @@ import { editedDependencies, isAsInOrigin, outputsOf } from './outputs.ts';
 import { ancestorsOf, nameOf, onDisk, type RawPath } from './paths.ts';
 import { snapshotWithAccess } from './restore.ts';
 import { createStore } from './store.ts';
-import type { PrepareOptions } from './types.ts';
 
 /** File times lag the wall clock by up to one tick of the kernel's. */
 const TICK_MS = 10;
@@ -62,11 +61,7 @@ async function afresh<T>(layout: Layout, make: () => Promise<T>): Promise<T> {
   }
 }
 
-export function prepare(
-  layout: Layout,
-  options: PrepareOptions,
-  onFiles: (context: Context) => Promise<void>,
-): Promise<Start> {
+export function prepare(layout: Layout, options: CopyOptions): Promise<Context> {
   const { spec, checkpoints } = layout;
   return afresh(layout, async () => {
     const startedAt = Date.now();
@@ -108,16 +103,16 @@ export function prepare(
       leftOut: leftOut.sort(),
     };
     const context = contextOf(layout, start, state);
-    await onFiles(context);
     await Promise.all([checkpoints.snapshot(context.counts, options.signal), writeState(layout, state)]);
     for (const [path, { mode }] of checkpoints.files())
       if ((mode & 0o644) !== 0o644) start.modes.push([path, mode & 0o777]);
     await writeStart(layout, start);
     await tickAfter(state.preparedAt);
-    return start;
+    return context;
   });
 }
 
+/** Gives another run its own files and checkpoints. One that may be accepted needs `from`, where its accept will begin. */
 export async function fork(context: Context, stateDir: string, from?: string): Promise<void> {
   requireFiles(context);
   const { spec, root, start, state, checkpoints } = context;

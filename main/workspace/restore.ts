@@ -59,6 +59,7 @@ export async function overwrite(context: Context, checkpoint: string, paths: str
   await carryOut(context, context.root, await planMerge(context.store, context.root, deltas));
 }
 
+/** Makes the files as they were in a checkpoint. No boundary may be running. */
 export async function restore(context: Context, checkpoint: string): Promise<void> {
   requireFiles(context);
   let { deltas } = await deltasBetween(context, await snapshotWithAccess(context), checkpoint);
@@ -67,7 +68,8 @@ export async function restore(context: Context, checkpoint: string): Promise<voi
   await carryOut(context, context.root, await planMerge(context.store, context.root, deltas));
 }
 
-export async function revert(context: Context, from: string, to: string, preview: boolean): Promise<Reverted> {
+/** Undoes what changed between two checkpoints and keeps what changed since, as a rewind in place must. */
+export async function revert(context: Context, from: string, to: string, { preview = false } = {}): Promise<Reverted> {
   requireFiles(context);
   const { deltas } = await deltasBetween(context, to, from, '--find-renames');
   const plan = await planMerge(context.store, context.root, deltas);

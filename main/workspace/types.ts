@@ -1,15 +1,5 @@
-import type {
-  AcceptChoice,
-  Accepted,
-  Carried,
-  FileChange,
-  FolderChange,
-  Reverted,
-  SinceAccepted,
-} from '#shared/changes';
+import type { AcceptChoice, FileChange } from '#shared/changes';
 import type { Profile } from '#shared/profile';
-import type { CopyOptions } from './copy.ts';
-import type { Delivery } from './delivery.ts';
 import type { Version } from './trees.ts';
 
 export interface WorkspaceSpec {
@@ -24,6 +14,8 @@ export interface WorkspaceSpec {
   exclude: string[];
   /** Nightjar's data, which is never copied even if it lies inside the origin. */
   dataDir: string;
+  /** For a query: what it sees of the files is not recorded, so it needs no lock. */
+  isReadOnly?: boolean;
 }
 
 export interface Checkpoint {
@@ -33,12 +25,6 @@ export interface Checkpoint {
   changedAt?: number;
   /** What could not be stored. The checkpoint holds the version from before, if there was one. */
   skipped?: { path: string; reason: 'unreadable' | 'too-large' }[];
-}
-
-export interface PrepareOptions extends CopyOptions {
-  signal: AbortSignal;
-  /** All that a boundary's plan needs is there. The first checkpoint is still to come, so nothing may write yet. */
-  onFiles?(): void;
 }
 
 export interface AcceptOptions extends AcceptChoice {
@@ -72,61 +58,4 @@ export type BytesOf = (version?: Version) => Buffer | undefined;
 export interface StandIn {
   path: string;
   source: string;
-}
-
-/** `from` and `to` are checkpoint ids. Paths are relative to the root, with forward slashes. */
-export interface Workspace {
-  /** The folder that the run works on. */
-  readonly root: string;
-  /** Makes the private copy, records the ignore rules and takes the first checkpoint. It starts afresh if cut short. */
-  prepare(options: PrepareOptions): Promise<Checkpoint>;
-  /** Brings the copy in line with a changed profile: files that it newly exposes or hides. */
-  applyProfile(stoppedAt?: number): Promise<void>;
-  /** For the person's own git indexes, in which hidden files would look deleted. Known after `prepare` or `applyProfile`. */
-  standIns(): StandIn[];
-  /** Where in the origin the credential files are, and the files that they link to. Known as early. */
-  secrets(): string[];
-  /** The credential files that the profile does not expose, to be named to the person. Known as early. */
-  hiddenCredentials(): string[];
-  checkpoint(): Promise<Checkpoint>;
-  changes(from: string, to: string): Promise<FileChange[]>;
-  versionedChanges(from: string, to: string): Promise<VersionedChange[]>;
-  /** Unlike `read`, it takes no longer in a large checkpoint. */
-  readVersions(versions: Version[], maxBytes: number): Promise<BytesOf>;
-  sinceAccepted(from: string, to: string): Promise<SinceAccepted>;
-  folderChange(from: string, to: string): Promise<FolderChange | undefined>;
-  /** A unified diff of everything or of some paths. */
-  patch(from: string, to: string, options?: PatchOptions): Promise<Buffer>;
-  /** Every path in a checkpoint. */
-  list(checkpoint: string): Promise<string[]>;
-  /** The bytes of some regular files in a checkpoint. A path that is absent or larger than `maxBytes` is left out. */
-  read(checkpoint: string, paths: string[], maxBytes: number): Promise<Map<string, Buffer>>;
-  /** Makes the files as they were in a checkpoint. No boundary may be running. */
-  restore(checkpoint: string): Promise<void>;
-  /** Makes the delivery of the files as they are now, in an empty folder. No boundary may be running. */
-  deliver(folder: string, from: string, signal: AbortSignal): Promise<Delivery>;
-  /**
-   * Undoes what changed between `from` and `to` and keeps what changed since, by merging three ways. In place, a rewind
-   * must use this and not `restore`. A preview writes nothing. Otherwise a conflict rejects, having written nothing.
-   */
-  revert(from: string, to: string, options?: { preview?: boolean }): Promise<Reverted>;
-  /** What some checkpoints would be, had the changes between `from` and `to` been there all along. */
-  carryBack(from: string, to: string, checkpoints: string[]): Promise<Carried>;
-  /** The folders under the root but `.git`, ignored or not, in which something has a ctime after this time (ms). */
-  touchedSince(time: number): Promise<string[]>;
-  /** What the run made or changed that no checkpoint holds, and that freeing the copy would therefore destroy. */
-  onlyInCopy(): Promise<string[]>;
-  /** Ignored files and folders that the run made, and files too large for a checkpoint, for the person to choose from. */
-  newIgnored(): Promise<string[]>;
-  /** Files of installed dependencies (node_modules, site-packages, vendor) that existed at one of these times (ms) and were edited after it. */
-  editedDependencies(installedAt: number[]): Promise<string[]>;
-  /** Rejects with a `conflict` that names the files, having written nothing. */
-  accept(from: string, to: string, options: AcceptOptions): Promise<Accepted>;
-  /**
-   * Gives another run its own copy of the files and the checkpoints. No boundary may be running.
-   * A fork that may be accepted needs `from`, the checkpoint that its accept will begin at.
-   */
-  fork(stateDir: string, from?: string): Promise<void>;
-  /** Frees the copy. The checkpoints stay, so the diff can still be read. */
-  discard(): Promise<void>;
 }

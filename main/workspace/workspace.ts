@@ -1,8 +1,10 @@
 import { join } from 'node:path';
+import PQueue from 'p-queue';
 import { accept, sinceAccepted } from './accept.ts';
 import { carryBack } from './carry.ts';
-import { unstored } from './choice.ts';
+import { onlyInCopy, unstored } from './choice.ts';
 import { type Context, contextOf, isDiscarded, layoutOf, readStart, readState, type Start } from './context.ts';
+import type { CopyOptions } from './copy.ts';
 import { deliver } from './delivery.ts';
 import { changesBetween, listFiles, patchBetween, readFiles, readVersions } from './diff.ts';
 import { folderChange } from './folder-change.ts';
@@ -12,86 +14,88 @@ import { editedDependencies, touchedSince } from './outputs.ts';
 import { type RawPath, textOf } from './paths.ts';
 import { applyProfile, discard, fork, prepare } from './private-copy.ts';
 import { restore, revert } from './restore.ts';
-import type { StandIn, Workspace, WorkspaceSpec } from './types.ts';
+import type { StandIn, WorkspaceSpec } from './types.ts';
 
-/** Does no I/O. All that a workspace knows is under `stateDir`, so any process can open it again. */
-export function openWorkspace(spec: WorkspaceSpec): Workspace {
+export type Workspace = ReturnType<typeof openWorkspace>;
+
+/**
+ * A run's files. It does no I/O until asked, and all that it knows is under `stateDir`, so any process can open it again.
+ * `from` and `to` are checkpoints. Paths are relative to the root, with forward slashes.
+ */
+export function openWorkspace(spec: WorkspaceSpec) {
   const layout = layoutOf(spec);
   const { checkpoints } = layout;
+  const queue = new PQueue({ concurrency: 1 });
   let start: Start | undefined;
-  let standIns: StandIn[] = [];
-  let credentials: RawPath[] = [];
-  let queue: Promise<unknown> = Promise.resolve();
+  /** What a boundary has to know. It is known after `prepare` or `applyProfile`. */
+  let known: { standIns: StandIn[]; credentials: RawPath[] } = { standIns: [], credentials: [] };
 
-  async function open(): Promise<Context> {
-    start ??= await readStart(layout);
-    return contextOf(layout, start, await readState(layout));
+  type Operation<A extends unknown[], R> = (context: Context, ...args: A) => Promise<R>;
+  function reading<A extends unknown[], R>(operation: Operation<A, R>): (...args: A) => Promise<R> {
+    return async (...args) => {
+      start ??= await readStart(layout);
+      return operation(contextOf(layout, start, await readState(layout)), ...args);
+    };
+  }
+  /** Whatever scans or writes files goes one at a time. Reading checkpoints need not wait. */
+  function inTurn<A extends unknown[], R>(operation: Operation<A, R>): (...args: A) => Promise<R> {
+    return (...args) => queue.add(() => reading(operation)(...args));
   }
 
-  /** Whatever scans or writes files goes one at a time. Reading checkpoints need not wait. */
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = queue.then(work);
-    queue = result.catch(() => {});
-    return result;
+  async function learn(context: Context): Promise<void> {
+    start = context.start;
+    known = { standIns: await skipAbsentFiles(context), credentials: context.state.credentials ?? [] };
   }
 
   return {
+    /** The folder that the run works on. */
     root: layout.root,
-    prepare: (options) =>
-      inTurn(async () => {
-        await prepare(layout, options, async (context) => {
-          start = context.start;
-          credentials = context.state.credentials ?? [];
-          standIns = await skipAbsentFiles(context);
-          options.onFiles?.();
-        });
+    /** Makes the private copy, records the ignore rules and takes the first checkpoint. It starts afresh if cut short. */
+    prepare: (options: CopyOptions) =>
+      queue.add(async () => {
+        await learn(await prepare(layout, options));
         const { changedAt: _, ...first } = await checkpoints.checkpoint();
         return first;
       }),
-    checkpoint: () =>
-      inTurn(async () => {
-        const context = await open();
-        if (!isDiscarded(context)) await checkpoints.snapshot(context.counts);
-        return checkpoints.checkpoint();
-      }),
-    applyProfile: (stoppedAt = Date.now()) =>
-      inTurn(async () => {
-        const context = await applyProfile(await open(), stoppedAt);
-        credentials = context.state.credentials ?? [];
-        standIns = await skipAbsentFiles(context);
-      }),
-    standIns: () => standIns,
+    /** Brings the copy in line with a changed profile: files that it newly exposes or hides. */
+    applyProfile: inTurn(async (context, stoppedAt?: number) =>
+      learn(await applyProfile(context, stoppedAt ?? Date.now())),
+    ),
+    /** For the person's own git indexes, in which hidden files would look deleted. */
+    standIns: () => known.standIns,
+    /** Where in the origin the credential files are, and the files that they link to. */
     secrets() {
-      const targets = linkedTo(spec, start?.secretLinks ?? []);
-      const paths = new Set([...(start?.leftOut ?? []), ...targets, ...credentials]);
-      return [...paths].map((path) => join(spec.origin, textOf(path)));
+      const paths = [...(start?.leftOut ?? []), ...linkedTo(spec, start?.secretLinks ?? []), ...known.credentials];
+      return [...new Set(paths)].map((path) => join(spec.origin, textOf(path)));
     },
-    hiddenCredentials: () => unexposed(spec, credentials).map(textOf),
-    carryBack: async (from, to, checkpoints) => carryBack(await open(), from, to, checkpoints),
-    restore: (checkpoint) => inTurn(async () => restore(await open(), checkpoint)),
-    deliver: (folder, from, signal) => inTurn(async () => deliver(await open(), folder, from, signal)),
-    revert: (from, to, options) => inTurn(async () => revert(await open(), from, to, options?.preview ?? false)),
-    accept: (from, to, choice) => inTurn(async () => accept(await open(), from, to, choice)),
-    fork: (stateDir, from) => inTurn(async () => fork(await open(), stateDir, from)),
-    discard: () => inTurn(() => discard(layout)),
-    changes: async (from, to) => (await changesBetween(await open(), from, to)).map(({ change }) => change),
-    versionedChanges: async (from, to) => changesBetween(await open(), from, to),
-    readVersions: async (versions, maxBytes) => readVersions(await open(), versions, maxBytes),
-    sinceAccepted: async (from, to) => sinceAccepted(await open(), from, to),
-    folderChange: async (from, to) => folderChange(await open(), from, to),
-    patch: async (from, to, options) => patchBetween(await open(), from, to, options),
-    list: async (checkpoint) => listFiles(await open(), checkpoint),
-    read: async (checkpoint, paths, maxBytes) => readFiles(await open(), checkpoint, paths, maxBytes),
-    newIgnored: () => inTurn(async () => (await unstored(await open())).outputs.map(textOf)),
-    onlyInCopy: () =>
-      inTurn(async () => {
-        const context = await open();
-        const { outputs, owed } = await unstored(context);
-        const paths = new Set([...owed.map(({ path }) => path), ...outputs]);
-        for (const path of context.state.acceptedOutputs) paths.delete(path);
-        return [...paths].map(textOf);
-      }),
-    editedDependencies: async (installedAt) => (await editedDependencies(await open(), installedAt)).map(textOf),
-    touchedSince: async (time) => (await touchedSince(await open(), time)).map(textOf),
+    hiddenCredentials: () => unexposed(spec, known.credentials).map(textOf),
+    checkpoint: inTurn(async (context) => {
+      if (!isDiscarded(context)) await checkpoints.snapshot(context.counts);
+      return checkpoints.checkpoint();
+    }),
+    /** Frees the copy. The checkpoints stay, so the diff can still be read. */
+    discard: () => queue.add(() => discard(layout)),
+    restore: inTurn(restore),
+    revert: inTurn(revert),
+    deliver: inTurn(deliver),
+    accept: inTurn(accept),
+    fork: inTurn(fork),
+    newIgnored: inTurn(async (context) => (await unstored(context)).outputs.map(textOf)),
+    onlyInCopy: inTurn(onlyInCopy),
+    carryBack: reading(carryBack),
+    changes: reading(async (context, from: string, to: string) =>
+      (await changesBetween(context, from, to)).map(({ change }) => change),
+    ),
+    versionedChanges: reading(changesBetween),
+    patch: reading(patchBetween),
+    list: reading(listFiles),
+    read: reading(readFiles),
+    readVersions: reading(readVersions),
+    sinceAccepted: reading(sinceAccepted),
+    folderChange: reading(folderChange),
+    editedDependencies: reading(async (context, installedAt: number[]) =>
+      (await editedDependencies(context, installedAt)).map(textOf),
+    ),
+    touchedSince: reading(touchedSince),
   };
 }

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { eventually, type Machine, machine } from '../support/cli.ts';
 import { bash } from '../support/model-server.ts';
 
-describe("the worker's boundary, launched beside the baseline's", () => {
+describe("the worker's boundary, after the baseline's", () => {
   const files = { 'package.json': '{}', '../.npm/_cacache/entry': 'theirs\n' };
   const outputOf = (m: Machine) => m.model.requests[1]?.last;
 
@@ -56,10 +56,9 @@ describe("the worker's boundary, launched beside the baseline's", () => {
     expect(outputOf(m)).toBe('second\nfirst\nexit code: 0');
   });
 
-  test('leaves nothing that it learnt of a copy that had to be made again', async () => {
+  test('searches a copy that had to be made again', async () => {
     const m = await machine({ worker: [bash('git -C nested log -p')] });
-    const searched = `ls ${m.data}/runs/*/sandbox/git-configs.json`;
-    const git = `#!/bin/sh\ncase "$*" in *fast-import*) until ${searched}; do sleep 0.05; done; exit 1;; esac\nexec /usr/bin/git "$@"`;
+    const git = `#!/bin/sh\ncase "$*" in *fast-import*) exit 1;; esac\nexec /usr/bin/git "$@"`;
     writeFileSync(join(m.root, 'git'), git, { mode: 0o755 });
     const { PATH } = m.env;
     m.env.PATH = `${m.root}:${PATH}`;
@@ -71,38 +70,10 @@ describe("the worker's boundary, launched beside the baseline's", () => {
     expect(outputOf(m)).toContain('+Nightjar hides this file.');
   });
 
-  test('is taken down unused when the baseline stops the run', async () => {
+  test('is not started when the baseline stops the run', async () => {
     const m = await machine();
     const { runId, stop } = (await m.run('--check', 'no-such-program')).json;
     expect([stop, m.events('boundary/report').map(({ use }) => use)]).toEqual(['setup-error', ['checks']]);
     expect(readdirSync(join(m.data, 'runs', runId, 'sandbox')).join()).not.toContain('boundary-');
-  });
-});
-
-describe('the code cache', () => {
-  async function afterOneRun() {
-    const m = await machine();
-    await m.run();
-    const folder = join(m.data, 'code-cache');
-    return { m, file: join(folder, ...readdirSync(folder)) };
-  }
-
-  test('is written by the first run, and used as it is by the next', async () => {
-    const { m, file } = await afterOneRun();
-    const { ino } = statSync(file);
-    await m.run();
-    expect(statSync(file).ino).toBe(ino);
-  });
-
-  test.each([
-    ['of another build', (kept: Buffer) => kept.fill('0', 4, 12)],
-    ['cut short', (kept: Buffer) => kept.subarray(0, kept.length >> 1)],
-  ])('is replaced if it is %s', async (_, spoil) => {
-    const { m, file } = await afterOneRun();
-    const spoilt = spoil(readFileSync(file));
-    writeFileSync(file, spoilt);
-    await m.run();
-    expect(m.runIds()).toHaveLength(2);
-    expect(readFileSync(file).equals(spoilt)).toBe(false);
   });
 });

@@ -30,5 +30,5 @@ onLinux('it comes with its licences, and without Electron or the window', () => 
   expect(readFileSync(join(installed, 'LICENSE'), 'utf8')).toContain('Nightjar contributors');
   expect(readFileSync(join(installed, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8')).toMatch(/^openai .*\s+Apache License/m);
   expect(readdirSync(join(target, 'node_modules'))).not.toContain('electron');
-  expect(readdirSync(join(installed, 'dist/main'))).not.toContain('desktop.cjs');
+  expect(readdirSync(join(installed, 'dist/main'))).not.toContain('desktop.js');
 });

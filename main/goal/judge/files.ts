@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { FileChange } from '#shared/changes';
 import { isGenerated } from '../../workspace/flags/paths.ts';
-import type { Workspace } from '../../workspace/types.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 
 const NAMED_FILES = 10;
 const NAMED_FILE_BYTES = 1024 * 1024;

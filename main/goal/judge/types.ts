@@ -1,7 +1,7 @@
 import type { RunState } from '#shared/state';
 import type { Verdict } from '#shared/verdict';
 import type { Ask, ModelFailure } from '../../model/types.ts';
-import type { Workspace } from '../../workspace/types.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 
 export interface JudgeInput {
   /** It has a goal, a `goalStart` and a `head`, and its checks have passed. */

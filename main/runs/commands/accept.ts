@@ -6,7 +6,7 @@ import { endOf, type RunState } from '#shared/state';
 import { listed } from '#shared/text';
 import { NOT_STORED } from '../../goal/checkpoint.ts';
 import { lstat, within } from '../../sandbox/paths.ts';
-import type { Workspace } from '../../workspace/types.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import { workspaceFolder } from '../create.ts';
 import { expectNoRunInPlace, oneAcceptAtATime } from '../folder-lock.ts';
 import type { OpenRun } from '../open-run.ts';

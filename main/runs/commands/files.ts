@@ -5,7 +5,7 @@ import { listed } from '#shared/text';
 import { checkpoint } from '../../goal/checkpoint.ts';
 import { takeLock } from '../../log/lock.ts';
 import { removeTree } from '../../workspace/files.ts';
-import type { Workspace } from '../../workspace/types.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import { DEMO_URL } from '../demo/model.ts';
 import { makeRoomForCommand } from '../disk/reserve.ts';
 import { removeDeadRehearsals, removeDemoProject } from '../leftovers.ts';

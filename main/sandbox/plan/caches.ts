@@ -3,10 +3,10 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, type Stats } from 'node
 import { cp } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { promisify } from 'node:util';
-import { removeTree, walk } from '../../workspace/files.ts';
+import { walk } from '../../workspace/files.ts';
 import { type Rule, ruleFor } from '../access.ts';
 import type { Backend } from '../backends/types.ts';
-import { entriesIn, homeOf, lstat, realPath, trace, within } from '../paths.ts';
+import { homeOf, lstat, realPath, trace, within } from '../paths.ts';
 import type { BoundarySpec } from '../types.ts';
 
 interface Kind {
@@ -19,9 +19,6 @@ interface Kind {
 }
 
 const CHANGES = 'cache-changes';
-/** Linux does not let two overlays write to one folder. */
-const CHANGES_APART = 'cache-changes-apart';
-
 const COPIES = 'cache-copies';
 /** The folders of a run's sandbox that hold what its commands have put in package caches. */
 export const CACHE_FOLDERS = ['caches', CHANGES, COPIES];
@@ -110,8 +107,7 @@ export async function cacheRule(
   if (over && over.why !== 'home' && over.access !== 'read') return undefined;
   if (rules.some((rule) => within(theirs, rule.path) && rule.access !== 'read')) return undefined;
 
-  const changes = spec.cachesApart ? CHANGES_APART : CHANGES;
-  const source = join(trace(spec.stateDir).real, backend.overlays ? changes : COPIES, name);
+  const source = join(trace(spec.stateDir).real, backend.overlays ? CHANGES : COPIES, name);
   if (backend.overlays) mkdirSync(source, { recursive: true });
   else await copyCache(theirs, source, spec);
   const under = backend.overlays ? theirs : undefined;
@@ -127,13 +123,4 @@ export async function cachesChangedSince(stateDir: string, time: number): Promis
   };
   for (const name of CACHE_FOLDERS) await walk(join(stateDir, name), visit);
   return changed;
-}
-
-/** Makes what was changed apart the run's own, which must have none yet. If there is any, `unmount` is called first. */
-export async function takeChangesApart(stateDir: string, unmount: () => Promise<void>): Promise<void> {
-  const [apart, own] = [join(stateDir, CHANGES_APART), join(stateDir, CHANGES)];
-  if (entriesIn(apart).every(({ name }) => entriesIn(join(apart, name)).length === 0)) return removeTree(apart);
-  await unmount();
-  await removeTree(own);
-  renameSync(apart, own);
 }

@@ -6,10 +6,9 @@ import { lstat, rebase, within } from '../paths.ts';
 import { StartError } from '../start-error.ts';
 import type { BoundarySpec } from '../types.ts';
 import { makePlaceholder } from './placeholders.ts';
-import type { Defer } from './plan.ts';
 
 /** Points the rules in the workspace at the private copy, and gives granted paths something to be mounted on. */
-export function placeRules(rules: Rule[], { workspace, stateDir }: BoundarySpec, mounts: boolean, defer: Defer) {
+export function placeRules(rules: Rule[], { workspace, stateDir }: BoundarySpec, mounts: boolean) {
   const { origin, root } = workspace;
   return rules.flatMap((rule): Rule[] => {
     const source = rebase(rule.path, origin, root);
@@ -17,12 +16,12 @@ export function placeRules(rules: Rule[], { workspace, stateDir }: BoundarySpec,
     const opened = rule.why === 'grant' || (rule.why === 'profile' && !within(origin, rule.path));
     // What is granted is one file. What a profile names is more often a folder.
     const folder = rule.why === 'profile' && extname(source) === '';
-    if (opened && rule.access === 'write') defer(makePlaceholder(stateDir, source, folder));
+    if (opened && rule.access === 'write') makePlaceholder(stateDir, source, folder);
     if (!mounts) {
       const original: Rule[] = rule.why === 'workspace' && root !== origin ? [{ ...rule, access: 'none' }] : [];
       return [...original, leftOut ? rule : { ...rule, path: source }];
     }
-    if (leftOut) defer(makePlaceholder(stateDir, source, leftOut.isDirectory()));
+    if (leftOut) makePlaceholder(stateDir, source, leftOut.isDirectory());
     return [leftOut || source === rule.path ? rule : { ...rule, source }];
   });
 }

@@ -66,7 +66,8 @@ export async function makePlan(spec: BoundarySpec, backend: Backend, defer: Defe
     .filter((path) => !named.has(path))
     .map((path): Rule => ({ path, access: 'none', why: 'secret' }));
   const wanted = access.rules.filter(({ why }) => backend.hostPrograms || (why !== 'system' && why !== 'toolchain'));
-  const rules = placeRules([...wanted, ...secretRules], spec, backend.mounts, defer);
+  defer(() => sweepPlaceholders(spec.stateDir));
+  const rules = placeRules([...wanted, ...secretRules], spec, backend.mounts);
   const workdir = backend.mounts ? workspace.origin : workspace.root;
   const readable = (path: string) => isAbsolute(path) && allows(ruleFor(rules, trace(path).real), 'read');
 

@@ -1,6 +1,6 @@
 import { type Flag, inOrder } from '#shared/flags';
 import { plural } from '#shared/text';
-import type { Workspace } from '../types.ts';
+import type { Workspace } from '../workspace.ts';
 import { isInstalled } from './paths.ts';
 import { readingsOf } from './readings.ts';
 import { shortened, withoutSecrets } from './secrets.ts';
