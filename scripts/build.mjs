@@ -36,12 +36,13 @@ async function bundleRenderer() {
   sources.push(...output.flatMap((file) => file.moduleIds ?? file.originalFileNames.map(fromRoot)));
 }
 
-/** What is imported on first use goes into a file of its own. The libraries that are CommonJS need a `require`. */
+/** What is imported on first use goes into a file of its own. CommonJS libraries need `require` and `__filename`. */
 const bundleMain = (entryPoints) =>
   bundle(entryPoints, {
     outdir: 'dist/main',
     format: 'esm',
     splitting: true,
+    define: { __filename: 'import.meta.filename' },
     banner: {
       js: "import { createRequire as requireFor } from 'node:module'; const require = requireFor(import.meta.url);",
     },
