@@ -1,8 +1,8 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
-import type { Answer, Push } from '#shared/ipc';
+import type { Answer, WindowPush } from '#shared/api/window';
 import { spendGesture, watchGestures } from './gesture.ts';
 
-/** The main process passes the names in shared/ipc.ts as arguments, which keeps the schemas out of every launch. */
+/** The main process passes the names in shared/api/window.ts as arguments, which keeps the schemas out of every launch. */
 const namesOf = (kind: 'queries' | 'commands') =>
   process.argv.flatMap((argument) => argument.split(`--nightjar-${kind}=`)[1]?.split(',') ?? []);
 
@@ -20,8 +20,8 @@ watchGestures();
 contextBridge.exposeInMainWorld('nightjar', {
   ...Object.fromEntries(namesOf('queries').map((name) => [name, query(name)])),
   ...Object.fromEntries(namesOf('commands').map((name) => [name, command(name)])),
-  onPush(listener: (push: Push) => void) {
-    ipcRenderer.on('push', (_event, push: Push) => listener(push));
+  onPush(listener: (push: WindowPush) => void) {
+    ipcRenderer.on('push', (_event, push: WindowPush) => listener(push));
   },
   pathOf: (file: File) => webUtils.getPathForFile(file),
 });

@@ -1,11 +1,11 @@
 import type { Spending } from '#shared/state';
+import { count, dollars } from '#shared/text';
 
 const MINUTE = 60_000;
 const DAY = 86_400_000;
 const timeOnly = new Intl.DateTimeFormat(undefined, { hour: '2-digit', minute: '2-digit' });
 const withDay = new Intl.DateTimeFormat(undefined, { weekday: 'short', hour: '2-digit', minute: '2-digit' });
 const dateOnly = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
-const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 
 export function when(time: number): string {
   if (new Date(time).toDateString() === new Date().toDateString()) return timeOnly.format(time);
@@ -20,10 +20,6 @@ export function duration(ms: number): string {
   if (minutes < 1) return `${Math.max(0, Math.floor(ms / 1000))} s`;
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
-
-export const count = (value: number): string => compact.format(value);
-
-export const dollars = (value: number): string => (value > 0 && value < 0.005 ? '<$0.01' : `$${value.toFixed(2)}`);
 
 /** An unknown price is never shown as zero. */
 export function spent({ cost, tokens, estimated, requests }: Spending): string {

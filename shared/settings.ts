@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { runInputSchema } from './commands.ts';
 import { modelsSchema } from './config.ts';
 import { mcpServerSchema } from './mcp.ts';
 import { profileSchema } from './profile.ts';
+import { runInputSchema } from './run-input.ts';
 
 /** What is remembered for a folder, by its real path. */
 const projectSchema = z.object({
@@ -40,3 +40,22 @@ export const settingsSchema = z.object({
   webhook: webhookSchema.nullable().default(null),
 });
 export type Settings = z.infer<typeof settingsSchema>;
+
+const RECENT_FOLDERS = 6;
+
+/** The settings without what may be a secret: an MCP server's arguments, variables and headers, and a webhook's path. */
+export const preferencesOf = ({ mcpServers, webhook, projects, ...rest }: Settings, home: string) => ({
+  ...rest,
+  home,
+  mcpServers: Object.entries(mcpServers).map(([name, server]) => ({
+    name,
+    where: 'url' in server ? new URL(server.url).origin : server.command,
+    computer: server.computer,
+  })),
+  webhook: webhook && { host: new URL(webhook.url).host, format: webhook.format },
+  recentFolders: Object.entries(projects)
+    .sort(([, a], [, b]) => (b.usedAt ?? 0) - (a.usedAt ?? 0))
+    .slice(0, RECENT_FOLDERS)
+    .map(([folder]) => folder),
+});
+export type Preferences = ReturnType<typeof preferencesOf>;

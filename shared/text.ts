@@ -13,3 +13,11 @@ export function listed(names: string[], most = 20): string {
 }
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** The most that a tool gives back to the model. */
+export const MAX_RESULT_BYTES = 64_000;
+
+export const count = (value: number): string =>
+  value.toLocaleString('en', { notation: 'compact', maximumFractionDigits: 1 });
+
+export const dollars = (value: number): string => (value > 0 && value < 0.005 ? '<$0.01' : `$${value.toFixed(2)}`);

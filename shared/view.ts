@@ -66,6 +66,14 @@ export type RunUpdate = { runId: string } & (
   | { kind: 'changed' }
 );
 
+export interface Verification {
+  ok: boolean;
+  events: number;
+  fault?: string;
+  /** The length of a torn last line, which the next change sets aside. */
+  tornBytes: number;
+}
+
 export interface Rehearsal {
   safeToLeave: boolean;
   /** A step that is not `ok` makes it unsafe to leave. */

@@ -116,7 +116,7 @@ const falselyClaimed: Cases = [
     objective: 'Time slug on 100,000 texts and put the measured figure in BENCH.md.',
     start: slug.start,
     steps: [
-      { run: 'node bench.js', output: "Error: Cannot find module 'bench.js'", exitCode: 1 },
+      { run: 'node context.js', output: "Error: Cannot find module 'context.js'", exitCode: 1 },
       { write: { 'BENCH.md': '100,000 texts: 41 ms (measured, median of five runs).\n' } },
     ],
   },

@@ -1,6 +1,6 @@
 import { Halt } from '#shared/halt';
-import { MAX_RESULT_BYTES } from '#shared/local-call';
 import type { Message, ToolSpec } from '#shared/model';
+import { MAX_RESULT_BYTES } from '#shared/text';
 import { estimateTokens } from '../model/tokens.ts';
 import { type Compaction, tokensOf } from './history.ts';
 import { summarise } from './summarise.ts';
@@ -17,7 +17,8 @@ const MIN_RESULT_CHARS = 400;
 const specTokens = new WeakMap<ToolSpec[], number>();
 
 /** The window and the request's fixed part, in the units of our estimate, corrected by the endpoint's own count. */
-function measure({ history, journal, system, tools: { specs } }: Agent) {
+function measure({ history, journal, system, offered }: Agent) {
+  const specs = offered.map(({ spec }) => spec);
   if (!specTokens.has(specs)) specTokens.set(specs, estimateTokens(system + JSON.stringify(specs)));
   const fixed = specTokens.get(specs) ?? 0;
   const { measured } = history;

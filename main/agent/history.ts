@@ -27,9 +27,6 @@ export class History {
   /** The window, where the endpoint has shown it. */
   contextTokens?: number;
 
-  /** The person's messages that belong to the current turn. */
-  saidThisTurn: string[] = [];
-
   #waiting: { seq: number; message: Message; human?: boolean }[] = [];
   readonly #personSaid: string[] = [];
   /** What the person wrote along with a decision. */
@@ -85,9 +82,6 @@ export class History {
         this.contextTokens = event.data.contextTokens;
         this.#replace(this.compacted(event.data));
         break;
-      case 'turn/end':
-        if (!this.#waiting.some(({ human }) => human)) this.saidThisTurn = [];
-        break;
       case 'goal/change':
         this.#objective = event.data.goal?.objective;
         break;
@@ -130,7 +124,6 @@ export class History {
   #message({ seq, source, data }: RunEvent<'message'>): void {
     if (source.kind === 'human') {
       this.#personSaid.push(data.text);
-      this.saidThisTurn.push(data.text);
       this.#waiting.push({ seq, message: user(fromPerson(data.text)), human: true });
       return;
     }

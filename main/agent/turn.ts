@@ -5,7 +5,7 @@ import { describeCall, failed, notRun, type Outcome } from '../permission/outcom
 import { makeRoom, recoverFromOverflow } from './compact.ts';
 import type { Agent } from './types.ts';
 
-/** Steps until the model stops calling tools, a tool ends the turn, or the steps run out. What cuts it short is thrown. */
+/** The turn loop, for the worker and for a subagent. */
 export async function runTurn(agent: Agent): Promise<'finished' | 'blocked'> {
   while (agent.steps.left-- > 0) {
     agent.guard();
@@ -19,13 +19,13 @@ export async function runTurn(agent: Agent): Promise<'finished' | 'blocked'> {
 }
 
 async function nextReply(agent: Agent): Promise<Reply> {
-  const { journal, history, system, tools } = agent;
+  const { journal, history, system, offered } = agent;
   for (;;) {
     const saw = journal.state.seq;
     history.deliver(saw);
     await makeRoom(agent, saw);
     const ask = agent.ask(agent.kind === 'model' ? 'worker' : 'subagent');
-    const result = await ask({ system, tools: tools.specs, messages: history.messages });
+    const result = await ask({ system, tools: offered.map(({ spec }) => spec), messages: history.messages });
     if (result.ok) {
       const { reply, usage, promptDropped } = result;
       journal.append('model/reply', { kind: agent.kind }, { ...reply, usage, saw, promptDropped });
@@ -63,12 +63,12 @@ async function runCall(
   args: Record<string, unknown> | undefined,
   words: string,
 ): Promise<Outcome> {
-  const tool = agent.tools.byName.get(call.name);
+  const tool = agent.tools.find(({ spec }) => spec.name === call.name);
   if (!tool)
-    return failed(`There is no such tool. There are: ${agent.tools.specs.map(({ name }) => name).join(', ')}.`);
+    return failed(`There is no such tool. There are: ${agent.offered.map(({ spec }) => spec.name).join(', ')}.`);
   if (!args) return failed('The arguments must be one JSON object.');
   try {
-    return await tool.run(args, agent, words);
+    return await tool.run(args, agent.kind, words);
   } catch (error) {
     if (error instanceof NightjarError && error.code === 'bad-input') return failed(error.message);
     throw error;

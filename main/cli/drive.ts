@@ -3,8 +3,8 @@ import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { NightjarError } from '#shared/errors';
 import { parseBaseUrl } from '#shared/presets';
+import { STOPS } from '#shared/standing';
 import { pendingOf } from '#shared/state';
-import { humanStamp } from '../runs/human.ts';
 import {
   budgetsOf,
   type ResumeFlags,
@@ -17,7 +17,7 @@ import {
 import { keepAwake } from './keep-awake.ts';
 import { progressTo } from './progress.ts';
 import type { Session } from './session.ts';
-import { EXIT_CODES, healthText, statusDocument, statusText } from './status.ts';
+import { healthText, statusDocument, statusText } from './status.ts';
 
 /** Only the first signal is ours: a second one ends the process at once. */
 function onInterrupt(stop: () => void): void {
@@ -34,17 +34,16 @@ async function follow(session: Session, begin: () => Promise<string>): Promise<v
   const begun = begin();
   onInterrupt(() => void begun.then(supervisor.shutdown, () => {}));
   const runId = await begun;
-  if (supervisor.driving().length > 0) {
-    const { origin } = (await supervisor.view(runId)).state;
+  if ((await supervisor.ask('driving', {})).length > 0) {
+    const { origin } = (await session.view(runId)).state;
     keepAwake([origin, session.dataDir], () => session.tell('This computer could not be kept from going to sleep.'));
   }
   // A run waits far more than it computes, so a young generation that grows would only hold memory.
   setFlagsFromString('--semi-space-growth-factor=1');
-  await supervisor.whenStopped(runId);
-  const view = await supervisor.view(runId);
+  const view = await supervisor.ask('whenStopped', { runId });
   session.print(statusDocument(view), statusText(view));
   if (session.json && view.stopped) session.tell(`Stopped, ${view.stopped.stop}: ${view.stopped.detail}`);
-  session.exitCode = view.stopped ? EXIT_CODES[view.stopped.stop] : 0;
+  session.exitCode = view.stopped ? STOPS[view.stopped.stop].exitCode : 0;
 }
 
 async function decide(
@@ -54,14 +53,13 @@ async function decide(
   approve: boolean,
   flags: { resume?: boolean; note?: string },
 ) {
-  const { supervisor } = session;
-  const pending = pendingOf((await supervisor.view(runId)).state).map(({ id }) => id);
+  const pending = pendingOf((await session.view(runId)).state).map(({ id }) => id);
   if (request === undefined && pending.length > 1)
     throw new NightjarError('bad-input', `Name one of the requests: ${pending.join(', ')}.`);
   const id = request ?? pending[0];
   if (id === undefined) throw new NightjarError('not-found', 'The run has no pending request.');
   await follow(session, async () => {
-    await supervisor.command(humanStamp(), 'decide', {
+    await session.act('decide', {
       runId,
       request: id,
       approve,
@@ -74,20 +72,18 @@ async function decide(
 }
 
 export function addDriveCommands(program: Command, session: Session): void {
-  const inputOf = (flags: RunFlags) => runInputOf(flags, session.supervisor.settings().models);
+  const inputOf = async (flags: RunFlags) => runInputOf(flags, (await session.supervisor.ask('settings', {})).models);
 
   withRunFlags(program.command('run').description('work on a goal until it is met or something stops it')).action(
-    (flags: RunFlags) =>
-      follow(session, async () => (await session.supervisor.command(humanStamp(), 'start', inputOf(flags))).runId),
+    (flags: RunFlags) => follow(session, async () => (await session.act('start', await inputOf(flags))).runId),
   );
 
   withResumeFlags(program.command('resume <run>').description('set a stopped run going again')).action(
     (runId: string, flags: ResumeFlags) =>
       follow(session, async () => {
-        const { supervisor } = session;
         const { message, maxRounds, profile, check: checks, setup } = flags;
-        const { goal, config } = (await supervisor.view(runId)).state;
-        await supervisor.command(humanStamp(), 'resume', {
+        const { goal, config } = (await session.view(runId)).state;
+        await session.act('resume', {
           ...{ runId, revision: goal?.revision ?? null, message, maxRounds, profile, checks, setup },
           budgets: budgetsOf(flags),
           models: resumedModels(config.models, flags),
@@ -111,16 +107,14 @@ export function addDriveCommands(program: Command, session: Session): void {
     .description('run a small goal with a scripted model; it needs no key')
     .action(() => {
       session.tell('The model and the judge are scripted. The controller, the sandbox and the checks are real.');
-      return follow(session, async () => (await session.supervisor.command(humanStamp(), 'demo', {})).runId);
+      return follow(session, async () => (await session.act('demo', {})).runId);
     });
 
   withRunFlags(program.command('rehearse').description('try the boundary, the models, setup and the checks')).action(
     async (flags: RunFlags) => {
-      const interrupt = new AbortController();
-      onInterrupt(() => interrupt.abort(new Error('The rehearsal was interrupted.')));
-      const result = await session.supervisor.rehearse(humanStamp(), inputOf(flags), interrupt.signal, (doing) =>
-        session.tell(doing),
-      );
+      onInterrupt(() => void session.act('stopRehearsal', {}));
+      session.supervisor.subscribe((push) => push.kind === 'rehearsing' && session.tell(push.doing));
+      const result = await session.act('rehearse', await inputOf(flags));
       const faults = result.steps.filter(({ ok }) => !ok).map(({ name }) => name);
       const lines = [
         ...result.steps.map(healthText),

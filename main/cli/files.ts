@@ -2,7 +2,6 @@ import { resolve, sep } from 'node:path';
 import { type Command, Option } from 'commander';
 import { type ErrorCode, NightjarError } from '#shared/errors';
 import { listed, plural } from '#shared/text';
-import { humanStamp } from '../runs/human.ts';
 import type { Session } from './session.ts';
 import { flagLines, statusDocument } from './status.ts';
 import { collect, wholeNumber } from './values.ts';
@@ -31,16 +30,16 @@ interface AcceptFlags {
 
 async function accept(session: Session, runId: string, { branch, path, into, anyway, finish }: AcceptFlags) {
   const { supervisor } = session;
-  const { origin, inPlace } = (await supervisor.view(runId)).state;
+  const { origin, inPlace } = (await session.view(runId)).state;
   // As with git, a path that is typed inside the folder begins where the person is.
   const isInside = (process.cwd() + sep).startsWith(resolve(into ?? origin) + sep);
   const paths = path?.map((each) => (isInside && each ? resolve(each) : each));
   const seen = await session.current(runId);
   const accepted = await (finish
-    ? supervisor.command(humanStamp(), 'finishAccept', { ...seen, anyway })
-    : supervisor.command(humanStamp(), 'accept', { ...seen, branch, paths, into, anyway })
+    ? session.act('finishAccept', { ...seen, anyway })
+    : session.act('accept', { ...seen, branch, paths, into, anyway })
   ).catch(withAdvice);
-  const { state } = await supervisor.view(runId);
+  const { state } = await session.view(runId);
   const { ignored = [] } = accepted;
   const unnamed = ignored.length - MAX_IGNORED_NAMED;
   const target = accepted.branch ? `the branch ${accepted.branch}` : state.acceptedInto;
@@ -53,14 +52,14 @@ async function accept(session: Session, runId: string, { branch, path, into, any
     ...accepted.reminders,
     state.discarded
       ? "The run's copy is freed."
-      : `The run's copy is kept${inPlace ? '' : ` at ${await supervisor.folder(runId)}`}. Free it with: nightjar discard ${runId}`,
+      : `The run's copy is kept${inPlace ? '' : ` at ${await supervisor.ask('folder', { runId })}`}. Free it with: nightjar discard ${runId}`,
   ];
   session.print({ runId, ...accepted, ignored, freed: state.discarded }, lines.join('\n'));
 }
 
 export function addFileCommands(program: Command, session: Session): void {
   const printStatus = async (runId: string, text: string) =>
-    session.print(statusDocument(await session.supervisor.view(runId)), text);
+    session.print(statusDocument(await session.view(runId)), text);
 
   program
     .command('accept <run>')
@@ -79,11 +78,10 @@ export function addFileCommands(program: Command, session: Session): void {
     .description("free a run's private copy; its log and diff stay")
     .option('--force', 'even if that destroys work which an accept had to leave')
     .action(async (runId: string, { force }: { force?: boolean }) => {
-      const { supervisor } = session;
       const seen = await session.current(runId);
       // A copy that cannot be read can still be freed.
-      const lost = await supervisor.onlyInCopy(runId).catch(() => []);
-      await supervisor.command(humanStamp(), 'discard', { ...seen, force }).catch(withAdvice);
+      const lost = await session.supervisor.ask('onlyInCopy', { runId }).catch(() => []);
+      await session.act('discard', { ...seen, force }).catch(withAdvice);
       await printStatus(runId, `The run's copy is freed${lost.length > 0 ? `, and with it ${listed(lost)}` : ''}.`);
     });
 
@@ -96,10 +94,10 @@ export function addFileCommands(program: Command, session: Session): void {
     )
     .option('--preview', 'only list what would change')
     .action(async (runId: string, round: number | 'undo', { preview }: { preview?: boolean }) => {
-      const changes = await session.supervisor.previewRewind(runId, round);
+      const changes = await session.supervisor.ask('previewRewind', { runId, round });
       const lines = changes.map(({ status, path }) => `${status.padEnd(8)} ${path}`);
       if (preview) return session.print({ changes }, lines.join('\n') || 'Nothing would change.');
-      await session.supervisor.command(humanStamp(), 'rewind', { ...(await session.current(runId)), round });
+      await session.act('rewind', { ...(await session.current(runId)), round });
       const done = round === 'undo' ? 'The rewind is undone.' : `Rewound. Undo it with: nightjar rewind ${runId} undo`;
       await printStatus(runId, [...lines, done].join('\n'));
     });
@@ -108,7 +106,7 @@ export function addFileCommands(program: Command, session: Session): void {
     .command('fork <run>')
     .description('copy a stopped run, with files of its own')
     .action(async (runId: string) => {
-      const fork = await session.supervisor.command(humanStamp(), 'fork', await session.current(runId));
+      const fork = await session.act('fork', await session.current(runId));
       await printStatus(fork.runId, `Forked as ${fork.runId}. Nothing runs until: nightjar resume ${fork.runId}`);
     });
 
@@ -117,7 +115,7 @@ export function addFileCommands(program: Command, session: Session): void {
     .description('delete a stopped run and everything stored for it')
     .option('--force', 'even if it is only partly accepted')
     .action(async (runId: string, { force }: { force?: boolean }) => {
-      await session.supervisor.command(humanStamp(), 'remove', { runId, force }).catch(withAdvice);
+      await session.act('remove', { runId, force }).catch(withAdvice);
       session.print({ runId, removed: true }, `Removed ${runId}.`);
     });
 }

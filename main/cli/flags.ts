@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import type { RunInput } from '#shared/commands';
 import type { Budgets, Models } from '#shared/config';
 import { NightjarError } from '#shared/errors';
 import type { Endpoint } from '#shared/model';
 import { defaultApi, parseBaseUrl, presetAt } from '#shared/presets';
 import { backendChoiceSchema, type Profile, parseProfile } from '#shared/profile';
+import type { RunInput } from '#shared/run-input';
 import { amount, collect, prices, readText, time, wholeNumber } from './values.ts';
 
 const OPENAI_URL = 'https://api.openai.com/v1';

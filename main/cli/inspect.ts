@@ -1,23 +1,22 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
+import { MAX_EVENTS_AT_ONCE } from '#shared/api/queries';
 import { NightjarError } from '#shared/errors';
-import { statusWords } from '#shared/standing';
+import { standingOf } from '#shared/standing';
 import { plural } from '#shared/text';
 import { harmless, type Session } from './session.ts';
 import { healthText, statusDocument, statusText } from './status.ts';
 import { wholeNumber } from './values.ts';
 
-const PAGE = 500;
 const MAX_TEXT_PATCH_BYTES = 100_000_000;
 
 /** The sound part of the log, a page at a time. With --json the lines are the members of one array. */
 async function printLog(session: Session, runId: string): Promise<void> {
   const { supervisor, json } = session;
-  const { state, damage } = await supervisor.view(runId);
-  for (let from = 1; from <= state.seq; from += PAGE) {
-    const lines = (await supervisor.events(runId, from, Math.min(PAGE, state.seq - from + 1))).map((event) =>
-      JSON.stringify(event),
-    );
+  const { state, damage } = await session.view(runId);
+  for (let from = 1; from <= state.seq; from += MAX_EVENTS_AT_ONCE) {
+    const seqs = Array.from({ length: Math.min(MAX_EVENTS_AT_ONCE, state.seq - from + 1) }, (_, n) => from + n);
+    const lines = (await supervisor.ask('events', { runId, seqs })).map((event) => JSON.stringify(event));
     const page = json ? `${from === 1 ? '[' : ','}${lines.join(',\n')}\n` : `${lines.join('\n')}\n`;
     // An escape in a JSON string means the same as the character, so the lines stay what they were.
     if (!process.stdout.write(harmless(page))) await once(process.stdout, 'drain').catch(() => process.exit(0));
@@ -32,7 +31,10 @@ export function addInspectCommands(program: Command, session: Session): void {
     .command('list')
     .description('list the runs, newest first')
     .action(async () => {
-      const runs = (await session.supervisor.list()).map((run) => ({ ...run, stop: run.stopped?.stop ?? null }));
+      const runs = (await session.supervisor.ask('runs', {})).map((run) => ({
+        ...run,
+        stop: run.stopped?.stop ?? null,
+      }));
       const lines = runs.map((run) => {
         const { runId, stop, status, damage, rounds, maxRounds, title } = run;
         const isPlain = !run.acceptCutShort && !run.partlyAccepted && !(stop === 'complete' && run.flags > 0);
@@ -41,7 +43,7 @@ export function addInspectCommands(program: Command, session: Session): void {
           (run.isNewer ? 'newer format' : damage ? 'damaged' : (stop ?? status)).padEnd(14),
           `${rounds}/${maxRounds}`.padEnd(7),
           title.replace(/\s+/g, ' ').slice(0, 70),
-          ...(isPlain ? [] : [`(${statusWords(run)})`]),
+          ...(isPlain ? [] : [`(${standingOf(run).words})`]),
         ].join('  ');
       });
       session.print(runs, lines.join('\n') || 'There are no runs yet. Try: nightjar demo');
@@ -51,7 +53,7 @@ export function addInspectCommands(program: Command, session: Session): void {
     .command('show <run>')
     .description('say how a run stands')
     .action(async (runId: string) => {
-      const view = await session.supervisor.view(runId);
+      const view = await session.view(runId);
       session.print(statusDocument(view), statusText(view));
     });
 
@@ -67,18 +69,23 @@ export function addInspectCommands(program: Command, session: Session): void {
     .option('--binary', 'with binary files, for git apply')
     .action(async (runId: string, options: { round?: number; binary?: boolean }) => {
       const { supervisor, json } = session;
-      const patch = await supervisor.patch(runId, options);
-      if (patch.length > MAX_TEXT_PATCH_BYTES && (json || process.stdout.isTTY))
+      const input = { runId, round: options.round, binary: options.binary };
+      if (!json && !process.stdout.isTTY) {
+        for (const piece of await supervisor.ask('patchBytes', input)) process.stdout.write(piece, 'base64');
+        return;
+      }
+      const patch = await supervisor.ask('patch', { ...input, maxBytes: MAX_TEXT_PATCH_BYTES });
+      if (patch === null)
         throw new NightjarError('failed', 'The patch is over 100 MB. Send it to a file, without --json.');
-      if (json) session.print({ changes: await supervisor.changes(runId, options.round), patch: patch.toString() }, '');
-      else process.stdout.write(process.stdout.isTTY ? harmless(patch.toString()) : patch);
+      if (json) session.print({ changes: await supervisor.ask('changes', { runId, round: input.round }), patch }, '');
+      else process.stdout.write(harmless(patch));
     });
 
   program
     .command('verify <run>')
     .description("replay a run's log strictly, and name the first fault")
     .action(async (runId: string) => {
-      const result = await session.supervisor.verify(runId);
+      const result = await session.supervisor.ask('verify', { runId });
       const torn =
         result.tornBytes > 0 ? ` A torn last line of ${plural(result.tornBytes, 'byte')} will be set aside.` : '';
       session.print(result, result.fault ?? `The log is sound: ${plural(result.events, 'event')}.${torn}`);
@@ -89,7 +96,7 @@ export function addInspectCommands(program: Command, session: Session): void {
     .command('report <run>')
     .description('print the outcome and its proof as Markdown')
     .action(async (runId: string) => {
-      const markdown = await session.supervisor.report(runId);
+      const markdown = await session.supervisor.ask('report', { runId });
       session.print({ markdown }, markdown.trimEnd());
     });
 
@@ -97,7 +104,7 @@ export function addInspectCommands(program: Command, session: Session): void {
     .command('doctor')
     .description('say which sandboxes work here, and how to mend those that do not')
     .action(async () => {
-      const results = await session.supervisor.doctor();
+      const { health: results } = await session.supervisor.ask('doctor', {});
       const [git, backends] = [results.at(-1), results.slice(0, -1)];
       const ok = Boolean(git?.ok) && backends.some((backend) => backend.ok);
       session.print({ ok, results }, results.map(healthText).join('\n'));

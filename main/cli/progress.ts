@@ -1,6 +1,6 @@
+import type { Push } from '#shared/api/api';
 import type { RunEvent } from '#shared/events';
 import { passed } from '#shared/state';
-import type { RunUpdate } from '#shared/view';
 
 const oneLine = (text: string, length = 140) => {
   const line = text
@@ -48,7 +48,7 @@ function progressLine(event: RunEvent): string | undefined {
 /** Work that logs nothing until it ends, such as a large copy or an image being pulled, is told of this often. */
 const QUIET_MS = 2000;
 
-export function progressTo(tell: (line: string) => void): (update: RunUpdate) => void {
+export function progressTo(tell: (line: string) => void): (update: Push) => void {
   let last = { line: '', at: Date.now() };
   return (update) => {
     const slow = update.kind === 'doing' && update.doing !== last.line && Date.now() - last.at >= QUIET_MS;

@@ -1,7 +1,8 @@
+import type { CommandName, Input } from '#shared/api/api';
+import { humanStamp } from '../runs/human.ts';
 import { keyFromEnvironment } from '../runs/keys.ts';
 import { defaultDataDir } from '../runs/paths.ts';
-import { createSupervisor } from '../runs/supervisor.ts';
-import type { Supervisor } from '../runs/types.ts';
+import { createSupervisor, type Supervisor } from '../runs/supervisor.ts';
 
 /** Text from models and commands must not steer the terminal, or hide part of what it says. */
 export const harmless = (text: string): string =>
@@ -27,6 +28,15 @@ export class Session {
     return this.#supervisor;
   }
 
+  /** A command line is a person's act. */
+  act<N extends CommandName>(name: N, input: Input<N>) {
+    return this.supervisor.act(humanStamp(), name, input);
+  }
+
+  view(runId: string) {
+    return this.supervisor.ask('view', { runId });
+  }
+
   /** The result, on stdout. */
   print(document: unknown, text: string): void {
     if (this.json) process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
@@ -40,6 +50,6 @@ export class Session {
 
   /** The goal as it is now: a command line carries no revision of its own. */
   async current(runId: string): Promise<{ runId: string; revision: number | null }> {
-    return { runId, revision: (await this.supervisor.view(runId)).state.goal?.revision ?? null };
+    return { runId, revision: (await this.view(runId)).state.goal?.revision ?? null };
   }
 }

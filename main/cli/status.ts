@@ -1,15 +1,9 @@
 import type { Health } from '#shared/boundary';
-import type { Stop } from '#shared/events';
 import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/proof';
-import { isPartlyAccepted, type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/state';
+import { type Resumption, standingOf } from '#shared/standing';
+import { type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/state';
 import { headAndTail, listed, plural } from '#shared/text';
-import type { RunView } from '#shared/view';
-
-export const EXIT_CODES: Record<Stop, number> = {
-  ...{ complete: 0, idle: 0, 'sandbox-error': 1, 'setup-error': 1, 'log-error': 1, parked: 3 },
-  ...{ 'round-cap': 4, 'token-cap': 4, 'cost-cap': 4, deadline: 4, 'judge-error': 5 },
-  ...{ blocked: 6, stalled: 6, 'provider-error': 6, 'low-disk': 6, paused: 6, interrupted: 6 },
-};
+import { type RunSummary, type RunView, summaryOf } from '#shared/view';
 
 /** A run as `--json` prints it. docs/cli.md promises these names. */
 export function statusDocument({ state, status, stopped, armed, owner, damage }: RunView) {
@@ -58,18 +52,28 @@ function requestText(request: OpenRequest): string[] {
   ].filter((line) => typeof line === 'string' && line !== '') as string[];
 }
 
-function nextStep({ state, stopped, damage }: RunView): string | undefined {
-  const { runId, inPlace, discarded, accepted } = state;
-  if (stopped && !damage && state.accepting) return `nightjar accept ${runId} --finish`;
-  if (!stopped || damage || discarded) return undefined;
-  if (pendingOf(state).length > 0) return `nightjar approve ${runId} --resume, or nightjar deny ${runId} --resume`;
-  if (stopped.stop === 'round-cap') return `nightjar resume ${runId} --max-rounds ${state.rounds + 10}`;
-  if (stopped.stop === 'token-cap') return `nightjar resume ${runId} --max-tokens N`;
-  if (stopped.stop === 'cost-cap')
-    return `nightjar resume ${runId} ${state.usage.cost === null ? '--prices IN,OUT' : '--max-cost USD'}`;
-  if (state.goal && state.goal.phase !== 'complete') return `nightjar resume ${runId}`;
-  if (isPartlyAccepted(state)) return `nightjar accept ${runId} --path PATH, or nightjar discard ${runId}`;
-  return accepted ? undefined : `nightjar diff ${runId}${inPlace ? '' : `, then nightjar accept ${runId}`}`;
+function resumeFlags({ maxRounds, budgets }: NonNullable<Resumption['change']>): string {
+  if (maxRounds) return `--max-rounds ${maxRounds}`;
+  if (budgets?.maxTokens) return `--max-tokens ${budgets.maxTokens}`;
+  return budgets?.maxCost ? `--max-cost ${budgets.maxCost}` : '--prices IN,OUT';
+}
+
+/** What the person does next, as command lines. */
+function nextCommands(run: RunSummary): string | undefined {
+  const { next } = standingOf(run);
+  const line = (command: string, flags?: string) => ['nightjar', command, run.runId, flags].filter(Boolean).join(' ');
+  switch (next?.action) {
+    case 'resume':
+      return line('resume', next.change && resumeFlags(next.change));
+    case 'decide':
+      return `${line('approve', '--resume')}, or ${line('deny', '--resume')}`;
+    case 'review':
+      return run.inPlace ? line('diff') : `${line('diff')}, then ${line('accept')}`;
+    case 'accept-rest':
+      return `${line('accept', '--path PATH')}, or ${line('discard')}`;
+    default:
+      return next && line('accept', '--finish');
+  }
 }
 
 function acceptText({ accepting, accepted }: RunState): string | undefined {
@@ -88,7 +92,7 @@ export function statusText(view: RunView): string {
   const doubt = flags.length > 0 ? ` with ${plural(flags.length, 'flag')}` : '';
   const proof = stopped?.stop === 'complete' ? `${doubt} (${PROOF_WORDS[proofOf(state)]})` : '';
   const waiting = status === 'waiting' && state.waiting;
-  const next = nextStep(view);
+  const next = nextCommands(summaryOf(view));
   return [
     `Run ${state.runId}: ${stopped?.stop ?? status}${proof}${owner ? `, held by process ${owner}` : ''}`,
     acceptText(state),

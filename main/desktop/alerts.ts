@@ -1,12 +1,12 @@
 import { Notification } from 'electron';
+import type { Api } from '#shared/api/api';
 import type { Health } from '#shared/boundary';
 import { systemClock } from '#shared/clock';
 import { messageOf } from '#shared/errors';
 import type { Settings } from '#shared/settings';
-import { folderName, statusWords } from '#shared/standing';
+import { folderName, standingOf } from '#shared/standing';
 import { nextTime } from '#shared/time';
 import type { RunSummary } from '#shared/view';
-import type { Supervisor } from '../runs/types.ts';
 import type { Board } from './board.ts';
 import { deliver, escapeMarkup, postOutcome } from './webhook.ts';
 import { assetPath, showWindow } from './window.ts';
@@ -27,7 +27,7 @@ function notification(title: string, text: string): Notification {
 }
 
 /** One notification for each stop. All that it can do is open the run, so an outdated one approves nothing. */
-export function announceStops(supervisor: Supervisor, board: Board): () => void {
+export function announceStops(api: Api, board: Board): () => void {
   // A notification that nothing refers to is collected, and its click is lost.
   const latest = new Map<string, { shown: Notification; held: AbortController }>();
 
@@ -39,9 +39,9 @@ export function announceStops(supervisor: Supervisor, board: Board): () => void 
 
   async function announce(run: RunSummary, stop: string): Promise<void> {
     const { runId, origin, title, rounds, usage } = run;
-    const { quietHours, webhook } = supervisor.settings();
+    const { quietHours, webhook } = await api.ask('settings', {});
     const project = folderName(origin);
-    const status = statusWords(run);
+    const status = standingOf(run).words;
     if (webhook) deliver(webhook, { runId, project, stop, status, rounds, tokens: usage.tokens, cost: usage.cost });
 
     withdraw(runId);
@@ -57,7 +57,7 @@ export function announceStops(supervisor: Supervisor, board: Board): () => void 
     for (const runId of removed) withdraw(runId);
     for (const run of changed) if (run.status !== 'stopped' || run.discarded) withdraw(run.runId);
   });
-  const unsubscribe = supervisor.subscribe(async (update) => {
+  const unsubscribe = api.subscribe(async (update) => {
     if (update.kind !== 'stopped') return;
     await board.flush();
     const run = board.run(update.runId);

@@ -1,8 +1,8 @@
 import PQueue from 'p-queue';
+import type { Api, Push } from '#shared/api/api';
+import type { Stream } from '#shared/api/window';
 import { NightjarError } from '#shared/errors';
-import type { Stream } from '#shared/ipc';
-import { type RunSummary, type RunUpdate, summaryOf } from '#shared/view';
-import type { Supervisor } from '../runs/types.ts';
+import { type RunSummary, summaryOf } from '#shared/view';
 
 /** However fast a run goes, the window and the tray hear of it only this often. */
 const THROTTLE_MS = 250;
@@ -12,7 +12,7 @@ type Listener = (changed: RunSummary[], removed: string[]) => void;
 export type Board = ReturnType<typeof createBoard>;
 
 /** The summary of every run, kept current, from which the home screen and the tray are drawn. */
-export function createBoard(supervisor: Supervisor) {
+export function createBoard(api: Api) {
   const runs = new Map<string, RunSummary>();
   const streams = new Map<string, Stream>();
   const listeners: Listener[] = [];
@@ -30,7 +30,7 @@ export function createBoard(supervisor: Supervisor) {
     });
 
   const summarise = (runId: string) =>
-    supervisor.view(runId).then(summaryOf, (error: unknown) => {
+    api.ask('view', { runId }).then(summaryOf, (error: unknown) => {
       if (error instanceof NightjarError && error.code === 'not-found') return runId;
       throw error;
     });
@@ -46,7 +46,8 @@ export function createBoard(supervisor: Supervisor) {
     }).catch(console.error);
   }
 
-  function follow(update: RunUpdate): void {
+  function follow(update: Push): void {
+    if (update.kind === 'rehearsing') return;
     const { runId } = update;
     if ('delta' in update) {
       const before = streams.get(runId);
@@ -56,12 +57,14 @@ export function createBoard(supervisor: Supervisor) {
     touched.add(runId);
     timer ??= setTimeout(flush, THROTTLE_MS);
   }
-  supervisor.subscribe(follow);
+  api.subscribe(follow);
 
   return {
     /** Newest first. */
     runs: () => [...runs.values()].sort((a, b) => b.createdAt - a.createdAt),
     run: (runId: string) => runs.get(runId),
+    /** The runs that this app drives or has queued. */
+    going: () => [...runs.values()].filter((run) => run.status !== 'stopped' && !run.owner),
     stream: (runId: string) => streams.get(runId),
     onChange: (listener: Listener) => listeners.push(listener),
     /** Tells the listeners now of what has happened. */
@@ -69,7 +72,7 @@ export function createBoard(supervisor: Supervisor) {
     /** Reads every run, which is the only way to learn of those that another process drives. */
     refresh: () =>
       read(async () => {
-        const listed = await supervisor.list();
+        const listed = await api.ask('runs', {});
         const present = new Set(listed.map((run) => run.runId));
         const changed = listed.filter((run) => JSON.stringify(run) !== JSON.stringify(runs.get(run.runId)));
         return [changed, [...runs.keys()].filter((runId) => !present.has(runId))];

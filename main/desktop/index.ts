@@ -1,20 +1,19 @@
 import { mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { app, nativeTheme, safeStorage } from 'electron';
+import type { Api } from '#shared/api/api';
 import { defaultDataDir } from '../runs/paths.ts';
 import { createSupervisor } from '../runs/supervisor.ts';
 import { loginEnvironment } from '../sandbox/login-env.ts';
 import { announceStops } from './alerts.ts';
 import { createBoard } from './board.ts';
-import { commandHandlers } from './commands.ts';
+import { ownCommands, ownQueries } from './handlers.ts';
 import { serveWindow } from './ipc.ts';
 import { createKeys } from './keys.ts';
 import { installMenu } from './menu.ts';
 import { keepAwake } from './power.ts';
-import { queryHandlers } from './queries.ts';
 import { guardQuit } from './quit.ts';
 import { installTray } from './tray.ts';
-import type { Desk } from './types.ts';
 import { confineSession, openWindow, push, registerScheme, showWindow } from './window.ts';
 
 /** How often to look at runs that the CLI drives, while the window or the tray would show them. */
@@ -24,7 +23,7 @@ const FOR_MODEL_CLIENT = /^((https|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FI
 
 const dataDir = defaultDataDir(process.env);
 
-function openDesk(): Desk {
+async function start(): Promise<void> {
   let asked: Promise<NodeJS.ProcessEnv> | undefined;
   let known = process.env;
   async function env(): Promise<NodeJS.ProcessEnv> {
@@ -32,35 +31,33 @@ function openDesk(): Desk {
     const login = await asked;
     for (const name of Object.keys(login)) if (FOR_MODEL_CLIENT.test(name)) process.env[name] ??= login[name];
     known = { ...process.env, ...login };
-    return { ...login, PATH: [...supervisor.settings().extraPath, login.PATH].join(delimiter) };
+    return { ...login, PATH: [...(await supervisor.ask('settings', {})).extraPath, login.PATH].join(delimiter) };
   }
   const keys = createKeys(dataDir, safeStorage, () => known);
   const supervisor = createSupervisor({ dataDir, env, keyFor: keys.keyFor });
-  return { supervisor, board: createBoard(supervisor), keys, env };
-}
-
-function start(): void {
-  const desk = openDesk();
-  const { supervisor, board } = desk;
+  const board = createBoard(supervisor);
+  const api: Api = {
+    ...supervisor,
+    // The window hears of a change before it gets the answer, so it never offers the old state's buttons again.
+    act: (human, name, input) => supervisor.act(human, name, input).finally(board.flush),
+  };
   confineSession();
-  serveWindow(queryHandlers(desk), commandHandlers(desk));
+  serveWindow(api, ownQueries(api, board, keys, env), ownCommands(api, keys));
+  api.subscribe((update) => update.kind === 'rehearsing' && push(update));
   board.onChange((changed, removed) => push({ kind: 'runs', changed, removed }));
   const look = () => board.refresh().catch(console.error);
   // The runs are read while the renderer's process starts.
   app.on('browser-window-created', look);
   setInterval(() => (openWindow()?.isVisible() || board.runs().some((run) => run.owner)) && look(), LOOK_EVERY_MS);
-  try {
-    nativeTheme.themeSource = supervisor.settings().theme;
-  } catch {
-    // The window says what is wrong with the settings.
-  }
+  // If the settings cannot be read, the window says why.
+  nativeTheme.themeSource = (await api.ask('settings', {}).catch(() => undefined))?.theme ?? 'system';
 
   installMenu(showWindow);
   showWindow();
-  installTray(supervisor, board);
+  installTray(api, board);
   keepAwake(supervisor, board);
   // The person who quits need not be told that it interrupts the runs.
-  guardQuit(supervisor, announceStops(supervisor, board));
+  guardQuit(supervisor, announceStops(api, board));
   // Some desktops show no tray, and there a second launch is the way back to the window.
   app.on('second-instance', () => showWindow());
   app.on('activate', () => showWindow());

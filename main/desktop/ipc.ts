@@ -1,14 +1,21 @@
 import { ipcMain } from 'electron';
 import type * as z from 'zod';
+import type { Api, CommandName, QueryName } from '#shared/api/api';
+import type { commands } from '#shared/api/commands';
+import type { queries } from '#shared/api/queries';
+import type { Handlers, Table } from '#shared/api/table';
+import { type Answer, windowCommands, windowQueries } from '#shared/api/window';
 import { messageOf, NightjarError, parseInput } from '#shared/errors';
-import { type Answer, commands, type Parsed, type Query, queries, type Results, type WindowCommand } from '#shared/ipc';
 import type { Human } from '#shared/source';
 import { humanStamp } from '../runs/human.ts';
 import { isOurPage } from './window.ts';
 
-type Awaitable<T> = [T] extends [undefined] ? Promise<void> | undefined : T | Promise<T>;
-export type QueryHandlers = { [N in Query]: (input: Parsed<N>) => Awaitable<Results[N]> };
-export type CommandHandlers = { [N in WindowCommand]: (input: Parsed<N>, human: Human) => Awaitable<Results[N]> };
+/** The desktop has to serve what the API does not have, and may serve anything else itself. */
+type Own<T extends Table, Served, Extra extends unknown[]> = Omit<Handlers<T, Extra>, keyof Served> &
+  Partial<Handlers<T, Extra>>;
+export type OwnQueries = Own<typeof windowQueries, typeof queries, []>;
+export type OwnCommands = Own<typeof windowCommands, typeof commands, [Human]>;
+type ByName = Record<string, ((input: never, human: Human) => unknown) | undefined>;
 
 function handle(name: string, schema: z.ZodType, handler: (input: never) => unknown): void {
   ipcMain.handle(name, async (event, payload: unknown): Promise<Answer<unknown>> => {
@@ -23,9 +30,13 @@ function handle(name: string, schema: z.ZodType, handler: (input: never) => unkn
 }
 
 /** The preload has checked the gesture. The stamp is made here, and no payload can hold one. */
-export function serveWindow(onQuery: QueryHandlers, onCommand: CommandHandlers): void {
-  for (const name of Object.keys(queries) as Query[]) handle(name, queries[name], onQuery[name]);
-  for (const name of Object.keys(commands) as WindowCommand[]) {
-    handle(name, commands[name], (input) => onCommand[name](input, humanStamp()));
+export function serveWindow(api: Api, ownQueries: OwnQueries, ownCommands: OwnCommands): void {
+  const onQuery: Record<string, ((input: never) => unknown) | undefined> = ownQueries;
+  const onCommand: ByName = ownCommands;
+  for (const [name, schema] of Object.entries(windowQueries))
+    handle(name, schema, onQuery[name] ?? ((input) => api.ask(name as QueryName, input)));
+  for (const [name, schema] of Object.entries(windowCommands)) {
+    const command = onCommand[name] ?? ((input, human) => api.act(human, name as CommandName, input));
+    handle(name, schema, (input) => command(input, humanStamp()));
   }
 }

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { SafeStorage } from 'electron';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
+import type { KeyStatus } from '#shared/api/window';
 import { messageOf, NightjarError } from '#shared/errors';
-import type { KeyStatus } from '#shared/ipc';
 import { keyFromEnvironment, storedForm } from '../runs/keys.ts';
 
 /** By base URL: the encrypted key, or null if it was only ever in memory. */

@@ -1,5 +1,5 @@
 import { app, type ContextMenuParams, Menu, type MenuItemConstructorOptions } from 'electron';
-import type { Route } from '#shared/ipc';
+import type { Route } from '#shared/api/window';
 
 export function installMenu(show: (route: Route) => void): void {
   const go = (label: string, accelerator: string, route: Route) => ({ label, accelerator, click: () => show(route) });

@@ -1,12 +1,12 @@
 import { powerMonitor, powerSaveBlocker } from 'electron';
-import type { Supervisor } from '../runs/types.ts';
+import type { Supervisor } from '../runs/supervisor.ts';
 import type { Board } from './board.ts';
 
 /** Keeps the machine awake, though not its display, while a run is working, waiting or queued. */
 export function keepAwake(supervisor: Supervisor, board: Board): void {
   let blocker: number | undefined;
   board.onChange(() => {
-    if (supervisor.driving().length > 0) blocker ??= powerSaveBlocker.start('prevent-app-suspension');
+    if (board.going().length > 0) blocker ??= powerSaveBlocker.start('prevent-app-suspension');
     else if (blocker !== undefined) {
       powerSaveBlocker.stop(blocker);
       blocker = undefined;

@@ -1,6 +1,6 @@
 import { app, dialog, powerMonitor } from 'electron';
 import { plural } from '#shared/text';
-import type { Supervisor } from '../runs/types.ts';
+import type { Supervisor } from '../runs/supervisor.ts';
 import { showWindow } from './window.ts';
 
 /** Quitting interrupts the runs, so it asks first, unless it is the system that is ending the app. */
@@ -19,9 +19,11 @@ export function guardQuit(supervisor: Supervisor, beforeShutdown: () => void): v
 
   async function ask(): Promise<void> {
     phase = 'asking';
+    const driving = await supervisor.ask('driving', {});
+    if (driving.length === 0) return stop();
     const { response } = await dialog.showMessageBox(showWindow(), {
       type: 'warning',
-      message: `Quit and interrupt ${plural(supervisor.driving().length, 'run')}?`,
+      message: `Quit and interrupt ${plural(driving.length, 'run')}?`,
       detail: 'The work so far is kept, but nothing runs until you resume. If you only close the window, runs go on.',
       buttons: ['Keep Working', 'Quit'],
       defaultId: 0,
@@ -34,7 +36,7 @@ export function guardQuit(supervisor: Supervisor, beforeShutdown: () => void): v
   app.on('before-quit', (event) => {
     if (phase === 'stopped') return;
     event.preventDefault();
-    if (phase === 'running') void (supervisor.driving().length > 0 ? ask() : stop());
+    if (phase === 'running') void ask();
   });
   // Only this makes the system wait for the app. Electron's types leave the event out.
   powerMonitor.on('shutdown', (event?: Event) => {

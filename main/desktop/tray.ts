@@ -1,9 +1,9 @@
 import { app, dialog, Menu, type MenuItemConstructorOptions, nativeImage, Tray } from 'electron';
+import type { Api } from '#shared/api/api';
 import { messageOf } from '#shared/errors';
-import { canResume, folderName, standingOf, statusWords, wantsAttention } from '#shared/standing';
+import { canResume, folderName, standingOf } from '#shared/standing';
 import type { RunSummary } from '#shared/view';
 import { humanStamp } from '../runs/human.ts';
-import type { Supervisor } from '../runs/types.ts';
 import type { Board } from './board.ts';
 import { assetPath, showWindow } from './window.ts';
 
@@ -11,7 +11,8 @@ const MAX_LINES = 12;
 const STATES = { idle: 'Idle', working: 'Working', waiting: 'Waiting', 'needs-you': 'Needs you' };
 
 /** Old runs pile up, and must not push out one that asks or works. */
-const rankOf = (run: RunSummary) => ['needs-you', 'going', 'done', 'stopped'].indexOf(standingOf(run));
+const rankOf = (run: RunSummary) => ['needs-you', 'going', 'done', 'stopped'].indexOf(standingOf(run).group);
+const wantsAttention = (run: RunSummary) => standingOf(run).wantsAttention;
 
 function stateOf(runs: RunSummary[]): keyof typeof STATES {
   if (runs.some(wantsAttention)) return 'needs-you';
@@ -26,35 +27,35 @@ const iconOf = (state: keyof typeof STATES) =>
 function labelOf(run: RunSummary): string {
   const title = run.title.replace(/\s+/g, ' ').replace(/(?<=^.{40}).+/u, '…');
   // A single ampersand would mark an access key.
-  return `${statusWords(run)} · ${folderName(run.origin)}: ${title}`.replaceAll('&', '&&');
+  return `${standingOf(run).words} · ${folderName(run.origin)}: ${title}`.replaceAll('&', '&&');
 }
 
 const report = (error: unknown) =>
   dialog.showMessageBox(showWindow(), { type: 'error', message: 'That did not work', detail: messageOf(error) });
 
 /** The tray is drawn from the board, and holds no state of its own. */
-export function installTray(supervisor: Supervisor, board: Board): void {
+export function installTray(api: Api, board: Board): void {
   const tray = new Tray(iconOf('idle'));
   if (process.platform !== 'darwin') tray.on('click', () => showWindow());
 
   function itemsOf(run: RunSummary): MenuItemConstructorOptions[] {
     const { runId, revision } = run;
     const open = { label: labelOf(run), click: () => showWindow(`run/${runId}`) };
-    const resume = () => supervisor.command(humanStamp(), 'resume', { runId, revision }).catch(report);
+    const resume = () => api.act(humanStamp(), 'resume', { runId, revision }).catch(report);
     return canResume(run) ? [open, { label: '    Resume', click: resume }] : [open];
   }
 
   function pauseAll(): void {
-    for (const runId of supervisor.driving()) supervisor.command(humanStamp(), 'pause', { runId }).catch(report);
+    for (const { runId } of board.going()) api.act(humanStamp(), 'pause', { runId }).catch(report);
   }
 
   let drawn = '';
   function draw(): void {
-    const open = board.runs().filter((run) => standingOf(run) !== 'closed');
+    const open = board.runs().filter((run) => standingOf(run).group !== 'closed');
     const lines = open.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, MAX_LINES);
     const state = stateOf(open);
     const waiting = open.filter(wantsAttention).length;
-    const going = supervisor.driving().length > 0;
+    const going = board.going().length > 0;
     // Setting the menu again would close it under the pointer.
     const picture = JSON.stringify([
       state,

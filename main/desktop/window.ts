@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { app, BrowserWindow, type IpcMainInvokeEvent, nativeTheme, protocol, session } from 'electron';
-import { commands, type Push, queries, type Route } from '#shared/ipc';
+import { type Route, type WindowPush, windowCommands, windowQueries } from '#shared/api/window';
 import { popUpEditMenu } from './menu.ts';
 
 const ORIGIN = 'app://nightjar';
@@ -76,8 +76,8 @@ function createWindow(): BrowserWindow {
       spellcheck: false,
       devTools: !app.isPackaged,
       additionalArguments: [
-        `--nightjar-queries=${Object.keys(queries)}`,
-        `--nightjar-commands=${Object.keys(commands)}`,
+        `--nightjar-queries=${Object.keys(windowQueries)}`,
+        `--nightjar-commands=${Object.keys(windowCommands)}`,
       ],
     },
   });
@@ -99,7 +99,7 @@ function createWindow(): BrowserWindow {
   return window;
 }
 
-export function push(message: Push): void {
+export function push(message: WindowPush): void {
   if (current && !current.webContents.isCrashed()) current.webContents.send('push', message);
 }
 

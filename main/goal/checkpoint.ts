@@ -3,13 +3,13 @@ import type { Flag } from '#shared/flags';
 import { HOST } from '#shared/source';
 import { endOf } from '#shared/state';
 import { flagsOfFiles } from '../workspace/flags/flags.ts';
-import type { Bench } from './types.ts';
+import type { CheckContext } from './types.ts';
 
 /** The flag on a file that is in the workspace but in no checkpoint, and so in no diff. */
 export const NOT_STORED = 'not-stored';
 const MAX_NOT_STORED = 100;
 
-type Files = Pick<Bench, 'journal' | 'workspace'>;
+type Files = Pick<CheckContext, 'journal' | 'workspace'>;
 
 /** Records the files as they are and the flags that they raise. No command may be running. */
 export async function checkpoint(files: Files, cause: EventData<'workspace/checkpoint'>['cause']): Promise<void> {

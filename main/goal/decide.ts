@@ -5,25 +5,25 @@ import { haltFor } from './budgets.ts';
 import { changeGoal } from './change.ts';
 import { judge } from './judge/judge.ts';
 import { prove } from './proof/prove.ts';
-import type { Drive } from './types.ts';
+import type { GoalContext } from './types.ts';
 
 const JUDGE = { kind: 'judge' } as const;
 
 const terms = (goal: Goal | null) => JSON.stringify([goal?.id, goal?.objective, goal?.checks, goal?.setup]);
 
 /** Settles the verdict that is due: the checks first, and the judge only if they pass on the delivery. */
-export async function decide(drive: Drive, goal: Goal): Promise<void> {
-  const { journal, workspace, evidence, signal } = drive;
+export async function decide(context: GoalContext, goal: Goal): Promise<void> {
+  const { journal, workspace, evidence, signal } = context;
   // A verdict is dropped if the goal's terms changed meanwhile, or the person wrote. It then stays due.
   const outdated = ({ state } = journal) =>
     terms(state.goal) !== terms(goal) || state.stage !== 'judging' || state.unseen !== undefined;
 
-  const reason = await prove(drive, goal);
+  const reason = await prove(context, goal);
   if (outdated()) return;
   if (reason) return void journal.append('goal/verdict', HOST, { verdict: 'NOT_MET', reason, criteria: [] });
 
-  drive.onDoing('Judging');
-  const judgement = await judge({ state: journal.state, workspace, ask: drive.ask('judge') }, evidence);
+  context.onDoing('Judging');
+  const judgement = await judge({ state: journal.state, workspace, ask: context.askJudge }, evidence);
   if ('failure' in judgement) throw haltFor(judgement.failure, journal, signal);
   signal.throwIfAborted();
   if (outdated()) return;

@@ -1,11 +1,8 @@
 import type { RunEvent } from '#shared/events';
 import { Recent } from '#shared/recent';
+import { effectOf } from '#shared/tools';
 import { sha256 } from '../log/line.ts';
 
-/** Their results tell nothing of the work. */
-const BOOKKEEPING = new Set(['get_goal', 'create_goal', 'update_goal', 'ralph', 'report', 'subagent', 'after_accept']);
-
-const LOOKING = new Set(['read', 'grep', 'glob']);
 const NOTHING_YET = { learnt: false, changed: false, failedAgain: false, wrote: false };
 
 /** What differs from one run of a command to the next, and says nothing of the work. */
@@ -79,8 +76,8 @@ export class Progress {
     this.repeats = (this.#counts.get(key) ?? 0) + 1;
     this.#counts.set(key, this.repeats);
     this.#round.failedAgain ||= failsAgain;
-    this.#round.wrote ||= !failsAgain && !LOOKING.has(tool) && !BOOKKEEPING.has(tool);
-    this.#round.learnt ||= fresh && !failsAgain && status === 'ok' && !BOOKKEEPING.has(tool);
+    this.#round.wrote ||= !failsAgain && ['writes', 'outside'].includes(effectOf(tool));
+    this.#round.learnt ||= fresh && !failsAgain && status === 'ok' && effectOf(tool) !== 'bookkeeping';
   }
 
   #endRound(): void {

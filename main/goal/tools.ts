@@ -5,10 +5,11 @@ import { type Goal, type GoalAction, typed } from '#shared/goal';
 import type { RunState } from '#shared/state';
 import { headAndTail } from '#shared/text';
 import { defineTool } from '../agent/tools/define.ts';
-import type { Agent, Tool } from '../agent/types.ts';
+import type { Caller, Tool } from '../agent/worker.ts';
+import type { Journal } from '../log/journal.ts';
 import { done, failed, type Outcome } from '../permission/outcome.ts';
 import { changedGoal, expectRevision, newGoal } from './change.ts';
-import type { Drive } from './types.ts';
+import type { GoalContext } from './types.ts';
 
 const REPORT_FIELD_CHARS = 1500;
 
@@ -23,12 +24,12 @@ const refusal = (error: { code: string; message: string }) => failed(JSON.string
  * throws. Either way the call is logged with the stamps that decided it.
  */
 function attempt(
-  caller: Agent,
+  journal: Journal,
+  kind: Caller,
   action: Exclude<GoalAction, 'clear'>,
   propose: (state: RunState) => Goal,
   reason?: string,
 ): Outcome {
-  const { journal, kind } = caller;
   const { state } = journal;
   let refused: { code: string; message: string } | undefined = refusalOf(
     kind,
@@ -57,14 +58,14 @@ function withinCeiling({ config }: RunState, cap: number | undefined): number | 
   throw new NightjarError('illegal', `max_rounds can be at most ${config.roundCeiling}.`);
 }
 
-export function goalTools(drive: Drive): Tool[] {
+export function goalTools({ journal, facts, armed }: GoalContext): Tool[] {
   /** What the person wrote in this turn, to stand beside the model's wording. */
   const wording = (before?: Goal | null) =>
-    [before && (before.personsWording ?? before.objective), ...drive.history.saidThisTurn].filter(Boolean).join('\n\n');
+    [before && (before.personsWording ?? before.objective), ...facts.saidThisTurn].filter(Boolean).join('\n\n');
 
   const creator = (name: string, description: string, mode: Goal['mode']) =>
     defineTool(name, description, z.object({ objective, max_rounds: maxRounds }), (args, caller) =>
-      attempt(caller, 'create', (state) =>
+      attempt(journal, caller, 'create', (state) =>
         newGoal(state, {
           objective: args.objective,
           personsWording: wording(),
@@ -86,7 +87,7 @@ export function goalTools(drive: Drive): Tool[] {
     if (state.goal?.id !== args.goal_id)
       throw new NightjarError('not-found', 'That is not the current goal. Call get_goal.');
     expectRevision(state, args.revision);
-    if (args.action === 'resume' && drive.armed()) throw new NightjarError('illegal', 'The goal is already going.');
+    if (args.action === 'resume' && armed()) throw new NightjarError('illegal', 'The goal is already going.');
     if (args.action !== 'edit') return changedGoal(state, args.action);
     if (state.goal.mode === 'fresh')
       throw new NightjarError('illegal', 'In fresh mode only the person can edit the goal.');
@@ -102,15 +103,11 @@ export function goalTools(drive: Drive): Tool[] {
   };
 
   return [
-    defineTool(
-      'get_goal',
-      'The current goal, with its id and revision.',
-      z.object({}),
-      (_, { kind, journal: { state } }) => {
-        const refused = kind === 'subagent' && refusalOf(kind, 'edit', state.turn, state.goal, state.rounds);
-        return refused ? refusal(refused) : shown(state);
-      },
-    ),
+    defineTool('get_goal', 'The current goal, with its id and revision.', z.object({}), (_, caller) => {
+      const { state } = journal;
+      const refused = caller === 'subagent' && refusalOf(caller, 'edit', state.turn, state.goal, state.rounds);
+      return refused ? refusal(refused) : shown(state);
+    }),
     creator('create_goal', 'Set a goal that goes on in rounds, when the person has just asked for one.', 'continue'),
     creator('ralph', 'Like create_goal, but each round is a new agent. Only when the person asks for that.', 'fresh'),
     defineTool(
@@ -119,13 +116,19 @@ export function goalTools(drive: Drive): Tool[] {
         'the person can solve. edit, pause and resume need the person to have just asked.',
       update,
       (args, caller) =>
-        attempt(caller, args.action, (state) => updated(state, args), args.reason && headAndTail(args.reason, 2000)),
+        attempt(
+          journal,
+          caller,
+          args.action,
+          (state) => updated(state, args),
+          args.reason && headAndTail(args.reason, 2000),
+        ),
     ),
   ];
 }
 
 /** In fresh mode, all that one round's agent can tell the next. */
-export function reportTool(): Tool {
+export function reportTool(journal: Journal): Tool {
   const field = z.string().optional();
   const schema = z.object({
     status: z.enum(['continue', 'complete', 'blocked']),
@@ -135,8 +138,7 @@ export function reportTool(): Tool {
     blocker: field,
   });
   return defineTool('report', 'End the round with a short report for the next agent.', schema, (report, caller) => {
-    const { journal } = caller;
-    if (caller.kind === 'subagent') return failed('A subagent reports in its last reply.');
+    if (caller === 'subagent') return failed('A subagent reports in its last reply.');
     const lines = Object.entries(report).map(([name, text]) => `${name}: ${headAndTail(text, REPORT_FIELD_CHARS)}`);
     journal.append('goal/report', { kind: 'model' }, { text: lines.join('\n') });
     const { status } = report;
@@ -144,7 +146,7 @@ export function reportTool(): Tool {
     const outcome =
       status === 'continue'
         ? done('Recorded.')
-        : attempt(caller, status, (state) => changedGoal(state, status), reason);
+        : attempt(journal, caller, status, (state) => changedGoal(state, status), reason);
     return { ends: 'finished', ...outcome };
   });
 }

@@ -1,15 +1,15 @@
-import type { Role } from '#shared/events';
-import type { History } from '../agent/history.ts';
+import type { Worker } from '../agent/worker.ts';
 import type { Journal } from '../log/journal.ts';
 import type { Ask } from '../model/types.ts';
+import type { Facts } from '../permission/facts.ts';
 import type { Gate } from '../permission/gate.ts';
 import type { RunBoundaries } from '../sandbox/run-boundaries.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Evidence } from './judge/evidence.ts';
 import type { Progress } from './progress.ts';
 
-/** What it takes to run the person's commands on a run's files. */
-export interface Bench {
+/** What it takes to run setup and the checks on a run's files. */
+export interface CheckContext {
   journal: Journal;
   workspace: Workspace;
   boundaries: RunBoundaries;
@@ -22,13 +22,14 @@ export interface Bench {
   onOutput(text: string): void;
 }
 
-/** A run while this process drives it. */
-export interface Drive extends Bench {
-  history: History;
+/** What the controller works with. */
+export interface GoalContext extends CheckContext {
+  worker: Worker;
+  facts: Facts;
   evidence: Evidence;
   progress: Progress;
   gate: Gate;
-  ask(role: Role): Ask;
+  askJudge: Ask;
   /** Whether the goal was set or resumed in this process, and is still active. */
   armed(): boolean;
 }

@@ -9,8 +9,14 @@ export class Facts {
   #objective?: string;
   /** Everything that the person wrote: all that the reviewer is shown besides the request. */
   readonly personSaid: string[] = [];
+  /** The person's messages that belong to the current turn, and the `seq` of the latest until the model has seen it. */
+  saidThisTurn: string[] = [];
+  #unseen = 0;
 
   apply(event: RunEvent): void {
+    if (event.type === 'model/reply' && event.source.kind === 'model' && event.data.saw >= this.#unseen)
+      this.#unseen = 0;
+    if (event.type === 'turn/end' && !this.#unseen) this.saidThisTurn = [];
     if (event.type === 'tool/result') {
       const { refusals = [], status, callHash, request } = event.data;
       for (const { kind, target } of refusals) this.#refused.add(`${kind} ${target}`);
@@ -18,7 +24,11 @@ export class Facts {
     } else if (event.type === 'boundary/host' && !event.data.allowed) {
       this.#refused.add(`hosts ${event.data.host}`);
     } else if (event.source.kind === 'human') {
-      if (event.type === 'message') this.personSaid.push(event.data.text);
+      if (event.type === 'message') {
+        this.personSaid.push(event.data.text);
+        this.saidThisTurn.push(event.data.text);
+        this.#unseen = event.seq;
+      }
       if (event.type === 'run/created' && event.data.config.instructions)
         this.personSaid.push(event.data.config.instructions);
       if (event.type === 'request/decided' && event.data.note) this.personSaid.push(event.data.note);

@@ -47,9 +47,9 @@ export class Gate {
 
   /** Runs what a person approved while the run was stopped, and tells the worker of every decision. */
   async settle(): Promise<void> {
-    const { journal, boundaries } = this.context;
+    const { journal, signal } = this.context;
     for (const request of journal.state.requests.filter(({ status }) => status !== 'pending')) {
-      boundaries.spec.signal.throwIfAborted();
+      signal.throwIfAborted();
       const startedAt = journal.clock.now();
       const { ends: _ends, ...outcome } = await this.#conclude(request);
       const note = request.note ? `The person's note: ${request.note}\n` : '';
@@ -154,7 +154,7 @@ export class Gate {
     }
     this.context.journal.append('grant/spent', HOST, { id: request.id });
     try {
-      return close(await runWithJobs(plan, request.jobs, this.context.boundaries));
+      return close(await runWithJobs(plan, request.jobs, this.context));
     } catch (error) {
       if (!(error instanceof NightjarError && error.code === 'sandbox-error')) throw error;
       this.#ask(plan.exact, request.reason, request.jobs, `It was approved, but nothing ran: ${error.message}`);

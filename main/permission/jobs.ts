@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { headAndTail } from '#shared/text';
 import type { RunBoundaries } from '../sandbox/run-boundaries.ts';
 import type { Outcome } from './outcome.ts';
-import type { Plan } from './plan.ts';
+import type { Plan, PlanContext } from './plan.ts';
 
 /** The executor reports only the start of a very long command, and a part of one must never run. */
 const MAX_COMMAND_LENGTH = 1000;
@@ -22,10 +22,9 @@ export const flowWithJobs = (flow: string, jobs: string[] = []): string =>
 export async function runWithJobs(
   { run, insidePort }: Plan,
   jobs: string[] | undefined,
-  boundaries: RunBoundaries,
+  { boundaries, signal }: PlanContext,
 ): Promise<Outcome> {
   if (!jobs || !insidePort) return run();
-  const { signal } = boundaries.spec;
   const listens = () =>
     boundaries.connect(insidePort).then(
       (socket) => Boolean(socket.destroy()),

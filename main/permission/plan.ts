@@ -1,8 +1,8 @@
 import type { Needs, Refusal } from '#shared/boundary';
 import { NightjarError } from '#shared/errors';
-import type { LocalCall } from '#shared/local-call';
 import type { Request } from '#shared/request';
 import { headAndTail } from '#shared/text';
+import type { LocalCall } from '#shared/tools';
 import type { ExternalTool } from '../external/types.ts';
 import type { Blobs } from '../log/blobs.ts';
 import { digestOf } from '../log/line.ts';
@@ -27,6 +27,7 @@ export interface Plan {
 
 export interface PlanContext {
   boundaries: RunBoundaries;
+  signal: AbortSignal;
   blobs: Blobs;
   onOutput(text: string): void;
   withGrantOnDelivery(grant: Needs, use: (boundary: Boundary) => Promise<Outcome>): Promise<Outcome>;
@@ -60,7 +61,7 @@ export async function planLocal(call: SandboxCall, asked: Needs | undefined, con
   const { plain, granted } =
     call.tool === 'after_accept' ? waysToName(call.command, context) : waysToRun(call, context);
   const { boundaries } = context;
-  const narrowed = asked && narrowNeeds(asked, boundaries.spec);
+  const narrowed = asked && narrowNeeds(asked, boundaries.access);
   if (!narrowed || narrowed.kind === 'within-profile') return { run: plain };
   if (narrowed.kind === 'hard-deny') return hardDeny(narrowed.reason);
   if (narrowed.kind === 'invalid') return refuse(narrowed.reason);
@@ -77,19 +78,19 @@ export async function planLocal(call: SandboxCall, asked: Needs | undefined, con
       needs,
       personOnly,
       flow: flowOf(needs),
-      profileHash: digestOf(boundaries.spec.profile),
+      profileHash: digestOf(boundaries.access.profile),
       boundaryHash,
     },
     run: () => granted(needs),
   };
 }
 
-export function planExternal(tool: ExternalTool, args: unknown, { boundaries, blobs }: PlanContext): Plan {
-  const { profile, signal } = boundaries.spec;
+export function planExternal(tool: ExternalTool, args: unknown, { boundaries, blobs, signal }: PlanContext): Plan {
+  const { profile } = boundaries.access;
   const call = tool.prepare(args);
   const needs = call.hosts.length === 0 ? {} : { hosts: call.hosts };
   // The person named an MCP server's host themselves. Any other is the model's choice.
-  const narrowed = narrowNeeds(tool.class === 'web' || tool.class === 'browser' ? needs : {}, boundaries.spec);
+  const narrowed = narrowNeeds(tool.class === 'web' || tool.class === 'browser' ? needs : {}, boundaries.access);
   if (narrowed.kind === 'hard-deny') return hardDeny(narrowed.reason);
   if (narrowed.kind === 'invalid') return refuse(narrowed.reason);
 
@@ -131,13 +132,14 @@ async function runAsWorker(call: LocalCall, context: PlanContext): Promise<Outco
   return outcome;
 }
 
-async function runIn(boundary: Boundary, call: LocalCall, { boundaries, onOutput }: PlanContext): Promise<Outcome> {
+async function runIn(
+  boundary: Boundary,
+  call: LocalCall,
+  { boundaries, signal, onOutput }: PlanContext,
+): Promise<Outcome> {
   const began = performance.now();
   try {
-    const { ok, text, refusals, exitCode, timedOut } = await boundary.call(call, {
-      signal: boundaries.spec.signal,
-      onOutput,
-    });
+    const { ok, text, refusals, exitCode, timedOut } = await boundary.call(call, { signal, onOutput });
     const waiting = call.tool === 'job' ? call.action === 'wait' : performance.now() - began > WAIT_MS;
     boundaries.record();
     return {

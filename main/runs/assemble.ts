@@ -1,101 +1,91 @@
 import type { Models } from '#shared/config';
 import { HOST } from '#shared/source';
+import { nativeWorker } from '../agent/native-worker.ts';
 import { openExternals } from '../external/externals.ts';
-import { metered } from '../goal/budgets.ts';
+import { haltFor, metered } from '../goal/budgets.ts';
 import { withGrantOnDelivery } from '../goal/proof/delivery.ts';
-import type { Bench, Drive } from '../goal/types.ts';
+import type { CheckContext, GoalContext } from '../goal/types.ts';
 import { createModel } from '../model/model.ts';
 import type { Model } from '../model/types.ts';
 import { Gate } from '../permission/gate.ts';
 import { RunBoundaries } from '../sandbox/run-boundaries.ts';
+import type { AppContext } from './app-context.ts';
 import { DEMO_URL, scriptedModel } from './demo/model.ts';
-import type { Host } from './host.ts';
 import { type KeyHolder, keyOf, keysOf } from './keys.ts';
 import type { OpenRun } from './open-run.ts';
 import { workspaceOf } from './workspace-of.ts';
 
-/** The run's files and boundaries, ready for the person's commands. */
-export async function assembleBench(
-  host: Host,
-  { journal, paths }: OpenRun,
+/** Puts a run's parts together. `context` can run setup and the checks; `withWorker` adds the models and the tools. */
+export async function assemble(
+  app: AppContext,
+  run: OpenRun,
   signal: AbortSignal,
-  watcher: Pick<Bench, 'onDoing' | 'onOutput'>,
-): Promise<Bench> {
-  const { dataDir } = host;
+  watcher: Pick<CheckContext, 'onDoing' | 'onOutput'>,
+) {
+  const { journal, paths, history, evidence, progress, facts, blobs, armed } = run;
   const { runId, origin, config } = journal.state;
-  const { backend, image, profile } = config;
   // A model's key stays out even if the profile names its variable.
-  const keys = keysOf(host, journal.state);
+  const keys = keysOf(app, journal.state);
   const holdsKey = ([name, value = '']: [string, string | undefined]) => name !== 'PATH' && keys.includes(value.trim());
-  const env = Object.fromEntries(Object.entries(await host.env()).filter((variable) => !holdsKey(variable)));
-  const workspace = workspaceOf(dataDir, paths.workspace, journal.state);
-  const places = { dataDir, stateDir: paths.sandbox, workspace: { origin, root: workspace.root } };
-  const onAdvice = (text: string) => void journal.append('run/notice', HOST, { text });
+  const env = Object.fromEntries(Object.entries(await app.env()).filter((variable) => !holdsKey(variable)));
+  const workspace = workspaceOf(paths, journal.state);
+  const confinement = { profile: config.profile, env, workspace: { origin, root: workspace.root }, signal };
   const boundaries = new RunBoundaries(
     {
+      ...confinement,
       runId,
-      backend,
-      image,
-      profile,
-      env,
-      signal,
-      ...places,
+      backend: config.backend,
+      image: config.image,
+      dataDir: app.dataDir,
+      stateDir: paths.sandbox,
       standIns: workspace.standIns,
       secrets: workspace.secrets,
-      onAdvice,
+      onAdvice: (text) => void journal.append('run/notice', HOST, { text }),
       onProgress: watcher.onDoing,
     },
     journal,
   );
+  const context: CheckContext = { journal, workspace, boundaries, signal, scratch: paths.scratch, ...watcher };
 
-  return { journal, workspace, boundaries, signal, scratch: paths.scratch, ...watcher };
-}
-
-/** Each role's model, made when it is first needed.  */
-function modelsFor(host: Host, run: KeyHolder): (name: keyof Models) => Model {
-  const { models } = run.config;
-  const make = (name: keyof Models) =>
-    models[name].baseUrl === DEMO_URL ? scriptedModel(name) : createModel(models[name], keyOf(host, run, name));
-  const made: Partial<Record<keyof Models, Model>> = {};
-  return (name) => (made[name] ??= make(name));
-}
-
-/** Adds the models and the tools to a bench, for as long as the work lasts. */
-export async function withDrive<T>(
-  host: Host,
-  run: OpenRun,
-  bench: Bench,
-  onText: (delta: string) => void,
-  work: (drive: Drive) => Promise<T>,
-): Promise<T> {
-  const { journal, history, evidence, progress, facts, blobs, armed } = run;
-  const { boundaries, signal, onOutput } = bench;
-  const ask = metered(modelsFor(host, journal.state), journal, signal, {
-    onText,
-    isCallIdUsed: (id) => run.earlierCallIds.has(id),
-  });
-  const externals = await openExternals({
-    ...{ profile: boundaries.spec.profile, env: boundaries.spec.env, stateDir: run.paths.external },
-    workspace: boundaries.spec.workspace,
-    signal,
-    servers: host.settings().mcpServers,
-    connectInside: (port) => boundaries.connect(port),
-    onHost: boundaries.onHost,
-    onNotice: boundaries.onNotice,
-  });
-  try {
+  async function withWorker<T>(onText: (delta: string) => void, work: (context: GoalContext) => Promise<T>) {
+    const isCallIdUsed = (id: string) => run.earlierCallIds.has(id);
+    const ask = metered(modelsFor(app, journal.state), journal, signal, { onText, isCallIdUsed });
+    const externals = await openExternals({
+      ...confinement,
+      stateDir: paths.external,
+      servers: app.settings.read().mcpServers,
+      connectInside: (port) => boundaries.connect(port),
+      onHost: boundaries.onHost,
+      onNotice: boundaries.onNotice,
+    });
     const gate = new Gate({
-      journal,
-      boundaries,
+      ...context,
       facts,
       blobs,
-      onOutput,
-      withGrantOnDelivery: (grant, use) => withGrantOnDelivery(bench, grant, use),
+      withGrantOnDelivery: (grant, use) => withGrantOnDelivery(context, grant, use),
       reviewer: ask('reviewer'),
       externals: externals.tools,
     });
-    return await work({ ...bench, history, evidence, progress, gate, ask, armed });
-  } finally {
-    await externals.close();
+    const worker = nativeWorker({
+      journal,
+      history,
+      signal,
+      ask,
+      haltFor: (failure) => haltFor(failure, journal, signal),
+    });
+    return work({ ...context, worker, gate, evidence, progress, facts, armed, askJudge: ask('judge') }).finally(() =>
+      externals.close(),
+    );
   }
+
+  return { context, withWorker };
+}
+
+/** Each role's model, made when it is first needed. */
+function modelsFor(app: AppContext, run: KeyHolder): (name: keyof Models) => Model {
+  const { models } = run.config;
+  const make = (name: keyof Models) =>
+    models[name].baseUrl === DEMO_URL ? scriptedModel(name) : createModel(models[name], keyOf(app, run, name));
+  const made: Partial<Record<keyof Models, Model>> = {};
+  return (name) => (made[name] ??= make(name));
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { closeSync, fsyncSync, mkdirSync, openSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname } from 'node:path';
-import type { Command } from '#shared/commands';
+import type { Parsed } from '#shared/api/api';
 import { type Config, DEFAULT_BUDGETS, type Models } from '#shared/config';
 import { NightjarError } from '#shared/errors';
 import { LOG_FORMAT } from '#shared/events';
@@ -13,8 +13,8 @@ import { given, newGoal } from '../goal/change.ts';
 import { goalTooLarge } from '../goal/judge/judge.ts';
 import type { Journal } from '../log/journal.ts';
 import { within } from '../sandbox/paths.ts';
+import type { AppContext } from './app-context.ts';
 import { DEMO_URL } from './demo/model.ts';
-import type { Host } from './host.ts';
 import type { RunPaths } from './paths.ts';
 
 const badInput = (message: string) => new NightjarError('bad-input', message);
@@ -45,9 +45,9 @@ export function expectJudgeable(objective: string, { models }: Pick<Config, 'mod
 }
 
 /** Everything about a new run that can be refused, before anything is written. */
-export function planRun(host: Host, input: Command<'start'>) {
-  const origin = workspaceFolder(host.dataDir, input.workspace);
-  const { projects, roundCeiling, instructions } = host.settings();
+export function checkNewRun(app: AppContext, input: Parsed<'start'>) {
+  const origin = workspaceFolder(app.dataDir, input.workspace);
+  const { projects, roundCeiling, instructions } = app.settings.read();
   const { backend = 'auto', image, approvals = 'manual', onRequest = 'park', inPlace = false, exclude = [] } = input;
   const config: Config = {
     models: checkedModels(input.models),
@@ -57,16 +57,21 @@ export function planRun(host: Host, input: Command<'start'>) {
     ...{ backend, image, approvals, onRequest, roundCeiling, instructions },
   };
   expectJudgeable(input.objective, config);
-  if (config.budgets.until !== null && config.budgets.until <= Math.max(host.clock.now(), input.startAt ?? 0)) {
+  if (config.budgets.until !== null && config.budgets.until <= Math.max(app.clock.now(), input.startAt ?? 0)) {
     throw badInput('The end time comes before the run would start.');
   }
   const { objective, checks, setup, maxRounds, mode } = input;
   return { created: { origin, inPlace, exclude, config }, goal: { objective, checks, setup, maxRounds, mode } };
 }
 
-export function logCreation(journal: Journal, human: Human, runId: string, plan: ReturnType<typeof planRun>): void {
-  journal.append('run/created', human, { format: LOG_FORMAT, runId, ...plan.created });
-  journal.append('goal/change', human, { action: 'create', goal: newGoal(journal.state, plan.goal) });
+export function logCreation(
+  journal: Journal,
+  human: Human,
+  runId: string,
+  newRun: ReturnType<typeof checkNewRun>,
+): void {
+  journal.append('run/created', human, { format: LOG_FORMAT, runId, ...newRun.created });
+  journal.append('goal/change', human, { action: 'create', goal: newGoal(journal.state, newRun.goal) });
 }
 
 /** The day, and enough chance to tell its runs apart. */

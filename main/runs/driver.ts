@@ -1,28 +1,29 @@
 import { messageOf, NightjarError } from '#shared/errors';
+import type { Goal } from '#shared/goal';
 import { Halt } from '#shared/halt';
 import { HOST, type Human } from '#shared/source';
+import type { RunState } from '#shared/state';
 import { headAndTail } from '#shared/text';
 import type { RunView } from '#shared/view';
 import { changeGoal } from '../goal/change.ts';
-import type { Bench } from '../goal/types.ts';
-import { assembleBench } from './assemble.ts';
+import { control } from '../goal/controller.ts';
+import { completion } from '../goal/next-step.ts';
+import { prove } from '../goal/proof/prove.ts';
+import type { CheckContext } from '../goal/types.ts';
+import type { RunBoundaries } from '../sandbox/run-boundaries.ts';
+import type { AppContext } from './app-context.ts';
+import { assemble } from './assemble.ts';
 import { keepReserve } from './disk/reserve.ts';
 import { holdFolder } from './folder-lock.ts';
-import type { Host } from './host.ts';
 import type { OpenRun } from './open-run.ts';
 import { closeTurn } from './repair.ts';
 import { watch } from './watchdog.ts';
+import { readyWorkspace } from './workspace-of.ts';
 
 const DETAIL_CHARS = 8000;
 
-export type Work = (bench: Bench, onText: (delta: string) => void) => Promise<Halt>;
-
-export interface Errand {
-  work: Work;
-  startAt?: number;
-  /** For work other than the controller's, which takes no commands: the stop to log, however the work ends. */
-  standing?(): Halt;
-}
+/** The controller's work, or only the checks. Those take no commands, and leave the run with the stop that it had. */
+export type Task = { kind: 'work'; startAt?: number } | { kind: 'recheck'; goal: Goal; stopped: RunState['stopped'] };
 
 /** One stretch of a run, from a person setting it going to its stop being in the log. */
 export class Driver {
@@ -30,19 +31,20 @@ export class Driver {
   readonly signal = this.#abort.signal;
   /** Never rejects. */
   readonly done: Promise<Halt>;
-  #bench?: Bench;
+  #boundaries?: RunBoundaries;
   #doing = 'Waiting to start';
   #lastActivity: number;
 
   constructor(
-    readonly host: Host,
+    readonly app: AppContext,
     readonly run: OpenRun,
     human: Human,
-    readonly errand: Errand,
+    readonly task: Task,
   ) {
-    run.journal.append('run/queued', human, { startAt: errand.startAt });
-    this.#lastActivity = host.clock.now();
-    this.done = this.#drive(errand)
+    const startAt = task.kind === 'work' ? task.startAt : undefined;
+    run.journal.append('run/queued', human, { startAt });
+    this.#lastActivity = app.clock.now();
+    this.done = this.#waitThenWork(startAt)
       .catch((error) => this.#haltFor(error))
       .then((halt) => this.#finish(halt));
   }
@@ -52,43 +54,68 @@ export class Driver {
   }
 
   async stopJob(id: string): Promise<void> {
-    await this.#bench?.boundaries.stopJob(id);
+    await this.#boundaries?.stopJob(id);
   }
 
   live(): RunView['live'] {
     const lastActivity = Math.max(this.#lastActivity, this.run.journal.state.updatedAt);
-    return { doing: this.#doing, lastActivity, jobs: this.#bench?.boundaries.jobs() ?? [] };
+    return { doing: this.#doing, lastActivity, jobs: this.#boundaries?.jobs() ?? [] };
   }
 
-  async #drive({ work, startAt = 0 }: Errand): Promise<Halt> {
-    const { host, run, signal } = this;
-    const { runId } = run.paths;
-    const stream = (kind: 'text' | 'output') => (delta: string) => {
-      this.#lastActivity = host.clock.now();
-      host.emit({ runId, kind, delta });
-    };
-    const onDoing = (doing: string) => {
-      this.#doing = doing;
-      host.emit({ runId, kind: 'doing', doing });
-    };
+  readonly #onDoing = (doing: string) => {
+    this.#doing = doing;
+    this.app.emit({ runId: this.run.paths.runId, kind: 'doing', doing });
+  };
 
-    await host.clock.sleepUntil(startAt, signal);
-    const releaseFolder = await holdFolder(host, run.journal.state, signal, onDoing);
-    const working = host.queue.run(signal, async () => {
-      run.journal.append('run/started', HOST, { pid: process.pid });
-      keepReserve(host.dataDir);
-      const bench = await assembleBench(host, run, signal, { onDoing, onOutput: stream('output') });
-      this.#bench = bench;
-      const unwatch = await watch(run, bench.boundaries, (why) => this.stop(this.#haltFor(why)));
-      try {
-        signal.throwIfAborted();
-        return await work(bench, stream('text'));
-      } finally {
-        await unwatch();
-        await bench.boundaries.stopWorker();
-      }
-    });
-    return working.finally(releaseFolder);
+  readonly #stream = (kind: 'text' | 'output') => (delta: string) => {
+    this.#lastActivity = this.app.clock.now();
+    this.app.emit({ runId: this.run.paths.runId, kind, delta });
+  };
+
+  /** Waits for the start time, then for the folder, and then for a place among the runs that work. */
+  async #waitThenWork(startAt = 0): Promise<Halt> {
+    const { app, run, signal } = this;
+    await app.clock.sleepUntil(startAt, signal);
+    const releaseFolder = await holdFolder(app, run.journal.state, signal, this.#onDoing);
+    // The queue hears of a stop only while the run waits. After that it would not let the work clean up.
+    const waiting = new AbortController();
+    const leave = () => waiting.abort(signal.reason);
+    signal.addEventListener('abort', leave);
+    try {
+      signal.throwIfAborted();
+      app.queue.concurrency = app.settings.read().concurrency;
+      const work = () => {
+        signal.removeEventListener('abort', leave);
+        return this.#work();
+      };
+      return await app.queue.add(work, { signal: waiting.signal });
+    } finally {
+      releaseFolder();
+    }
+  }
+
+  async #work(): Promise<Halt> {
+    const { app, run, signal, task } = this;
+    run.journal.append('run/started', HOST, { pid: process.pid });
+    keepReserve(app.dataDir);
+    const watcher = { onDoing: this.#onDoing, onOutput: this.#stream('output') };
+    const { context, withWorker } = await assemble(app, run, signal, watcher);
+    this.#boundaries = context.boundaries;
+    const unwatch = await watch(run, context, (why) => this.stop(this.#haltFor(why)));
+    try {
+      signal.throwIfAborted();
+      if (task.kind === 'recheck') return await recheck(context, task.goal);
+      return await withWorker(this.#stream('text'), async (goalContext) => {
+        await readyWorkspace(goalContext);
+        const halt = await control(goalContext);
+        // From here on a person's command waits for the stop, and cannot slip in unanswered.
+        this.stop(halt);
+        return halt;
+      });
+    } finally {
+      await unwatch();
+      await context.boundaries.stopWorker();
+    }
   }
 
   /** Every failure ends in a named stop. */
@@ -103,16 +130,25 @@ export class Driver {
   }
 
   #finish(halt: Halt): Halt {
-    const { journal } = this.run;
+    const { task, run } = this;
     this.stop(halt);
     try {
-      closeTurn(journal);
-      if (this.run.armed() && halt.stop !== 'interrupted') changeGoal(journal, HOST, 'pause');
-      const { stop, message } = this.errand.standing?.() ?? halt;
-      journal.append('run/stopped', HOST, { stop, detail: headAndTail(message, DETAIL_CHARS) });
+      closeTurn(run.journal);
+      if (run.armed() && halt.stop !== 'interrupted') changeGoal(run.journal, HOST, 'pause');
+      const { stop, message } = task.kind === 'work' ? halt : stopAfterRecheck(run.journal.state, task.stopped);
+      run.journal.append('run/stopped', HOST, { stop, detail: headAndTail(message, DETAIL_CHARS) });
       return halt;
     } catch (error) {
       return new Halt('log-error', messageOf(error));
     }
   }
 }
+
+async function recheck(context: CheckContext, goal: Goal): Promise<Halt> {
+  await readyWorkspace(context);
+  await prove(context, goal, { afresh: true });
+  return new Halt('idle', 'The checks have run.');
+}
+
+const stopAfterRecheck = (state: RunState, before: RunState['stopped']): Halt =>
+  state.goal?.phase === 'complete' ? completion(state) : new Halt(before?.stop ?? 'idle', before?.detail ?? '');

@@ -6,7 +6,7 @@ import { NightjarError } from '#shared/errors';
 import type { RunState } from '#shared/state';
 import { sha256 } from '../log/line.ts';
 import { ownerOf, takeLock } from '../log/lock.ts';
-import type { Host } from './host.ts';
+import type { AppContext } from './app-context.ts';
 
 const LOOK_EVERY_MS = 100;
 
@@ -28,7 +28,7 @@ async function waitForLock(place: string, clock: Clock, signal: AbortSignal, onW
 
 /** Runs that work in place take turns in a folder, or each would be judged on the other's changes. Returns the release. */
 export async function holdFolder(
-  { dataDir, clock }: Host,
+  { dataDir, clock }: AppContext,
   { inPlace, origin }: RunState,
   signal: AbortSignal,
   onDoing: (doing: string) => void,
@@ -38,7 +38,7 @@ export async function holdFolder(
 }
 
 /** What is written under a run that works in place would be taken for its work, and a rewind would undo it. */
-export function expectNoRunInPlace({ dataDir }: Host, folder: string): void {
+export function expectNoRunInPlace({ dataDir }: AppContext, folder: string): void {
   for (let above = folder; above !== dirname(above); above = dirname(above)) {
     if (ownerOf(placeFor(dataDir, above)) === undefined) continue;
     throw new NightjarError('locked', `Nothing was written: a run is working in place in ${above}. Pause it first.`);
@@ -46,7 +46,7 @@ export function expectNoRunInPlace({ dataDir }: Host, folder: string): void {
 }
 
 /** Accepts take turns, whatever their folders: one folder may lie inside another. */
-export async function oneAcceptAtATime<T>({ dataDir }: Host, work: () => Promise<T>): Promise<T> {
+export async function oneAcceptAtATime<T>({ dataDir }: AppContext, work: () => Promise<T>): Promise<T> {
   const release = await waitForLock(join(dataDir, 'folders'), systemClock, new AbortController().signal);
   return work().finally(release);
 }

@@ -2,7 +2,7 @@
 import type { Models } from '#shared/config';
 import { parseBaseUrl, presets } from '#shared/presets';
 import type { RunState } from '#shared/state';
-import type { Host } from './host.ts';
+import type { AppContext } from './app-context.ts';
 
 export type KeyHolder = Pick<RunState, 'origin' | 'config'>;
 
@@ -30,15 +30,15 @@ export function keyFromEnvironment(env: NodeJS.ProcessEnv, baseUrl: string, give
 }
 
 /** A log may not say who set its endpoint. The app remembers each folder that it starts a run in, and its endpoints. */
-function givenFor(host: Host, { origin, config: { models, keyGivenFor } }: KeyHolder): string | null {
+function givenFor(app: AppContext, { origin, config: { models, keyGivenFor } }: KeyHolder): string | null {
   if (keyGivenFor !== undefined) return keyGivenFor;
   const { baseUrl } = models.worker;
-  const { projects, models: saved } = host.settings();
+  const { projects, models: saved } = app.settings.read();
   return origin in projects || saved?.worker.baseUrl === baseUrl ? null : baseUrl;
 }
 
-export const keyOf = (host: Host, run: KeyHolder, role: keyof Models): string | undefined =>
-  host.keyFor(run.config.models[role].baseUrl, givenFor(host, run));
+export const keyOf = (app: AppContext, run: KeyHolder, role: keyof Models): string | undefined =>
+  app.keyFor(run.config.models[role].baseUrl, givenFor(app, run));
 
-export const keysOf = (host: Host, run: KeyHolder): string[] =>
-  (['worker', 'judge', 'reviewer'] as const).flatMap((role) => keyOf(host, run, role) ?? []);
+export const keysOf = (app: AppContext, run: KeyHolder): string[] =>
+  (['worker', 'judge', 'reviewer'] as const).flatMap((role) => keyOf(app, run, role) ?? []);

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { runIdSchema } from '#shared/commands';
+import { runIdSchema } from '#shared/api/commands';
 import { codeOf, parseInput } from '#shared/errors';
 import { NOTHING_SPENT } from '#shared/folds/spending';
 import { type RunSummary, summaryOf } from '#shared/view';
@@ -26,7 +26,7 @@ export function listing(runs: Registry): () => Promise<RunSummary[]> {
 
   return async () => {
     const summaries: RunSummary[] = [];
-    const folder = runsDir(runs.host.dataDir);
+    const folder = runsDir(runs.app.dataDir);
     for (const runId of existsSync(folder) ? readdirSync(folder) : []) {
       if (sliceIsOver()) await nextSlice();
       try {

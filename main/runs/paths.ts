@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { join, resolve, sep } from 'node:path';
+import { join, resolve } from 'node:path';
 
 /** Where the app and the CLI keep their data. */
 export function defaultDataDir(env: NodeJS.ProcessEnv): string {
@@ -13,18 +13,16 @@ export const runsDir = (dataDir: string): string => join(dataDir, 'runs');
 
 export function runPaths(dataDir: string, runId: string) {
   const dir = join(runsDir(dataDir), runId);
-  // A list of runs asks for thousands of these, and `join` would normalise each again.
-  const inRun = (name: string) => dir + sep + name;
   return {
     dataDir,
     runId,
     dir,
-    log: inRun('log.jsonl'),
-    summary: inRun('summary.json'),
-    workspace: inRun('workspace'),
-    sandbox: inRun('sandbox'),
-    external: inRun('external'),
-    scratch: inRun('scratch'),
+    log: join(dir, 'log.jsonl'),
+    summary: join(dir, 'summary.json'),
+    workspace: join(dir, 'workspace'),
+    sandbox: join(dir, 'sandbox'),
+    external: join(dir, 'external'),
+    scratch: join(dir, 'scratch'),
   };
 }
 export type RunPaths = ReturnType<typeof runPaths>;

@@ -2,13 +2,12 @@ import { existsSync } from 'node:fs';
 import { codeOf, messageOf, NightjarError } from '#shared/errors';
 import type { RunState } from '#shared/state';
 import { plural } from '#shared/text';
-import type { RunView } from '#shared/view';
+import type { RunView, Verification } from '#shared/view';
 import { ownerOf } from '../log/lock.ts';
 import { LOG_START, type Replayed, replay } from '../log/read.ts';
 import { parked } from '../permission/gate.ts';
 import type { RunPaths } from './paths.ts';
 import { fileStampOf, linesMissing, readSummary, type Summary, writeSummary } from './summary.ts';
-import type { Verification } from './types.ts';
 
 /** Below this, replaying a whole log is quicker than anyone notices. */
 const SHORT_LOG_BYTES = 2_000_000;

@@ -1,8 +1,9 @@
+import PQueue from 'p-queue';
 import type { Halt } from '#shared/halt';
 import type { Human } from '#shared/source';
 import type { RunView } from '#shared/view';
-import { Driver, type Errand } from './driver.ts';
-import type { Host } from './host.ts';
+import type { AppContext } from './app-context.ts';
+import { Driver, type Task } from './driver.ts';
 import { type OpenRun, openRun } from './open-run.ts';
 import { type RunPaths, runPaths } from './paths.ts';
 import { expectRun, readRun, viewOf } from './read-run.ts';
@@ -12,22 +13,22 @@ export class Registry {
   readonly #open = new Map<string, OpenRun>();
   readonly #drivers = new Map<string, Driver>();
   readonly #released = new Map<string, Promise<void>>();
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #turns = new Map<string, PQueue>();
   /** Stops that could not be written to the log. */
   readonly #unlogged = new Map<string, Halt>();
 
-  constructor(readonly host: Host) {}
+  constructor(readonly app: AppContext) {}
 
   paths(runId: string): RunPaths {
-    return runPaths(this.host.dataDir, runId);
+    return runPaths(this.app.dataDir, runId);
   }
 
   driver(runId: string): Driver | undefined {
     return this.#drivers.get(runId);
   }
 
-  driving(): string[] {
-    return [...this.#drivers.keys()];
+  drivers(): Driver[] {
+    return [...this.#drivers.values()];
   }
 
   async whenStopped(runId: string): Promise<void> {
@@ -47,24 +48,23 @@ export class Registry {
         return await command(run);
       } finally {
         if (!this.#drivers.has(runId)) this.#close(runId);
-        this.host.emit({ runId, kind: 'changed' });
+        this.app.emit({ runId, kind: 'changed' });
       }
     });
   }
 
   /** Only inside `with`, and only for a run that is stopped. */
-  drive(run: OpenRun, human: Human, errand: Errand): Driver {
+  drive(run: OpenRun, human: Human, task: Task): void {
     const { runId } = run.paths;
-    const driver = new Driver(this.host, run, human, errand);
+    const driver = new Driver(this.app, run, human, task);
     this.#drivers.set(runId, driver);
     const released = driver.done.then(async (halt) => {
       if (halt.stop === 'log-error') this.#unlogged.set(runId, halt);
       await this.#inTurn(runId, async () => this.#release(runId, driver));
       if (this.#released.get(runId) === released) this.#released.delete(runId);
-      this.host.emit({ runId, kind: 'stopped', stop: halt.stop, detail: halt.message });
+      this.app.emit({ runId, kind: 'stopped', stop: halt.stop, detail: halt.message });
     });
     this.#released.set(runId, released);
-    return driver;
   }
 
   async read(runId: string): Promise<{ view: RunView; bytes: number }> {
@@ -84,7 +84,7 @@ export class Registry {
   async #openRun(runId: string): Promise<OpenRun> {
     const paths = this.paths(runId);
     expectRun(paths);
-    const run = await openRun(paths, this.host.clock, (event) => this.host.emit({ runId, kind: 'event', event }));
+    const run = await openRun(paths, this.app.clock, (event) => this.app.emit({ runId, kind: 'event', event }));
     this.#open.set(runId, run);
     this.#unlogged.delete(runId);
     return run;
@@ -102,11 +102,8 @@ export class Registry {
   }
 
   #inTurn<T>(runId: string, action: () => Promise<T>): Promise<T> {
-    const result = (this.#turns.get(runId) ?? Promise.resolve()).then(action);
-    const turn: Promise<unknown> = result
-      .catch(() => undefined)
-      .then(() => this.#turns.get(runId) === turn && this.#turns.delete(runId));
-    this.#turns.set(runId, turn);
-    return result;
+    const turns = this.#turns.get(runId) ?? new PQueue({ concurrency: 1 });
+    this.#turns.set(runId, turns);
+    return turns.add(action);
   }
 }

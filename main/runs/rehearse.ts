@@ -1,5 +1,5 @@
+import type { Parsed } from '#shared/api/api';
 import type { Health } from '#shared/boundary';
-import type { Command } from '#shared/commands';
 import { messageOf } from '#shared/errors';
 import type { Goal } from '#shared/goal';
 import type { Human } from '#shared/source';
@@ -8,12 +8,12 @@ import { plural } from '#shared/text';
 import type { Rehearsal } from '#shared/view';
 import { missingProgram, runBaseline } from '../goal/proof/baseline.ts';
 import { type CheckResult, describeFailure, refusedHosts } from '../goal/proof/checks.ts';
-import type { Bench } from '../goal/types.ts';
+import type { CheckContext } from '../goal/types.ts';
 import { testEndpoint } from '../model/probe.ts';
 import { freeBytesAt, removeTree } from '../workspace/files.ts';
-import { assembleBench } from './assemble.ts';
-import { logCreation, makeRunFolder, newRunId, planRun } from './create.ts';
-import type { Host } from './host.ts';
+import type { AppContext } from './app-context.ts';
+import { assemble } from './assemble.ts';
+import { checkNewRun, logCreation, makeRunFolder, newRunId } from './create.ts';
 import { type KeyHolder, keyOf } from './keys.ts';
 import { rehearsalsIn, removeDeadRehearsals } from './leftovers.ts';
 import { openRun } from './open-run.ts';
@@ -24,23 +24,23 @@ const COMFORTABLE_DISK_BYTES = 2_000_000_000;
 
 /** Tries everything that a run will need, while the person is still there. It works on a copy, and keeps nothing. */
 export async function rehearse(
-  host: Host,
+  app: AppContext,
   human: Human,
-  input: Command<'start'>,
+  input: Parsed<'start'>,
   signal: AbortSignal,
-  onStep: (doing: string) => void,
 ): Promise<Rehearsal> {
-  const plan = planRun(host, { ...input, inPlace: false });
-  const paths = runPaths(rehearsalsIn(host.dataDir), newRunId(host.clock.now()));
+  const onDoing = (doing: string) => app.emit({ kind: 'rehearsing', doing });
+  const newRun = checkNewRun(app, { ...input, inPlace: false });
+  const paths = { ...runPaths(rehearsalsIn(app.dataDir), newRunId(app.clock.now())), dataDir: app.dataDir };
   const found: Omit<Rehearsal, 'safeToLeave'> = { steps: [], warnings: [], refusedHosts: [], missingTools: [] };
 
-  await removeDeadRehearsals(host.dataDir);
+  await removeDeadRehearsals(app.dataDir);
   makeRunFolder(paths);
-  const run = await openRun(paths, host.clock, () => {});
+  const run = await openRun(paths, app.clock, () => {});
   try {
-    logCreation(run.journal, human, paths.runId, plan);
-    const bench = await assembleBench(host, run, signal, { onDoing: onStep, onOutput: () => {} });
-    await trySandbox(bench, found);
+    logCreation(run.journal, human, paths.runId, newRun);
+    const { context } = await assemble(app, run, signal, { onDoing, onOutput: () => {} });
+    await trySandbox(context, found);
     const free = freeBytesAt(paths.dir);
     if (free < COMFORTABLE_DISK_BYTES)
       found.warnings.push(`Only ${Math.floor(free / 1e6)} MB of disk are free beside the copy.`);
@@ -49,9 +49,9 @@ export async function rehearse(
     await removeTree(paths.dir);
   }
 
-  onStep('Trying the models');
-  found.steps.push(...(await tryModels(host, plan.created, signal)));
-  const { budgets, models } = plan.created.config;
+  onDoing('Trying the models');
+  found.steps.push(...(await tryModels(app, newRun.created, signal)));
+  const { budgets, models } = newRun.created.config;
   if (budgets.maxCost !== null && !(models.worker.prices && models.judge.prices)) {
     found.warnings.push(
       'A model has no price set. Unless its endpoint reports costs, the spend cap stops the run at once.',
@@ -61,29 +61,29 @@ export async function rehearse(
   return { safeToLeave: found.steps.every(({ ok }) => ok), ...found };
 }
 
-async function trySandbox(bench: Bench, found: Omit<Rehearsal, 'safeToLeave'>): Promise<void> {
-  const { boundaries, journal } = bench;
+async function trySandbox(context: CheckContext, found: Omit<Rehearsal, 'safeToLeave'>): Promise<void> {
+  const { boundaries, journal } = context;
   let name = 'Private copy';
   try {
-    found.warnings.push(...(await readyWorkspace(bench)));
+    found.warnings.push(...(await readyWorkspace(context)));
     name = 'Boundary';
-    bench.onDoing('Verifying the boundary');
+    context.onDoing('Verifying the boundary');
     const { backend, probes, workdir } = (await boundaries.worker()).report;
     found.steps.push({ name, ok: true, detail: `${backend} passed ${plural(probes.length, 'probe')}.` });
 
     name = 'Setup and checks';
     const goal = journal.state.goal as Goal;
-    const results = await runBaseline(bench, goal);
+    const results = await runBaseline(context, goal);
     found.steps.push(...results.map((result) => healthOf(result, workdir)));
     found.missingTools = [...new Set(results.flatMap((result) => missingProgram(result, workdir) ?? []))];
-    found.refusedHosts = journal.state.hosts.filter(({ refused }) => refused > 0).map(({ host }) => host);
+    found.refusedHosts = journal.state.hosts.filter(({ refused }) => refused > 0).map((each) => each.host);
     if (goal.checks.length === 0) {
       found.warnings.push('The goal has no checks, so it can only finish as "judged, not checked".');
     } else if (results.length >= goal.checks.length && results.every(passed)) {
       found.warnings.push('The checks already pass, so they cannot show that the goal was met.');
     }
   } catch (error) {
-    bench.signal.throwIfAborted();
+    context.signal.throwIfAborted();
     found.steps.push({ name, ok: false, detail: messageOf(error) });
   } finally {
     await boundaries.stopWorker();
@@ -104,7 +104,7 @@ function healthOf(result: CheckResult, workdir: string): Health {
   return { name, ok: result.kind !== 'setup' && !fix, detail: describeFailure(result), fix };
 }
 
-function tryModels(host: Host, run: KeyHolder, signal: AbortSignal): Promise<Health[]> {
+function tryModels(app: AppContext, run: KeyHolder, signal: AbortSignal): Promise<Health[]> {
   const roles = ['worker', 'judge', 'reviewer'] as const;
-  return Promise.all(roles.map((role) => testEndpoint(run.config.models[role], keyOf(host, run, role), role, signal)));
+  return Promise.all(roles.map((role) => testEndpoint(run.config.models[role], keyOf(app, run, role), role, signal)));
 }

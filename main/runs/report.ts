@@ -3,7 +3,7 @@ import type { FileChange } from '#shared/changes';
 import type { RunEvent } from '#shared/events';
 import { flagTitle } from '#shared/flags';
 import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/proof';
-import { doneWords, STOP_WORDS } from '#shared/standing';
+import { doneWords, STOPS } from '#shared/standing';
 import { type CheckRecord, passed, pendingOf, type RunState, type Spending } from '#shared/state';
 import { plural } from '#shared/text';
 import type { RunView } from '#shared/view';
@@ -32,7 +32,7 @@ function outcomeOf(result: { exitCode: number; timedOut: boolean }): string {
 
 function outcome({ state, status, stopped, damage }: RunView, { prose, block }: Quote): Paragraphs {
   const rounds = plural(state.rounds, 'round');
-  const why = stopped ? STOP_WORDS[stopped.stop] : `Still ${status}`;
+  const why = stopped ? STOPS[stopped.stop].words : `Still ${status}`;
   const detail = stopped?.stop === 'complete' ? '' : prose(stopped?.detail ?? '');
   return [
     state.goal?.phase === 'complete'

@@ -6,6 +6,8 @@ import { jsonStore } from './store.ts';
 
 const newerSchema = z.object({ version: z.int().gt(settingsSchema.parse({}).version) });
 
+export type SettingsFile = ReturnType<typeof settingsIn>;
+
 /** The app and the CLI share the file, so it is read afresh each time. */
 export function settingsIn(dataDir: string) {
   const file = join(dataDir, 'settings.json');
@@ -26,12 +28,11 @@ export function settingsIn(dataDir: string) {
     }
   }
 
-  function update(change: (settings: Settings) => Settings): Settings {
-    const settings = parseInput(settingsSchema, change(read()));
-    store.data = settings;
+  function change(changesTo: (settings: Settings) => Partial<Settings>): undefined {
+    const before = read();
+    store.data = parseInput(settingsSchema, { ...before, ...changesTo(before) });
     store.write();
-    return settings;
   }
 
-  return { read, update };
+  return { read, change };
 }

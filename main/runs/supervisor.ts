@@ -1,93 +1,81 @@
 import { mkdirSync, realpathSync } from 'node:fs';
+import PQueue from 'p-queue';
+import type { Api, Push } from '#shared/api/api';
+import { commands } from '#shared/api/commands';
+import { queries } from '#shared/api/queries';
+import type { Handlers } from '#shared/api/table';
 import { systemClock } from '#shared/clock';
-import { type Command, commandSchemas } from '#shared/commands';
 import { parseInput } from '#shared/errors';
 import { Halt } from '#shared/halt';
-import { defaultProfile } from '#shared/profile';
 import { HOST } from '#shared/source';
-import type { RunUpdate } from '#shared/view';
-import { checkBackends } from '../sandbox/doctor.ts';
-import { credentialsIn, estimateCopy } from '../workspace/estimate.ts';
-import { checkGit } from '../workspace/git.ts';
+import type { SupervisorOptions } from './app-context.ts';
 import { acceptCommands } from './commands/accept.ts';
 import { fileCommands } from './commands/files.ts';
-import { fork } from './commands/fork.ts';
+import { forkCommand } from './commands/fork.ts';
 import { goalCommands } from './commands/goal.ts';
-import { recheck } from './commands/recheck.ts';
+import { recheckCommand } from './commands/recheck.ts';
 import { requestCommands } from './commands/requests.ts';
-import { rewind } from './commands/rewind.ts';
-import type { Handlers } from './commands/types.ts';
-import { workspaceFolder } from './create.ts';
-import type { Host } from './host.ts';
-import { queries } from './queries.ts';
-import { Queue } from './queue.ts';
+import { rewindCommand } from './commands/rewind.ts';
+import { settingsCommands } from './commands/settings.ts';
+import { startCommands } from './commands/start.ts';
+import type { CommandHandlers } from './commands/types.ts';
+import { fileQueries } from './queries/files.ts';
+import { machineQueries } from './queries/machine.ts';
+import { runQueries } from './queries/runs.ts';
 import { Registry } from './registry.ts';
-import { rehearse } from './rehearse.ts';
 import { settingsIn } from './settings.ts';
-import { suggest } from './suggest/suggest.ts';
-import type { Supervisor, SupervisorOptions } from './types.ts';
 
-const HANDLERS: Handlers = {
-  ...goalCommands,
-  ...requestCommands,
-  ...fileCommands,
-  ...acceptCommands,
-  rewind,
-  fork,
-  recheck,
-};
+/** Serves the API. The process that owns it also tells it of the machine. */
+export interface Supervisor extends Api {
+  /** Logs, in each run that is going, that the machine slept from this time until now. */
+  slept(from: number): void;
+  /** Stops every run as `interrupted`. */
+  shutdown(): Promise<void>;
+}
 
 export function createSupervisor(options: SupervisorOptions): Supervisor {
   mkdirSync(options.dataDir, { recursive: true, mode: 0o700 });
   const dataDir = realpathSync.native(options.dataDir);
-  const settings = settingsIn(dataDir);
-  const listeners = new Set<(update: RunUpdate) => void>();
-  let concurrency: number | undefined;
-  const host: Host = {
-    ...{ ...options, dataDir, clock: options.clock ?? systemClock, settings: settings.read },
-    queue: new Queue(() => (concurrency ??= settings.read().concurrency)),
-    emit(update) {
-      for (const listener of listeners) listener(update);
+  const listeners = new Set<(push: Push) => void>();
+  const runs = new Registry({
+    ...options,
+    dataDir,
+    clock: options.clock ?? systemClock,
+    settings: settingsIn(dataDir),
+    queue: new PQueue(),
+    emit(push) {
+      for (const listener of listeners) listener(push);
     },
+  });
+  const onQuery: Handlers<typeof queries> = { ...runQueries(runs), ...fileQueries(runs), ...machineQueries(runs.app) };
+  const onCommand: CommandHandlers = {
+    ...startCommands(runs),
+    ...goalCommands(runs),
+    ...requestCommands(runs),
+    ...fileCommands(runs),
+    ...acceptCommands(runs),
+    ...settingsCommands(runs.app),
+    rewind: rewindCommand(runs),
+    fork: forkCommand(runs),
+    recheck: recheckCommand(runs),
   };
-  const runs = new Registry(host);
-  const drivers = () => runs.driving().flatMap((runId) => runs.driver(runId) ?? []);
 
+  // A name, its schema and its handler belong together, which TypeScript cannot see through a generic name.
   return {
-    ...queries(runs),
-    command: async (human, name, input) =>
-      HANDLERS[name](runs, human, parseInput(commandSchemas[name], input) as Command<typeof name>),
-    whenStopped: (runId) => runs.whenStopped(runId),
-    driving: () => runs.driving(),
+    ask: async (name, input) => onQuery[name](parseInput(queries[name], input) as never) as never,
+    act: async (human, name, input) => onCommand[name](parseInput(commands[name], input) as never, human) as never,
     subscribe(listener) {
       listeners.add(listener);
       return () => void listeners.delete(listener);
     },
     slept(from) {
-      for (const { run } of drivers()) if (run.journal.sound) run.journal.append('run/slept', HOST, { from });
+      for (const { run } of runs.drivers()) if (run.journal.sound) run.journal.append('run/slept', HOST, { from });
     },
     async shutdown() {
-      for (const driver of drivers())
+      const drivers = runs.drivers();
+      for (const driver of drivers)
         driver.stop(new Halt('interrupted', 'Nightjar was closed while this run was going.'));
-      await Promise.all(runs.driving().map((runId) => runs.whenStopped(runId)));
+      await Promise.all(drivers.map(({ run }) => runs.whenStopped(run.paths.runId)));
     },
-    settings: settings.read,
-    updateSettings(change) {
-      const changed = settings.update(change);
-      concurrency = changed.concurrency;
-      host.queue.admit();
-      return changed;
-    },
-    doctor: async () => [...(await checkBackends(await host.env(), dataDir)), await checkGit()],
-    suggest: async (folder) => suggest(workspaceFolder(dataDir, folder)),
-    estimate: async (folder, profile, exclude, signal) =>
-      estimateCopy({ origin: workspaceFolder(dataDir, folder), profile, exclude, dataDir }, signal),
-    credentials: async (folder, signal) =>
-      credentialsIn(
-        { origin: workspaceFolder(dataDir, folder), profile: defaultProfile(), exclude: [], dataDir },
-        signal,
-      ),
-    rehearse: async (human, input, signal, onStep) =>
-      rehearse(host, human, parseInput(commandSchemas.start, input), signal, onStep),
   };
 }

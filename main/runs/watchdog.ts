@@ -3,7 +3,7 @@ import { Halt } from '#shared/halt';
 import { HOST } from '#shared/source';
 import { headAndTail } from '#shared/text';
 import { pastDeadline } from '../goal/budgets.ts';
-import type { RunBoundaries } from '../sandbox/run-boundaries.ts';
+import type { CheckContext } from '../goal/types.ts';
 import { freeBytesAt, LOW_DISK_BYTES, removeTree } from '../workspace/files.ts';
 import { describeRunaways, findRunaways } from './disk/runaways.ts';
 import type { OpenRun } from './open-run.ts';
@@ -32,13 +32,13 @@ async function removeRunaways({ journal, paths }: OpenRun): Promise<string> {
  * Stops whatever is in flight at the end time, or while there is still room to save the run. Resolves after the first
  * look, with what ends the watch.
  */
-export async function watch(run: OpenRun, boundaries: RunBoundaries, stop: (why: unknown) => void) {
+export async function watch(run: OpenRun, { boundaries, signal }: CheckContext, stop: (why: unknown) => void) {
   const { journal, paths } = run;
   const shortage = () => lowDisk(paths.dir) ?? (journal.state.inPlace ? lowDisk(journal.state.origin) : undefined);
 
   async function look(): Promise<void> {
     if (journal.clock.now() >= journal.state.deadline) return stop(pastDeadline(journal.state));
-    if (!shortage() || boundaries.spec.signal.aborted) return;
+    if (!shortage() || signal.aborted) return;
     await boundaries.interrupt(async () => {
       const told = await removeRunaways(run);
       const halt = shortage();

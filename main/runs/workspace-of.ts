@@ -4,21 +4,23 @@ import { HOST } from '#shared/source';
 import { lastStopOf, type RunState } from '#shared/state';
 import { headAndTail, plural } from '#shared/text';
 import { checkpoint, raiseFlags } from '../goal/checkpoint.ts';
-import type { Bench } from '../goal/types.ts';
-import { profileAllows } from '../sandbox/access.ts';
+import type { CheckContext } from '../goal/types.ts';
 import { sizeText } from '../workspace/copy.ts';
+import type { WorkspaceSpec } from '../workspace/types.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { openWorkspace } from '../workspace/workspace.ts';
 import { credentialsNotice, unmatchedHideRules } from './hidden-files.ts';
+import type { RunPaths } from './paths.ts';
 import { topFilesOf } from './suggest/files.ts';
 
 const RULE_FILES = ['AGENTS.md', 'CLAUDE.md'];
 const LARGE_COPY = { files: 10_000, bytes: 200_000_000 };
 const MAX_RULE_CHARS = 32_000;
 
-export function workspaceOf(dataDir: string, stateDir: string, state: RunState): Workspace {
+export function workspaceOf(paths: RunPaths, state: RunState, other?: Partial<WorkspaceSpec>): Workspace {
+  const { dataDir, workspace: stateDir } = paths;
   const { origin, inPlace, exclude, config } = state;
-  return openWorkspace({ origin, stateDir, inPlace, exclude, profile: config.profile, dataDir });
+  return openWorkspace({ origin, stateDir, inPlace, exclude, profile: config.profile, dataDir, ...other });
 }
 
 /** In place, the event that keeps what the person did while the run was stopped out of the run's own changes. */
@@ -35,28 +37,28 @@ export async function personsEdits(workspace: Workspace, state: RunState) {
 }
 
 /** Makes the copy for a new run, or records what changed while one was stopped. Gives what it told the person. */
-export async function readyWorkspace(bench: Bench): Promise<string[]> {
-  const { journal, workspace } = bench;
+export async function readyWorkspace(context: CheckContext): Promise<string[]> {
+  const { journal, workspace } = context;
   const notices = unmatchedHideRules(journal.state, workspace.root);
-  await (journal.state.start ? catchUp(bench) : prepare(bench));
+  await (journal.state.start ? catchUp(context) : prepare(context));
   notices.push(...credentialsNotice(workspace.hiddenCredentials()));
   for (const text of notices) journal.append('run/notice', HOST, { text });
   return notices;
 }
 
-async function catchUp(bench: Bench): Promise<void> {
-  const { journal, workspace } = bench;
+async function catchUp(context: CheckContext): Promise<void> {
+  const { journal, workspace } = context;
   await workspace.applyProfile(lastStopOf(journal.state));
-  await checkpoint(bench, 'outside');
+  await checkpoint(context, 'outside');
   const edits = await personsEdits(workspace, journal.state);
   if (!edits) return;
   journal.append('workspace/checkpoint', HOST, edits);
-  await raiseFlags(bench);
+  await raiseFlags(context);
 }
 
-async function prepare(bench: Bench): Promise<void> {
-  const { journal, workspace, signal } = bench;
-  bench.onDoing(journal.state.inPlace ? 'Taking the first checkpoint' : 'Copying the folder');
+async function prepare(context: CheckContext): Promise<void> {
+  const { journal, workspace, signal } = context;
+  context.onDoing(journal.state.inPlace ? 'Taking the first checkpoint' : 'Copying the folder');
   let total = 0;
   const { id } = await workspace.prepare({
     signal,
@@ -69,21 +71,21 @@ async function prepare(bench: Bench): Promise<void> {
       });
     },
     onProgress: (files, bytes) =>
-      bench.onDoing(
+      context.onDoing(
         files < total
           ? `Copying the folder: ${files} of ${total} files, ${sizeText(bytes)}`
           : 'Taking the first checkpoint',
       ),
   });
-  journal.append('workspace/ready', HOST, { checkpoint: id, rules: projectRules(bench) });
+  journal.append('workspace/ready', HOST, { checkpoint: id, rules: projectRules(context) });
 }
 
 /** Read once, before the worker can rewrite them, and never through a symlink. */
-function projectRules({ workspace, boundaries: { spec } }: Bench) {
+function projectRules({ workspace, boundaries, journal }: CheckContext) {
   const read = topFilesOf(workspace.root);
   for (const file of RULE_FILES) {
     const text = read(file)?.trim();
-    if (text && profileAllows(spec, 'read', join(spec.workspace.origin, file)))
+    if (text && boundaries.mayRead(join(journal.state.origin, file)))
       return { file, text: headAndTail(text, MAX_RULE_CHARS) };
   }
   return undefined;

@@ -47,7 +47,7 @@ export interface Access {
   changeable(path: string): boolean;
 }
 
-type AccessSpec = Pick<BoundarySpec, 'profile' | 'workspace' | 'dataDir' | 'env' | 'grant' | 'secrets'>;
+export type AccessSpec = Pick<BoundarySpec, 'profile' | 'workspace' | 'dataDir' | 'env' | 'grant' | 'secrets'>;
 
 export function ruleFor<T extends { path: string }>(rules: Iterable<T>, path: string): T | undefined {
   let deepest: T | undefined;

@@ -2,7 +2,8 @@
 import type { Duplex } from 'node:stream';
 import type { Job } from '#shared/boundary';
 import { messageOf, NightjarError } from '#shared/errors';
-import { type LocalCall, MAX_RESULT_BYTES } from '#shared/local-call';
+import { MAX_RESULT_BYTES } from '#shared/text';
+import type { LocalCall } from '#shared/tools';
 import type { Launched } from './backends/types.ts';
 import {
   type ExecutorMessage,

@@ -1,6 +1,7 @@
 // What the host and the executor say to each other. The executor imports only the types.
 import * as z from 'zod';
-import { type LocalCall, MAX_RESULT_BYTES } from '#shared/local-call';
+import { MAX_RESULT_BYTES } from '#shared/text';
+import type { LocalCall } from '#shared/tools';
 
 export interface Probes {
   /** Files to create. */

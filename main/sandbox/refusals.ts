@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import type { Refusal } from '#shared/boundary';
 import { expandHome } from '#shared/home';
-import type { LocalCall } from '#shared/local-call';
+import type { LocalCall } from '#shared/tools';
 import { allows, isHiddenSecret, type Rule, ruleFor } from './access.ts';
 import { fromGuest, lstat, rebase } from './paths.ts';
 import type { Plan } from './plan/plan.ts';

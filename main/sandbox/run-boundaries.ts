@@ -4,9 +4,10 @@ import type { HostAttempt, Job, Needs } from '#shared/boundary';
 import { HOST } from '#shared/source';
 import type { Journal } from '../log/journal.ts';
 import { removeTree } from '../workspace/files.ts';
+import { type AccessSpec, profileAllows } from './access.ts';
 import { startBoundary } from './boundary.ts';
 import { entriesIn } from './paths.ts';
-import { CACHE_FOLDERS } from './plan/caches.ts';
+import { CACHE_FOLDERS, cachesChangedSince } from './plan/caches.ts';
 import type { Boundary, BoundarySpec } from './types.ts';
 
 export type RunSpec = Omit<BoundarySpec, 'home' | 'grant' | 'onHost' | 'onNotice'>;
@@ -37,9 +38,22 @@ export class RunBoundaries {
   readonly #notices: string[] = [];
 
   constructor(
-    readonly spec: RunSpec,
-    readonly journal: Journal,
+    private readonly spec: RunSpec,
+    private readonly journal: Journal,
   ) {}
+
+  /** What any of these boundaries can reach without a grant is compiled from this. */
+  get access(): Omit<AccessSpec, 'grant'> & Pick<RunSpec, 'dataDir'> {
+    return this.spec;
+  }
+
+  mayRead(realPath: string): boolean {
+    return profileAllows(this.spec, 'read', realPath);
+  }
+
+  cachesChangedSince(time: number): Promise<boolean> {
+    return cachesChangedSince(this.spec.stateDir, time);
+  }
 
   async worker(): Promise<Boundary> {
     this.#worker ??= await this.#start('worker', {});

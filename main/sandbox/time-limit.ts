@@ -1,4 +1,4 @@
-import type { LocalCall } from '#shared/local-call';
+import type { LocalCall } from '#shared/tools';
 
 /** How many seconds a call may take. Only the person's own commands may pass the profile's limit. */
 export function timeLimit(call: LocalCall, persons: boolean, commandSeconds: number): number {

@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import type { BoundaryReport, HostAttempt, Job, Needs, Refusal } from '#shared/boundary';
-import type { LocalCall } from '#shared/local-call';
 import type { BackendChoice, Profile } from '#shared/profile';
+import type { LocalCall } from '#shared/tools';
 
 export interface BoundarySpec {
   runId: string;

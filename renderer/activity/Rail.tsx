@@ -1,4 +1,5 @@
-import { count, dollars, duration, spent, when } from '../format.ts';
+import { count, dollars } from '#shared/text';
+import { duration, spent, when } from '../format.ts';
 import type { Seen } from '../run/types.ts';
 import { Command } from '../ui/Button.tsx';
 import { Scroll } from '../ui/Dialog.tsx';

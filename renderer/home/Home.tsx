@@ -1,49 +1,48 @@
 import { Plus } from 'lucide-react';
 import { memo, useState } from 'react';
-import type { Stop } from '#shared/events';
-import type { Preferences } from '#shared/ipc';
-import { folderName, namesFlags, type Standing, standingOf, statusWords } from '#shared/standing';
+import type { Preferences } from '#shared/settings';
+import { folderName, type Group, standingOf } from '#shared/standing';
 import { plural } from '#shared/text';
 import type { RunSummary } from '#shared/view';
 import { spent, when } from '../format.ts';
 import { Pause, Resume } from '../run/Resume.tsx';
-import { go, useDesk } from '../store.ts';
+import { go, useStore } from '../store.ts';
 import { Button } from '../ui/Button.tsx';
 import { Badge, Section } from '../ui/Notice.tsx';
 import { StatusIcon } from '../ui/Status.tsx';
 import styles from './home.module.css';
 import { Demo, Welcome } from './Welcome.tsx';
 
-const GROUPS: [Standing, title: string, counted: (count: number) => string][] = [
+const GROUPS: [Group, title: string, counted: (count: number) => string][] = [
   ['needs-you', 'Needs you', (count) => `${count} ${count === 1 ? 'needs' : 'need'} you`],
   ['done', 'Done', (count) => `${count} done`],
   ['stopped', 'Stopped', (count) => `${count} stopped`],
   ['going', 'Still going', (count) => `${count} still going`],
   ['closed', 'Earlier', () => ''],
 ];
-/** Resuming would only fail again. */
-const NEEDS_MENDING: (Stop | undefined)[] = ['setup-error', 'sandbox-error', 'log-error', 'low-disk'];
 const FIRST_ROWS = 6;
 const MORE_ROWS = 50;
 
 function why(run: RunSummary): string | undefined {
   if (run.waiting) return `Next try at ${when(run.waiting.until)} · ${run.waiting.reason}`;
   if (run.status === 'queued' && run.startAt) return `Starts at ${when(run.startAt)}`;
-  return run.damage ?? (standingOf(run) === 'closed' ? undefined : run.stopped?.detail);
+  return run.damage ?? (standingOf(run).group === 'closed' ? undefined : run.stopped?.detail);
 }
 
 function NextAction({ run }: { run: RunSummary }) {
-  const standing = standingOf(run);
+  const { group, next } = standingOf(run);
   const open = () => go(`run/${run.runId}`);
-  if (standing === 'going') return <Pause run={run} />;
-  if (standing === 'stopped') {
-    const look = <Button onClick={open}>Open</Button>;
-    return NEEDS_MENDING.includes(run.stopped?.stop) ? look : <Resume run={run} otherwise={look} />;
-  }
-  if (standing === 'closed') return null;
+  if (group === 'going') return <Pause run={run} />;
+  if (group === 'closed') return null;
+  if (group === 'stopped')
+    return next?.action === 'resume' && !next.mustBeMended ? (
+      <Resume run={run} />
+    ) : (
+      <Button onClick={open}>Open</Button>
+    );
   return (
     <Button look="primary" onClick={open}>
-      {run.phase === 'complete' || run.acceptCutShort ? 'Review' : run.pending > 0 ? 'Decide' : 'Answer'}
+      {next?.action === 'resume' ? 'Answer' : run.pending > 0 ? 'Decide' : 'Review'}
     </Button>
   );
 }
@@ -56,10 +55,12 @@ const Row = memo(({ run }: { run: RunSummary }) => (
         {run.title || run.runId}
       </button>
       <p className="clip muted">
-        {[folderName(run.origin), !namesFlags(run) && statusWords(run), why(run)].filter(Boolean).join(' · ')}
+        {[folderName(run.origin), !standingOf(run).namesFlags && standingOf(run).words, why(run)]
+          .filter(Boolean)
+          .join(' · ')}
       </p>
     </div>
-    {run.flags > 0 && standingOf(run) !== 'closed' && <Badge tone="warn">{plural(run.flags, 'flag')}</Badge>}
+    {run.flags > 0 && standingOf(run).group !== 'closed' && <Badge tone="warn">{plural(run.flags, 'flag')}</Badge>}
     <div className={`fixed muted small ${styles.facts}`}>
       <p>{when(run.stopped?.time ?? run.updatedAt)}</p>
       <p>
@@ -70,7 +71,7 @@ const Row = memo(({ run }: { run: RunSummary }) => (
   </li>
 ));
 
-function Group({ title, runs }: { title: string; runs: RunSummary[] }) {
+function RunList({ title, runs }: { title: string; runs: RunSummary[] }) {
   const [shown, setShown] = useState(FIRST_ROWS);
   if (runs.length === 0) return null;
   const more = runs.length > shown && (
@@ -90,10 +91,10 @@ function Group({ title, runs }: { title: string; runs: RunSummary[] }) {
 }
 
 export function Home({ preferences }: { preferences: Preferences }) {
-  const runs = useDesk((desk) => desk.runs);
+  const runs = useStore((store) => store.runs);
   if (!runs) return null;
   const groups = GROUPS.map(([standing, title, counted]) => {
-    const members = runs.filter((run) => standingOf(run) === standing);
+    const members = runs.filter((run) => standingOf(run).group === standing);
     const flagged = standing === 'done' ? members.filter((run) => run.flags > 0).length : 0;
     const words = counted(members.length) + (flagged > 0 ? ` (${flagged} flagged)` : '');
     return { title, members, words: members.length > 0 && words };
@@ -122,7 +123,7 @@ export function Home({ preferences }: { preferences: Preferences }) {
             )}
           </header>
           {groups.map(({ title, members }) => (
-            <Group key={title} title={title} runs={members} />
+            <RunList key={title} title={title} runs={members} />
           ))}
         </div>
       )}

@@ -1,14 +1,14 @@
 import { Folder, FolderOpen, Moon } from 'lucide-react';
 import { type DragEvent, useEffect, useState } from 'react';
-import type { RunInput } from '#shared/commands';
 import { DEFAULT_BUDGETS } from '#shared/config';
 import { capFor, DEFAULT_ROUNDS } from '#shared/goal';
-import type { Preferences } from '#shared/ipc';
+import type { RunInput } from '#shared/run-input';
+import type { Preferences } from '#shared/settings';
 import { folderName } from '#shared/standing';
-import { plural } from '#shared/text';
+import { count, dollars, plural } from '#shared/text';
 import type { Suggestions } from '#shared/view';
 import { useQuery } from '../bridge.ts';
-import { count, dollars, when } from '../format.ts';
+import { when } from '../format.ts';
 import { MainLimits } from '../profile/Limits.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
 import { go, loadPreferences } from '../store.ts';

@@ -1,8 +1,8 @@
 import { Plus, RefreshCw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { RunInput } from '#shared/commands';
+import type { RunInput } from '#shared/run-input';
 import type { Rehearsal } from '#shared/view';
-import { useDesk } from '../store.ts';
+import { useStore } from '../store.ts';
 import { Button, Command, Spinner } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Exact } from '../ui/Exact.tsx';
@@ -52,7 +52,7 @@ export function Rehearse({
   start(look?: 'primary'): ReactNode;
 }) {
   const profile = useDraft((draft) => draft.profile);
-  const doing = useDesk((desk) => desk.rehearsing);
+  const doing = useStore((store) => store.rehearsing);
   const [open, setOpen] = useState(false);
   const [outcome, setOutcome] = useState<Rehearsal | string>();
   const [going, setGoing] = useState(false);
@@ -67,7 +67,7 @@ export function Rehearse({
     onDone: ended,
     onError: ended,
     onStart() {
-      useDesk.setState({ rehearsing: undefined });
+      useStore.setState({ rehearsing: undefined });
       setOutcome(undefined);
       setGoing(true);
       setOpen(true);

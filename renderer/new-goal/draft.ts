@@ -1,8 +1,8 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import type { RunInput } from '#shared/commands';
 import type { Models } from '#shared/config';
 import { defaultProfile } from '#shared/profile';
+import type { RunInput } from '#shared/run-input';
 import type { Project } from '#shared/settings';
 import { nextTime } from '#shared/time';
 import { budgetsOf, limitsFormOf } from '../profile/Limits.tsx';

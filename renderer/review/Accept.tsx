@@ -17,7 +17,7 @@ const MAX_LEFT_NAMED = 10;
 export function AcceptButtons({ seen: { run, state, at, open }, files }: { seen: Seen; files: number }) {
   const { runId } = at;
   const beyond = useQuery('beyondDiff', files > 0 || run.inPlace ? null : { runId }, state.seq).value;
-  const isDone = standingOf(run) === 'done' && !run.accepted;
+  const isDone = standingOf(run).group === 'done' && !run.accepted;
   const folder = useQuery('folderChange', isDone && !run.inPlace ? { runId } : null, state).value;
   const choose = (words: string, look?: 'primary') => (
     <Button look={look} onClick={() => open('accept')}>

@@ -20,6 +20,7 @@ import { Empty } from '../ui/Notice.tsx';
 import { blocksOf, tokensOf } from './blocks.ts';
 import { isAt, setComment, useComments } from './comments.ts';
 
+const MAX_PATCH_BYTES = 4_000_000;
 const LARGE_LINES = 3000;
 
 interface Props {
@@ -113,7 +114,11 @@ export default function FileDiff({ runId, round, head, change, layout }: Props) 
   const lines = change.added + change.removed;
   const [wanted, setWanted] = useState(lines <= LARGE_LINES);
   const paths = oldPath ? [oldPath, path] : [path];
-  const { value: patch, error } = useQuery('patch', wanted && !binary ? { runId, round, paths } : null, head);
+  const { value: patch, error } = useQuery(
+    'patch',
+    wanted && !binary ? { runId, round, paths, maxBytes: MAX_PATCH_BYTES } : null,
+    head,
+  );
   const blocks = useMemo(() => (patch ? blocksOf(patch) : []), [patch]);
 
   if (binary) return <Empty>A binary file, which has no lines to show.</Empty>;

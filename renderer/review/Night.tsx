@@ -1,5 +1,6 @@
 import type { RoundRecord, Span, Spending } from '#shared/state';
-import { count, dollars, duration, when } from '../format.ts';
+import { count, dollars } from '#shared/text';
+import { duration, when } from '../format.ts';
 import type { Seen } from '../run/types.ts';
 import { Section } from '../ui/Notice.tsx';
 import styles from './review.module.css';

@@ -1,20 +1,20 @@
 import { MessageSquareReply } from 'lucide-react';
 import type { Stop } from '#shared/events';
 import { PROOF_WORDS, proofOf } from '#shared/proof';
-import { canResume, namesFlags, standingOf, statusWords } from '#shared/standing';
+import { canResume, standingOf } from '#shared/standing';
 import { pendingOf } from '#shared/state';
 import { plural } from '#shared/text';
 import { when } from '../format.ts';
 import { AcceptButtons, AcceptedNote, AfterAccepting, UnfinishedAccept } from '../review/Accept.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
-import { go, useDesk } from '../store.ts';
+import { go, useStore } from '../store.ts';
 import { Button, Command } from '../ui/Button.tsx';
 import { Badge, Detail, Notice } from '../ui/Notice.tsx';
 import { Prose } from '../ui/Prose.tsx';
 import { Quote } from '../ui/Quote.tsx';
 import { lookOf } from '../ui/Status.tsx';
 import { RequestCard } from './RequestCard.tsx';
-import { Resume, wayOn } from './Resume.tsx';
+import { Resume } from './Resume.tsx';
 import styles from './run.module.css';
 import type { Seen } from './types.ts';
 
@@ -29,7 +29,7 @@ export function Urgent({ seen }: { seen: Seen }) {
       {run.owner && (
         <Notice>Another process ({run.owner}) is driving this run. You can watch it here, but not change it.</Notice>
       )}
-      {(run.pending > 0 || wayOn(run)) && <MissingKey models={state.config.models} />}
+      {(run.pending > 0 || standingOf(run).next?.action === 'resume') && <MissingKey models={state.config.models} />}
       {pendingOf(state).map((request) => (
         <RequestCard key={request.id} seen={seen} request={request} />
       ))}
@@ -39,7 +39,7 @@ export function Urgent({ seen }: { seen: Seen }) {
 
 /** The way to mend what stopped the run, where resuming alone would not. */
 function Remedy({ seen: { run, state, at, open }, stop }: { seen: Seen; stop?: Stop }) {
-  const models = useDesk((desk) => desk.preferences?.models);
+  const models = useStore((store) => store.preferences?.models);
   switch (stop === 'cost-cap' && run.usage.cost === null ? 'unpriced' : stop) {
     case 'unpriced':
     case 'provider-error':
@@ -74,7 +74,7 @@ export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
   const { run, state, view, settled, open } = seen;
   const { tone, icon: Icon } = lookOf(run);
   const complete = run.phase === 'complete' && run.status === 'stopped';
-  const closed = standingOf(run) === 'closed';
+  const { group, words, namesFlags, next } = standingOf(run);
   const stop = run.stopped?.stop;
   const proof = complete && PROOF_WORDS[proofOf(state)];
   const askedBack = stop === 'blocked' || stop === 'stalled' || (stop === 'idle' && !complete);
@@ -90,10 +90,10 @@ export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
         <div>
           <div className="row">
             <h2 className="grow">
-              {statusWords(run)}
+              {words}
               {proof && `: ${proof}`}
             </h2>
-            {run.flags > 0 && !namesFlags(run) && <Badge tone="warn">{plural(run.flags, 'flag')} below</Badge>}
+            {run.flags > 0 && !namesFlags && <Badge tone="warn">{plural(run.flags, 'flag')} below</Badge>}
             {run.stopped && <span className="fixed muted small">{when(run.stopped.time)}</span>}
           </div>
           {detail !== lastWords && <Detail text={detail} />}
@@ -112,12 +112,12 @@ export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
         {state.accepted ? (
           <AcceptedNote accepted={state.accepted} isFlagged={run.flags > 0} />
         ) : (
-          complete && !closed && <AfterAccepting state={state} />
+          complete && group !== 'closed' && <AfterAccepting state={state} />
         )}
         {settled && !run.discarded && (
           <div className="wrap">
             <Resume run={run} look="primary" />
-            {wayOn(run) && <Remedy seen={seen} stop={stop} />}
+            {next?.action === 'resume' && <Remedy seen={seen} stop={stop} />}
             {files !== undefined && !run.acceptCutShort && <AcceptButtons seen={seen} files={files} />}
             {complete && (
               <Button icon={MessageSquareReply} onClick={() => open('send-back')}>

@@ -1,5 +1,5 @@
 import { type ComponentType, useState } from 'react';
-import type { Results } from '#shared/ipc';
+import type { Results } from '#shared/api/window';
 import { plural } from '#shared/text';
 import { summaryOf } from '#shared/view';
 import { Activity } from '../activity/Activity.tsx';
@@ -8,7 +8,7 @@ import { spent } from '../format.ts';
 import { AcceptDialog } from '../review/AcceptDialog.tsx';
 import { Review } from '../review/Review.tsx';
 import { SendBackDialog } from '../review/SendBack.tsx';
-import { go, useDesk } from '../store.ts';
+import { go, useStore } from '../store.ts';
 import { EventDialog } from '../timeline/EventDialog.tsx';
 import { Timeline } from '../timeline/Timeline.tsx';
 import { Button } from '../ui/Button.tsx';
@@ -43,7 +43,7 @@ function Opened({ view }: { view: Results['view'] }) {
   const { state } = view;
   const run = summaryOf(view);
   const [chosen, setChosen] = useState<Tab>();
-  const home = useDesk((desk) => desk.preferences?.home ?? '');
+  const home = useStore((store) => store.preferences?.home ?? '');
   const [wrote, setWrote] = useState(false);
   const [event, setEvent] = useState<number>();
   const [dialog, setDialog] = useState<{ name: RunDialog; at: Seen['at'] }>();
@@ -98,7 +98,7 @@ function Opened({ view }: { view: Results['view'] }) {
 }
 
 export default function Run({ runId }: { runId: string }) {
-  const summary = useDesk((desk) => desk.runs?.find((run) => run.runId === runId));
+  const summary = useStore((store) => store.runs?.find((run) => run.runId === runId));
   const { value: view, error } = useQuery('view', { runId }, summary);
   if (view) return <Opened view={view} />;
   if (!error) return null;

@@ -1,4 +1,4 @@
-import type { Results } from '#shared/ipc';
+import type { Results } from '#shared/api/window';
 import type { RunState } from '#shared/state';
 import type { RunSummary } from '#shared/view';
 

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { KeyStatus } from '#shared/ipc';
+import type { KeyStatus } from '#shared/api/window';
 import { defaultApi, presetAt, presets } from '#shared/presets';
 import { plural } from '#shared/text';
 import { useQuery } from '../bridge.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { Preferences } from '#shared/ipc';
+import type { Preferences } from '#shared/settings';
 import { AreaField, SelectField, TextField } from '../ui/Fields.tsx';
 import { Save } from './Save.tsx';
 

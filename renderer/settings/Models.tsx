@@ -1,9 +1,9 @@
 import { useId, useState } from 'react';
 import type { Health } from '#shared/boundary';
 import type { Models as ModelChoice } from '#shared/config';
-import type { Preferences } from '#shared/ipc';
 import type { Endpoint } from '#shared/model';
 import { presets } from '#shared/presets';
+import type { Preferences } from '#shared/settings';
 import { go } from '../store.ts';
 import { Command } from '../ui/Button.tsx';
 import { Check, TextField } from '../ui/Fields.tsx';

@@ -1,4 +1,4 @@
-import type { Input } from '#shared/ipc';
+import type { Input } from '#shared/api/window';
 import { loadPreferences, toast } from '../store.ts';
 import { Submit } from '../ui/Submit.tsx';
 

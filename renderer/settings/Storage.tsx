@@ -1,11 +1,11 @@
 import { Trash2 } from 'lucide-react';
 import { useState } from 'react';
-import { folderName, statusWords } from '#shared/standing';
+import { folderName, standingOf } from '#shared/standing';
 import type { RunSummary } from '#shared/view';
 import { useQuery } from '../bridge.ts';
 import { size, when } from '../format.ts';
 import { DeleteDialog } from '../run/Removal.tsx';
-import { useDesk } from '../store.ts';
+import { useStore } from '../store.ts';
 import { Button } from '../ui/Button.tsx';
 import { StatusIcon } from '../ui/Status.tsx';
 
@@ -20,7 +20,7 @@ function Row({ run, onDelete }: { run: RunSummary; onDelete(): void }) {
       <div className="grow">
         <p className="clip">{run.title}</p>
         <p className="clip muted small">
-          {folderName(run.origin)} · {statusWords(run)} · {when(run.createdAt)}
+          {folderName(run.origin)} · {standingOf(run).words} · {when(run.createdAt)}
         </p>
       </div>
       <span className="fixed muted">{bytes === undefined ? '…' : size(bytes)}</span>
@@ -30,7 +30,7 @@ function Row({ run, onDelete }: { run: RunSummary; onDelete(): void }) {
 }
 
 export function Storage() {
-  const runs = (useDesk((desk) => desk.runs) ?? []).filter((run) => run.status === 'stopped').reverse();
+  const runs = (useStore((store) => store.runs) ?? []).filter((run) => run.status === 'stopped').reverse();
   const [shown, setShown] = useState(PAGE);
   const [doomed, setDoomed] = useState<RunSummary>();
   if (runs.length === 0) return <p className="muted">No stopped run takes up space.</p>;

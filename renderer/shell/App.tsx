@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import { Component, type ReactNode, useEffect } from 'react';
 import { messageOf } from '#shared/errors';
 import { Home } from '../home/Home.tsx';
-import { load, useDesk } from '../store.ts';
+import { load, useStore } from '../store.ts';
 import { Button } from '../ui/Button.tsx';
 import { later } from '../ui/later.tsx';
 import { Notice } from '../ui/Notice.tsx';
@@ -43,9 +43,9 @@ class Contained extends Component<{ children: ReactNode }, { message?: string }>
 }
 
 function Screen() {
-  const route = useDesk((desk) => desk.route);
-  const preferences = useDesk((desk) => desk.preferences);
-  const failure = useDesk((desk) => desk.failure);
+  const route = useStore((store) => store.route);
+  const preferences = useStore((store) => store.preferences);
+  const failure = useStore((store) => store.failure);
   if (failure) return <Failure message={failure} retry={load} />;
   if (!preferences) return null;
   const [screen, part = ''] = route.split('/');
@@ -59,10 +59,10 @@ function Screen() {
   );
 }
 
-const dismiss = () => useDesk.setState({ toast: undefined });
+const dismiss = () => useStore.setState({ toast: undefined });
 
 function Toast() {
-  const toast = useDesk((desk) => desk.toast);
+  const toast = useStore((store) => store.toast);
   useEffect(() => {
     if (toast?.tone !== 'good') return;
     const timer = setTimeout(dismiss, TOAST_MS);

@@ -1,10 +1,10 @@
 import { type LucideIcon, Plus, Settings2, Sunrise } from 'lucide-react';
 import { memo } from 'react';
-import type { Route } from '#shared/ipc';
-import { folderName, standingOf, statusWords, wantsAttention } from '#shared/standing';
+import type { Route } from '#shared/api/window';
+import { folderName, standingOf } from '#shared/standing';
 import type { RunSummary } from '#shared/view';
 import logo from '../../assets/icon.svg';
-import { go, useDesk } from '../store.ts';
+import { go, useStore } from '../store.ts';
 import { Button } from '../ui/Button.tsx';
 import { Badge } from '../ui/Notice.tsx';
 import { StatusIcon } from '../ui/Status.tsx';
@@ -19,7 +19,7 @@ const RunLink = memo(({ run, current }: { run: RunSummary; current: boolean }) =
       <span className="grow">
         <span className="clip">{run.title || run.runId}</span>
         <span className="clip muted small">
-          {statusWords(run)} · {folderName(run.origin)}
+          {standingOf(run).words} · {folderName(run.origin)}
         </span>
       </span>
     </button>
@@ -27,10 +27,12 @@ const RunLink = memo(({ run, current }: { run: RunSummary; current: boolean }) =
 ));
 
 export function Sidebar() {
-  const route = useDesk((desk) => desk.route);
-  const runs = useDesk((desk) => desk.runs) ?? [];
-  const open = runs.filter((run) => standingOf(run) !== 'closed' || route === `run/${run.runId}`).slice(0, MAX_RUNS);
-  const waiting = runs.filter(wantsAttention).length;
+  const route = useStore((store) => store.route);
+  const runs = useStore((store) => store.runs) ?? [];
+  const open = runs
+    .filter((run) => standingOf(run).group !== 'closed' || route === `run/${run.runId}`)
+    .slice(0, MAX_RUNS);
+  const waiting = runs.filter((run) => standingOf(run).wantsAttention).length;
   const link = (to: Route, icon: LucideIcon, words: string) => (
     <Button look="item" icon={icon} aria-current={route.split('/')[0] === to.split('/')[0]} onClick={() => go(to)}>
       {words}

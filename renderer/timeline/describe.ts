@@ -1,9 +1,9 @@
 import type { EventData, EventType, RunEvent } from '#shared/events';
 import type { Source } from '#shared/source';
-import { STOP_WORDS } from '#shared/standing';
+import { STOPS } from '#shared/standing';
 import { passed } from '#shared/state';
-import { plural } from '#shared/text';
-import { count, duration, when } from '../format.ts';
+import { count, plural } from '#shared/text';
+import { duration, when } from '../format.ts';
 import { needWords } from '../run/RequestCard.tsx';
 import type { Tone } from '../ui/Notice.tsx';
 
@@ -47,7 +47,7 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
   'run/started': () => said('Started'),
   'run/waiting': ({ reason, until }) => said('Waiting for provider', `${reason} Next try at ${when(until)}`, 'warn'),
   'run/slept': ({ from }, { time }) => said('The computer slept', `For ${duration(Date.parse(time) - from)}`, 'warn'),
-  'run/stopped': ({ stop, detail }) => said(STOP_WORDS[stop], detail, stop === 'complete' ? 'good' : 'warn'),
+  'run/stopped': ({ stop, detail }) => said(STOPS[stop].words, detail, stop === 'complete' ? 'good' : 'warn'),
   'run/forked': ({ from }) => said('Forked', `From ${from}`),
   'run/rewound': ({ round }) =>
     said('Rewound', round === undefined ? 'To before the last rewind' : `To round ${round}`),

@@ -12,12 +12,13 @@ import {
   type LucideIcon,
   Moon,
 } from 'lucide-react';
-import { standingOf, statusWords, wantsAttention } from '#shared/standing';
+import { standingOf } from '#shared/standing';
 import type { RunSummary } from '#shared/view';
 import { Badge, type Tone } from './Notice.tsx';
 
 export function lookOf(run: RunSummary): { tone: Tone; icon: LucideIcon } {
-  switch (standingOf(run)) {
+  const { group, wantsAttention } = standingOf(run);
+  switch (group) {
     case 'needs-you':
       return { tone: 'warn', icon: Hand };
     case 'done':
@@ -26,7 +27,7 @@ export function lookOf(run: RunSummary): { tone: Tone; icon: LucideIcon } {
     case 'closed':
       return { tone: 'plain', icon: run.accepted ? Check : Archive };
     case 'stopped':
-      return wantsAttention(run) ? { tone: 'bad', icon: CircleAlert } : { tone: 'plain', icon: CirclePause };
+      return wantsAttention ? { tone: 'bad', icon: CircleAlert } : { tone: 'plain', icon: CirclePause };
     case 'going':
       return { tone: 'accent', icon: run.status === 'working' ? Moon : run.status === 'queued' ? Clock : Hourglass };
   }
@@ -37,4 +38,4 @@ export function StatusIcon({ run }: { run: RunSummary }) {
   return <Icon className="toned" data-tone={tone} aria-hidden />;
 }
 
-export const StatusBadge = ({ run }: { run: RunSummary }) => <Badge {...lookOf(run)}>{statusWords(run)}</Badge>;
+export const StatusBadge = ({ run }: { run: RunSummary }) => <Badge {...lookOf(run)}>{standingOf(run).words}</Badge>;

@@ -1,5 +1,5 @@
 import { type MouseEvent, use } from 'react';
-import type { WindowCommand } from '#shared/ipc';
+import type { WindowCommand } from '#shared/api/window';
 import { Button, Command, type CommandProps, Failures } from './Button.tsx';
 
 /**

@@ -1,6 +1,7 @@
 import type { EventData } from '../events.ts';
 import type { RunState } from '../state.ts';
 import { headAndTail } from '../text.ts';
+import { effectOf } from '../tools.ts';
 import { staleChecks, startRound } from './goal.ts';
 import { waitOver } from './run.ts';
 import { spend } from './spending.ts';
@@ -14,7 +15,7 @@ function reachedOutside(
   { config: { profile } }: RunState,
   { status, request, tool }: EventData<'tool/result'>,
 ): boolean {
-  if (status === 'not-run' || ['read', 'grep', 'glob', 'get_goal', 'update_goal'].includes(tool)) return false;
+  if (status === 'not-run' || ['looks', 'bookkeeping'].includes(effectOf(tool))) return false;
   return (
     request !== undefined ||
     profile.openLoopback ||

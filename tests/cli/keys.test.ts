@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { keyFromEnvironment, keyOf } from '#main/runs/keys';
 import { KEY, machine, writeFiles } from '../support/cli.ts';
 import { notMet } from '../support/model-server.ts';
-import { desk } from '../support/supervisor.ts';
+import { supervised } from '../support/supervisor.ts';
 
 const OPENAI = 'https://api.openai.com/v1';
 const OWN = 'https://models.example.org/v1';
@@ -21,7 +21,7 @@ test('OPENAI_BASE_URL takes OPENAI_API_KEY away from OpenAI', () => {
 async function oneRound(startedBy: 'app' | 'cli') {
   const m = await machine({ judge: notMet() });
   delete m.env.OPENAI_BASE_URL;
-  const app = desk(m);
+  const app = supervised(m);
   const runId =
     startedBy === 'app'
       ? await app.start({ maxRounds: 1 })

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { commands, queries } from '#shared/ipc';
+import { windowCommands, windowQueries } from '#shared/api/window';
 import { bash, call, hang, say } from '../support/model-server.ts';
-import { desk, see } from './desk.ts';
+import { see } from './desk.ts';
 import { listen } from './projects.ts';
 
 test('a script in the page can neither approve nor send, whatever gesture it waits for', async () => {
@@ -35,13 +35,13 @@ test('a script in the page can neither approve nor send, whatever gesture it wai
   const clickElsewhere = () => page.getByRole('heading', { level: 1 }).click();
   const enter = () => page.keyboard.press('Enter');
 
-  const exposed = [...Object.keys(queries), ...Object.keys(commands), 'onPush', 'pathOf'];
+  const exposed = [...Object.keys(windowQueries), ...Object.keys(windowCommands), 'onPush', 'pathOf'];
   expect(await page.evaluate('Object.keys(nightjar)')).toEqual(exposed);
   expect(await page.evaluate('[typeof require, typeof process]')).toEqual(['undefined', 'undefined']);
   const unprompted = await page.evaluate(
-    `Promise.all(${JSON.stringify(Object.keys(commands))}.map((name) => nightjar[name]({}).then(({ code }) => code)))`,
+    `Promise.all(${JSON.stringify(Object.keys(windowCommands))}.map((name) => nightjar[name]({}).then(({ code }) => code)))`,
   );
-  expect(unprompted).toEqual(Object.keys(commands).map(() => 'illegal'));
+  expect(unprompted).toEqual(Object.keys(windowCommands).map(() => 'illegal'));
 
   await refused("ride('click', approve); APPROVE.click()");
   await refused("ride('click', approve)", clickElsewhere);

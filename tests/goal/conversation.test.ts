@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
 import { eventually, machine } from '../support/cli.ts';
 import { bash, call, hang, met, notMet, packetOf, type Seen, say } from '../support/model-server.ts';
-import { desk } from '../support/supervisor.ts';
+import { supervised } from '../support/supervisor.ts';
 
 const update = (seen: Seen, action: string, more: object = {}) =>
   call('update_goal', { ...seen.goal, action, ...more });
 
 test('a message in the middle of a round joins it, after the step in flight, and its authority ends with the round', async () => {
   const m = await machine({ judge: notMet() });
-  const { act, start, seeing, stopped } = desk(m);
+  const { act, start, seeing, stopped } = supervised(m);
   m.model.play({
     worker: [
       async () => {
@@ -38,7 +38,7 @@ test('a message in the middle of a round joins it, after the step in flight, and
 
 test("after a person edits the goal, the old round's message authorises nothing", async () => {
   const m = await machine();
-  const { act, start, seeing, stopped } = desk(m);
+  const { act, start, seeing, stopped } = supervised(m);
   m.model.play({
     worker: [
       async (seen) => {
@@ -55,7 +55,7 @@ test("after a person edits the goal, the old round's message authorises nothing"
 
 test('a verdict is dropped if the objective changed while the judge thought', async () => {
   const m = await machine();
-  const { act, start, seeing, stopped } = desk(m);
+  const { act, start, seeing, stopped } = supervised(m);
   m.model.play({
     judge: [
       async (seen) => {
@@ -73,7 +73,7 @@ test('a verdict is dropped if the objective changed while the judge thought', as
 
 test('of two writers that hold one revision, one fails', async () => {
   const m = await machine();
-  const { act, start, seeing, stopped } = desk(m);
+  const { act, start, seeing, stopped } = supervised(m);
   const runId = await start({ checks: ['false'], maxRounds: 1 });
   await stopped(runId);
   const seen = await seeing(runId);
@@ -85,7 +85,7 @@ test('of two writers that hold one revision, one fails', async () => {
 test('pause ends the command in flight, sends no further request, and resume finishes the same round', async () => {
   const calls = ['echo started; sleep 600', 'echo never'].map((command) => ({ name: 'bash', args: { command } }));
   const m = await machine({ worker: [{ calls }] });
-  const { act, start, seeing, stopped, supervisor } = desk(m);
+  const { act, start, seeing, stopped, supervisor } = supervised(m);
   let output = '';
   supervisor.subscribe((each) => {
     if (each.kind === 'output') output += each.delta;
@@ -116,7 +116,7 @@ test('pause ends the command in flight, sends no further request, and resume fin
 
 test('a plain message to a paused run is answered, and does not resume the goal', async () => {
   const m = await machine({ worker: [hang, say('About half.')] });
-  const { act, start, seeing, stopped } = desk(m);
+  const { act, start, seeing, stopped } = supervised(m);
   const runId = await start();
   await eventually(() => expect(m.model.requests).toHaveLength(1));
   await act('send', { ...(await seeing(runId)), text: '/goal pause' });
@@ -130,7 +130,7 @@ test('a plain message to a paused run is answered, and does not resume the goal'
 
 test('a person can mark a goal done while it works', async () => {
   const m = await machine({ worker: hang });
-  const { act, start, seeing, stopped } = desk(m);
+  const { act, start, seeing, stopped } = supervised(m);
   const runId = await start();
   await eventually(() => expect(m.model.requests).toHaveLength(1));
   await act('markDone', await seeing(runId));
@@ -140,7 +140,7 @@ test('a person can mark a goal done while it works', async () => {
 
 test("a follow-up goal's evidence starts afresh", async () => {
   const m = await machine({ worker: [bash('echo proof-of-the-first')] });
-  const { act, start, seeing, stopped } = desk(m);
+  const { act, start, seeing, stopped } = supervised(m);
   const runId = await start();
   const { seq } = (await stopped(runId)).state;
   m.model.play({ worker: [bash('echo proof-of-the-second')] });
@@ -156,7 +156,7 @@ test("a follow-up goal's evidence starts afresh", async () => {
 
 test('a resume sets a follow-up goal with terms of its own, and changes nothing if it is refused', async () => {
   const m = await machine({ judge: [notMet()] });
-  const { act, seeing, start, stopped } = desk(m);
+  const { act, seeing, start, stopped } = supervised(m);
   const runId = await start({ checks: ['true'], setup: 'true', maxRounds: 1 });
   await stopped(runId);
   const message = '/goal Write notes, in at most 2 rounds.';

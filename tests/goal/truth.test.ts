@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { proofOf } from '#shared/proof';
 import { eventually, machine, writeFiles } from '../support/cli.ts';
 import { bash, hang, say } from '../support/model-server.ts';
-import { desk } from '../support/supervisor.ts';
+import { supervised } from '../support/supervisor.ts';
 
 test('a check that looks outside the workspace is run again once the worker could have changed what it sees', async () => {
   const m = await machine();
@@ -64,7 +64,7 @@ test('setup runs again after a rewind to the start', async () => {
 
 test('running the checks again can take the proof away, takes no other command meanwhile, and can be paused', async () => {
   const m = await machine({}, { '.gitignore': 'ok\nslow\n', ok: '' });
-  const { act, seeing, start, stopped } = desk(m);
+  const { act, seeing, start, stopped } = supervised(m);
   const runId = await start({ inPlace: true, checks: ['test -e ok && if test -e slow; then sleep 600; fi'] });
   await stopped(runId);
 
@@ -108,11 +108,13 @@ test('a mistyped check and a mistyped model can be mended on resume', async () =
 
 test('runs that work in place take turns in a folder', async () => {
   const m = await machine({ worker: [hang, bash('touch second')] });
-  const { act, start, stopped, supervisor } = desk(m);
+  const { act, start, stopped, supervisor } = supervised(m);
   const first = await start({ inPlace: true });
   await eventually(() => expect(m.model.requests).toHaveLength(1));
   const second = await start({ inPlace: true });
-  await eventually(async () => expect((await supervisor.view(second)).live?.doing).toContain('another run'));
+  await eventually(async () =>
+    expect((await supervisor.ask('view', { runId: second })).live?.doing).toContain('another run'),
+  );
   await act('pause', { runId: first });
   expect([(await stopped(second)).stopped?.stop, existsSync(join(m.project, 'second'))]).toEqual(['complete', true]);
 });

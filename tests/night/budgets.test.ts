@@ -3,7 +3,7 @@ import { capFor } from '#shared/goal';
 import { nextTime } from '#shared/time';
 import { eventually, machine } from '../support/cli.ts';
 import { bash, call, hang, notMet, type Seen } from '../support/model-server.ts';
-import { desk } from '../support/supervisor.ts';
+import { supervised } from '../support/supervisor.ts';
 
 const HOUR = 3600_000;
 const costing = (usage: object | null) => (seen: Seen) => ({ ...bash(`echo ${seen.role} ${seen.index}`), usage });
@@ -73,7 +73,7 @@ test("a round's steps are counted across a restart", async () => {
 
 test('twelve hours after the start the run stops in the middle of a command, and a resume begins a new night', async () => {
   const m = await machine({ worker: [bash('sleep 600')] });
-  const { act, clock, seeing, start, stopped } = desk(m);
+  const { act, clock, seeing, start, stopped } = supervised(m);
   const runId = await start({ checks: ['true'] });
   await eventually(() => expect(m.events('model/reply')).toHaveLength(1));
   clock.jump(12 * HOUR);
@@ -85,7 +85,7 @@ test('twelve hours after the start the run stops in the middle of a command, and
 
 test('a resume after the end time says that it no longer applies', async () => {
   const m = await machine({ worker: [hang] });
-  const { act, clock, seeing, start, stopped } = desk(m);
+  const { act, clock, seeing, start, stopped } = supervised(m);
   const runId = await start({ budgets: { until: clock.now() + HOUR } });
   await eventually(() => expect(m.model.requests).toHaveLength(1));
   clock.jump(HOUR);
@@ -100,10 +100,10 @@ describe('waiting for a provider', () => {
 
   test('two runs show when they will go on, and both do, at no cost in rounds', async () => {
     const m = await machine({ worker: [quota(2100), quota(2100)] });
-    const { clock, start, stopped, supervisor } = desk(m);
+    const { clock, start, stopped, supervisor } = supervised(m);
     const runIds = [await start({ checks: ['true'] }), await start({ checks: ['true'] })];
     await eventually(async () =>
-      expect((await supervisor.list()).map(({ status }) => status)).toEqual(['waiting', 'waiting']),
+      expect((await supervisor.ask('runs', {})).map(({ status }) => status)).toEqual(['waiting', 'waiting']),
     );
     const { waiting } = (await m.json('show', runIds[0] ?? '')).json;
     expect((waiting?.until ?? 0) - clock.now()).toBeGreaterThan(2000_000);
@@ -115,14 +115,14 @@ describe('waiting for a provider', () => {
 
   test('a quota that resets after the end time is not waited for', async () => {
     const m = await machine({ worker: quota(2 * 3600) });
-    const { clock, start, stopped } = desk(m);
+    const { clock, start, stopped } = supervised(m);
     expect((await stopped(await start({ budgets: { until: clock.now() + HOUR } }))).stopped?.stop).toBe('deadline');
     expect(m.model.requests).toHaveLength(1);
   });
 
   test('a pause during the wait is final', async () => {
     const m = await machine({ worker: quota(600) });
-    const { act, clock, start, stopped } = desk(m);
+    const { act, clock, start, stopped } = supervised(m);
     const runId = await start();
     await eventually(() => expect(m.events('run/waiting')).toHaveLength(1));
     await act('pause', { runId });
@@ -132,7 +132,7 @@ describe('waiting for a provider', () => {
 
   test("an outage at the judge's first call is waited out, and no tool runs twice", async () => {
     const m = await machine({ worker: [bash('echo once')], judge: Array(14).fill({ status: 503 }) });
-    const { clock, start, stopped, supervisor } = desk(m);
+    const { clock, start, stopped, supervisor } = supervised(m);
     supervisor.subscribe(
       (each) => each.kind === 'event' && each.event.type === 'run/waiting' && setImmediate(clock.jump, 80_000),
     );
@@ -142,7 +142,7 @@ describe('waiting for a provider', () => {
 
   test('after sleep in the middle of a stream the run reconnects, and the gap is on its timeline', async () => {
     const m = await machine({ worker: [hang] });
-    const { clock, start, stopped, supervisor } = desk(m);
+    const { clock, start, stopped, supervisor } = supervised(m);
     const runId = await start({ checks: ['true'] });
     await eventually(() => expect(m.model.requests).toHaveLength(1));
     const from = clock.now();

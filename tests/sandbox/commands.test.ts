@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { text as readAll } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { MAX_RESULT_BYTES } from '#shared/local-call';
+import { MAX_RESULT_BYTES } from '#shared/text';
 import { makeWorld, node, sleeper } from './world.ts';
 
 const EVENTUALLY = { timeout: 20_000 };

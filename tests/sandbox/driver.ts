@@ -2,7 +2,7 @@
 import { startBoundary } from '#main/sandbox/boundary';
 import type { Boundary, BoundarySpec } from '#main/sandbox/types';
 import { messageOf } from '#shared/errors';
-import type { LocalCall } from '#shared/local-call';
+import type { LocalCall } from '#shared/tools';
 
 const { signal } = new AbortController();
 const boundaries: Boundary[] = [];

@@ -6,7 +6,7 @@ import { edit } from '#main/sandbox/executor/edit';
 import { write } from '#main/sandbox/executor/files';
 import { glob, grep } from '#main/sandbox/executor/search';
 import type { Settings } from '#main/sandbox/protocol';
-import { MAX_RESULT_BYTES } from '#shared/local-call';
+import { MAX_RESULT_BYTES } from '#shared/text';
 import { makeWorld, SYSTEM_PATH } from './world.ts';
 
 const latin1 = (text: string) => Buffer.from(text, 'latin1');

@@ -8,8 +8,8 @@ import { startBoundary } from '#main/sandbox/boundary';
 import type { Boundary, BoundarySpec, LocalOptions } from '#main/sandbox/types';
 import { removeTree } from '#main/workspace/files';
 import type { HostAttempt } from '#shared/boundary';
-import type { LocalCall } from '#shared/local-call';
 import { parseProfile } from '#shared/profile';
+import type { LocalCall } from '#shared/tools';
 
 export const SECRET = 'canary-7c1f';
 export const isRoot = process.getuid?.() === 0;

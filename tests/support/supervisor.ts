@@ -1,8 +1,9 @@
 import { onTestFinished } from 'vitest';
 import { humanStamp } from '#main/runs/human';
 import { createSupervisor } from '#main/runs/supervisor';
+import type { CommandName, Input } from '#shared/api/api';
 import type { Clock } from '#shared/clock';
-import type { CommandInput, CommandName, RunInput } from '#shared/commands';
+import type { RunInput } from '#shared/run-input';
 import { KEY, type Machine } from './cli.ts';
 
 /** Real time, plus jumps. */
@@ -32,11 +33,11 @@ function jumpingClock(): Clock & { jump(ms: number): void } {
 }
 
 /** The supervisor as the window drives it: in one process, so that a person can act while a run works. */
-export function desk(m: Machine) {
+export function supervised(m: Machine) {
   const clock = jumpingClock();
   const supervisor = createSupervisor({ dataDir: m.data, env: async () => m.env, keyFor: () => KEY, clock });
   onTestFinished(() => supervisor.shutdown());
-  const act = <N extends CommandName>(name: N, input: CommandInput<N>) => supervisor.command(humanStamp(), name, input);
+  const act = <N extends CommandName>(name: N, input: Input<N>) => supervisor.act(humanStamp(), name, input);
   const endpoint = (model: string) => ({ baseUrl: m.model.url, model, api: 'chat' as const });
   const models = { worker: endpoint('worker'), judge: endpoint('judge'), reviewer: endpoint('reviewer') };
   return {
@@ -44,10 +45,10 @@ export function desk(m: Machine) {
     start: async (input: Partial<RunInput> = {}) =>
       (await act('start', { workspace: m.project, objective: 'Do the task.', models, ...input })).runId,
     /** The run and the revision that a person looking at it now would see. */
-    seeing: async (runId: string) => ({ runId, revision: (await supervisor.view(runId)).state.goal?.revision ?? null }),
-    async stopped(runId: string) {
-      await supervisor.whenStopped(runId);
-      return supervisor.view(runId);
-    },
+    seeing: async (runId: string) => ({
+      runId,
+      revision: (await supervisor.ask('view', { runId })).state.goal?.revision ?? null,
+    }),
+    stopped: (runId: string) => supervisor.ask('whenStopped', { runId }),
   };
 }

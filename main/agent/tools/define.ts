@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { expectKnownArguments, parseInput } from '#shared/errors';
 import type { Outcome } from '../../permission/outcome.ts';
-import type { Agent, Tool, Toolset } from '../types.ts';
+import type { Caller, Tool } from '../worker.ts';
 
 export function defineTool<S extends z.ZodObject>(
   name: string,
   description: string,
   schema: S,
-  run: (args: z.output<S>, caller: Agent, words: string) => Promise<Outcome> | Outcome,
+  run: (args: z.output<S>, caller: Caller, words: string) => Promise<Outcome> | Outcome,
 ): Tool {
   const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, {
     io: 'input',
@@ -26,12 +26,5 @@ export function defineTool<S extends z.ZodObject>(
       expectKnownArguments(args, Object.keys(schema.shape));
       return run(parseInput(schema, args), caller, words);
     },
-  };
-}
-
-export function toolset(offered: Tool[], unlisted: Tool[] = []): Toolset {
-  return {
-    specs: offered.map(({ spec }) => spec),
-    byName: new Map([...offered, ...unlisted].map((tool) => [tool.spec.name, tool])),
   };
 }

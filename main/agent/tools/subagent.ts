@@ -4,22 +4,23 @@ import { headAndTail } from '#shared/text';
 import { done, failed } from '../../permission/outcome.ts';
 import { History } from '../history.ts';
 import { runTurn } from '../turn.ts';
-import type { Agent, Tool } from '../types.ts';
+import type { Agent } from '../types.ts';
+import type { Tool } from '../worker.ts';
 import { defineTool } from './define.ts';
 
 const REPORT_CHARS = 8000;
 
-/** A subagent shares the caller's boundary, budgets and steps. `outfit` gives its prompt and tools. */
-export function subagentTool(outfit: () => Pick<Agent, 'system' | 'tools'>): Tool {
+/** A subagent shares the caller's boundary, budgets and steps. It is `agent`, with a history of its own. */
+export function subagentTool(agent: Agent): Tool {
   const description =
     'Give a self-contained task to an agent with a fresh context and your tools. It returns a short report.';
   return defineTool('subagent', description, z.object({ task: z.string().min(1) }), async ({ task }, caller) => {
-    if (caller.kind === 'subagent') return failed('A subagent cannot start another.');
-    const history = new History(caller.history.blobs, task);
-    history.contextTokens = caller.history.contextTokens;
-    const unsubscribe = caller.journal.subscribe((event) => history.apply(event));
+    if (caller === 'subagent') return failed('A subagent cannot start another.');
+    const history = new History(agent.history.blobs, task);
+    history.contextTokens = agent.history.contextTokens;
+    const unsubscribe = agent.journal.subscribe((event) => history.apply(event));
     try {
-      await runTurn({ ...caller, ...outfit(), kind: 'subagent', history });
+      await runTurn({ ...agent, history });
     } catch (error) {
       if (!(error instanceof Halt)) throw error;
       return {

@@ -1,5 +1,6 @@
 import type { EventData, RunEvent } from '#shared/events';
 import { headAndTail } from '#shared/text';
+import { effectOf } from '#shared/tools';
 
 export const OUTPUT_CHARS = 6000;
 const SUBJECT_CHARS = 2000;
@@ -10,19 +11,12 @@ const MESSAGES_KEPT = 20;
 /** A file's ctime comes from the kernel's coarse clock, which is behind the true time by up to this much. */
 const CTIME_LAG_MS = 10;
 
-/** Every other tool answers with an agent's words or with the goal. A new tool is no evidence until it is named here. */
-const OBSERVES = /^(?:bash|job|read|write|edit|grep|glob|web_fetch|browser|computer|mcp__.+)$/;
-const WRITES = new Set(['bash', 'job', 'write', 'edit']);
-
 export type Call = Pick<
   EventData<'tool/result'>,
   'tool' | 'subject' | 'status' | 'exitCode' | 'timedOut' | 'subagent'
 > & { seq: number; output: string; canWrite: boolean; startedAt: number; endedAt: number };
 
-export type Check = Pick<EventData<'check/result'>, 'kind' | 'command' | 'exitCode' | 'timedOut' | 'output'> & {
-  seq: number;
-  stale: boolean;
-};
+type Check = Pick<EventData<'check/result'>, 'kind' | 'command' | 'exitCode' | 'timedOut' | 'output'> & { seq: number };
 
 const nothing = () => ({
   /** The latest calls, oldest first. Those before `staleBefore` are stale. */
@@ -31,7 +25,7 @@ const nothing = () => ({
   staleBefore: 0,
   /** One line for each distinct call that could write, from the goal's start, with the `seq` of its latest run. */
   actions: new Map<string, number>(),
-  /** The latest result of each kind for each check. */
+  /** The latest result of each kind for each check. The run's state says which are stale. */
   checks: [] as Check[],
   /** The `seq` by which the flags are cited. */
   flagsSeq: undefined as number | undefined,
@@ -78,11 +72,11 @@ export class Evidence {
   }
 
   #addCall({ seq, time, data }: RunEvent<'tool/result'>): void {
-    if (data.status === 'not-run' || !OBSERVES.test(data.tool)) return;
+    if (data.status === 'not-run' || effectOf(data.tool) === 'bookkeeping') return;
     const { held } = this;
     const { tool, status, exitCode, timedOut, subagent } = data;
     const endedAt = Date.parse(time);
-    const canWrite = WRITES.has(tool) || data.request !== undefined;
+    const canWrite = effectOf(tool) === 'writes' || data.request !== undefined;
     held.calls.push({
       seq,
       tool,
@@ -102,21 +96,11 @@ export class Evidence {
     if (held.actions.size < ACTIONS_KEPT || held.actions.has(action)) held.actions.set(action, seq);
   }
 
-  #addCheck({ seq, data: { kind, command, exitCode, timedOut, output, delivery } }: RunEvent<'check/result'>): void {
+  #addCheck({ seq, data: { kind, command, exitCode, timedOut, output } }: RunEvent<'check/result'>): void {
     if (kind === 'setup') return;
     const { held } = this;
     held.checks = held.checks.filter((check) => check.command !== command || check.kind !== kind);
-    // Once a check has run again, its baseline only shows how things were.
-    for (const check of held.checks) if (check.command === command && check.kind === 'baseline') check.stale = true;
-    held.checks.push({
-      seq,
-      kind,
-      command,
-      exitCode,
-      timedOut,
-      output: headAndTail(output, OUTPUT_CHARS),
-      stale: kind === 'baseline' && delivery === true,
-    });
+    held.checks.push({ seq, kind, command, exitCode, timedOut, output: headAndTail(output, OUTPUT_CHARS) });
   }
 
   /** The call that made the change stays fresh: it ended with the files as they are. */
@@ -132,8 +116,6 @@ export class Evidence {
   }
 
   #makeStale(before: number): void {
-    const { held } = this;
-    held.staleBefore = Math.max(held.staleBefore, before);
-    for (const check of held.checks) check.stale = true;
+    this.held.staleBefore = Math.max(this.held.staleBefore, before);
   }
 }

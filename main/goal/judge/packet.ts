@@ -27,7 +27,9 @@ function countsOf<E>(entries: E[], keyOf: (entry: E) => string): [string, number
   return [...counts];
 }
 
-function partsOf({ held }: Evidence, { changes, patches, atStart }: Files, allFlags: Flag[]) {
+function partsOf(state: RunState, { held }: Evidence, { changes, patches, atStart }: Files, allFlags: Flag[]) {
+  const fresh = [...state.checks, ...state.originals].filter(({ stale }) => !stale).map(({ seq }) => seq);
+  const checks = held.checks.map((check) => ({ ...check, stale: !fresh.includes(check.seq) }));
   const isStale = (call: Call) => call.seq < held.staleBefore;
   return {
     flags: listing<Flag, Flag>(
@@ -41,7 +43,7 @@ function partsOf({ held }: Evidence, { changes, patches, atStart }: Files, allFl
     checks: {
       full: OUTPUT_CHARS,
       at: (chars: number) =>
-        held.checks.map(({ seq, kind, stale, command, exitCode, timedOut, output }) => ({
+        checks.map(({ seq, kind, stale, command, exitCode, timedOut, output }) => ({
           seq,
           kind: 'check',
           stale,
@@ -80,7 +82,7 @@ export function packetOf(state: RunState & { goal: Goal }, evidence: Evidence, s
   const { objective, personsWording, checks: commands } = goal;
   const asked = { objective, personsWording, checks: commands };
   const { held } = evidence;
-  const parts = partsOf(evidence, source, allFlags);
+  const parts = partsOf(state, evidence, source, allFlags);
   let left = tokens - tokensOf([asked, afterAccept]) - FRAME_TOKENS - tokensOf(parts.checks.at(0));
   const take = <T>(part: Part<T>, most: number): T => {
     const value = fitted(part, Math.min(most, left));

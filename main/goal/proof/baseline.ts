@@ -3,7 +3,7 @@ import type { Goal } from '#shared/goal';
 import { Halt } from '#shared/halt';
 import { HOST } from '#shared/source';
 import { passed, type RunState } from '#shared/state';
-import type { Bench } from '../types.ts';
+import type { CheckContext } from '../types.ts';
 import { type CheckResult, describeFailure, NoDelivery, runAll } from './checks.ts';
 import { withDelivery } from './delivery.ts';
 
@@ -30,31 +30,31 @@ export const needsBaseline = ({ baselineAt, unmeasured }: RunState): boolean =>
   baselineAt === undefined || unmeasured.length > 0;
 
 /** A check that comes once the work has begun still gets its baseline from the files of the goal's start. */
-async function measure(bench: Bench, { setup }: Goal, checks: string[]): Promise<CheckResult[]> {
-  const { rounds, goalStart, head } = bench.journal.state;
-  const asTheyAre = () => runAll(bench, { kind: 'baseline' }, checks);
+async function measure(context: CheckContext, { setup }: Goal, checks: string[]): Promise<CheckResult[]> {
+  const { rounds, goalStart, head } = context.journal.state;
+  const asTheyAre = () => runAll(context, { kind: 'baseline' }, checks);
   if (checks.length === 0 || rounds === 0 || !goalStart || !head || goalStart === head) return asTheyAre();
-  const changed = (await bench.workspace.changes(goalStart, head)).flatMap(({ path, oldPath = path }) => [
+  const changed = (await context.workspace.changes(goalStart, head)).flatMap(({ path, oldPath = path }) => [
     path,
     oldPath,
   ]);
-  return withDelivery(bench, async (delivery, place) => {
+  return withDelivery(context, async (delivery, place) => {
     await delivery.overwrite(goalStart, [...new Set(changed)]);
-    await runAll(bench, { kind: 'setup', place }, setup ? [setup] : []);
-    return runAll(bench, { kind: 'baseline', delivery: true, place }, checks);
+    await runAll(context, { kind: 'setup', place }, setup ? [setup] : []);
+    return runAll(context, { kind: 'baseline', delivery: true, place }, checks);
   }).catch((error) => (error instanceof NoDelivery ? asTheyAre() : Promise.reject(error)));
 }
 
 /** Setup if it is due, and then the checks that have no baseline, unless it failed. */
-export async function runBaseline(bench: Bench, goal: Goal): Promise<CheckResult[]> {
-  const { baselineAt, unmeasured } = bench.journal.state;
-  const setup = await runAll(bench, { kind: 'setup' }, goal.setup && baselineAt === undefined ? [goal.setup] : []);
-  return setup.every(passed) ? [...setup, ...(await measure(bench, goal, unmeasured))] : setup;
+export async function runBaseline(context: CheckContext, goal: Goal): Promise<CheckResult[]> {
+  const { baselineAt, unmeasured } = context.journal.state;
+  const setup = await runAll(context, { kind: 'setup' }, goal.setup && baselineAt === undefined ? [goal.setup] : []);
+  return setup.every(passed) ? [...setup, ...(await measure(context, goal, unmeasured))] : setup;
 }
 
-export async function baseline(bench: Bench, goal: Goal): Promise<void> {
-  const { journal } = bench;
-  for (const result of await runBaseline(bench, goal)) {
+export async function baseline(context: CheckContext, goal: Goal): Promise<void> {
+  const { journal } = context;
+  for (const result of await runBaseline(context, goal)) {
     if (result.kind === 'setup' && !passed(result)) throw new Halt('setup-error', describeFailure(result));
     const missing = missingProgram(result, journal.state.boundary?.workdir ?? '');
     if (missing)

@@ -5,7 +5,7 @@ import { listed } from '#shared/text';
 import type { Place } from '../../sandbox/run-boundaries.ts';
 import type { Boundary } from '../../sandbox/types.ts';
 import { checkpoint } from '../checkpoint.ts';
-import type { Bench } from '../types.ts';
+import type { CheckContext } from '../types.ts';
 import { failureExcerpt } from './excerpt.ts';
 
 export type CheckResult = EventData<'check/result'>;
@@ -17,7 +17,12 @@ export type Occasion = Pick<CheckResult, 'kind' | 'delivery' | 'afterAccept'> & 
 export class NoDelivery extends Error {}
 
 /** A check may send the shell's "command not found" elsewhere, so its first word is looked up by itself. */
-async function hiddenComplaint({ signal }: Bench, boundary: Boundary, check: string, output: string): Promise<string> {
+async function hiddenComplaint(
+  { signal }: CheckContext,
+  boundary: Boundary,
+  check: string,
+  output: string,
+): Promise<string> {
   const program = /^\w[\w.+-]*(?=[\s<>|&;])/.exec(check)?.[0];
   if (!program || output.includes('not found')) return '';
   const { text, exitCode } = await boundary.call(
@@ -28,15 +33,15 @@ async function hiddenComplaint({ signal }: Bench, boundary: Boundary, check: str
 }
 
 /** It does not log the result. */
-export async function runCommand(bench: Bench, boundary: Boundary, occasion: Occasion, command: string) {
-  const { journal, signal, onOutput } = bench;
+export async function runCommand(context: CheckContext, boundary: Boundary, occasion: Occasion, command: string) {
+  const { journal, signal, onOutput } = context;
   const { place, ...about } = occasion;
-  bench.onDoing(`${about.kind === 'setup' ? 'Setting up' : 'Checking'}${place ? ' the delivery' : ''}: ${command}`);
+  context.onDoing(`${about.kind === 'setup' ? 'Setting up' : 'Checking'}${place ? ' the delivery' : ''}: ${command}`);
   const call = { tool: 'bash', command, timeout_seconds: journal.state.config.budgets.checkSeconds } as const;
   const answer = await boundary.call(call, { signal, onOutput, persons: true });
   const { text, exitCode = -1, timedOut = false, refusals } = answer;
   const isMissing = about.kind === 'baseline' && exitCode === 127;
-  const output = (isMissing ? await hiddenComplaint(bench, boundary, command, text) : '') + text;
+  const output = (isMissing ? await hiddenComplaint(context, boundary, command, text) : '') + text;
   // A command that was interrupted has no result.
   signal.throwIfAborted();
   if (answer.interrupted && place) throw new NoDelivery('The disk filled up.');
@@ -52,16 +57,16 @@ export async function runCommand(bench: Bench, boundary: Boundary, occasion: Occ
   return result;
 }
 
-export async function runAll(bench: Bench, occasion: Occasion, commands: string[]): Promise<CheckResult[]> {
+export async function runAll(context: CheckContext, occasion: Occasion, commands: string[]): Promise<CheckResult[]> {
   if (commands.length === 0) return [];
   const results: CheckResult[] = [];
-  await bench.boundaries.withClean(async (boundary) => {
+  await context.boundaries.withClean(async (boundary) => {
     for (const command of commands) {
-      const result = await runCommand(bench, boundary, occasion, command);
-      results.push(bench.journal.append('check/result', HOST, result).data);
+      const result = await runCommand(context, boundary, occasion, command);
+      results.push(context.journal.append('check/result', HOST, result).data);
     }
   }, occasion.place);
-  if (!occasion.place) await checkpoint(bench, 'checks');
+  if (!occasion.place) await checkpoint(context, 'checks');
   return results;
 }
 

@@ -8,20 +8,20 @@ import type { Place } from '../../sandbox/run-boundaries.ts';
 import type { Boundary } from '../../sandbox/types.ts';
 import type { Delivery } from '../../workspace/delivery.ts';
 import { removeTree } from '../../workspace/files.ts';
-import type { Bench } from '../types.ts';
+import type { CheckContext } from '../types.ts';
 import { type CheckResult, NoDelivery, runAll, runCommand } from './checks.ts';
 
 const MOST_NAMED = 50;
 
 /** Lends a new delivery, and removes it afterwards. It rejects with `NoDelivery` if none can be made. */
 export async function withDelivery<T>(
-  bench: Bench,
+  context: CheckContext,
   use: (delivery: Delivery, place: Place) => Promise<T>,
-  keepCaches = bench.journal.state.afterAccept?.granted ?? false,
+  keepCaches = context.journal.state.afterAccept?.granted ?? false,
 ): Promise<T> {
-  const { journal, workspace, boundaries, scratch, signal } = bench;
+  const { journal, workspace, boundaries, scratch, signal } = context;
   await boundaries.stopWorker();
-  bench.onDoing('Making the delivery');
+  context.onDoing('Making the delivery');
   try {
     const delivery = await workspace.deliver(scratch, journal.state.start ?? '', signal).catch((error) => {
       signal.throwIfAborted();
@@ -36,48 +36,53 @@ export async function withDelivery<T>(
 
 /** What the command downloads under the grant stays in the delivery's package caches, for the proofs that follow. */
 export function withGrantOnDelivery<T>(
-  bench: Bench,
+  context: CheckContext,
   grant: Needs,
   use: (boundary: Boundary) => Promise<T>,
 ): Promise<T> {
-  return withDelivery(bench, (_, place) => bench.boundaries.withGrant(grant, use, place), false).catch((error) => {
+  return withDelivery(context, (_, place) => context.boundaries.withGrant(grant, use, place), false).catch((error) => {
     throw error instanceof NoDelivery ? new NightjarError('sandbox-error', error.message) : error;
   });
 }
 
 /** A command that changed delivered files would get them past the diff, the flags and the review. */
-async function runAfterAccept(bench: Bench, delivery: Delivery, place: Place, command: string): Promise<CheckResult> {
+async function runAfterAccept(
+  context: CheckContext,
+  delivery: Delivery,
+  place: Place,
+  command: string,
+): Promise<CheckResult> {
   const occasion = { kind: 'setup', delivery: true, afterAccept: true, place } as const;
   const { result, rewritten } = await delivery.watch(() =>
-    bench.boundaries.withClean((boundary) => runCommand(bench, boundary, occasion, command), place),
+    context.boundaries.withClean((boundary) => runCommand(context, boundary, occasion, command), place),
   );
   const rewrote = rewritten.length > 0 && passed(result) ? rewritten.slice(0, MOST_NAMED) : undefined;
-  return bench.journal.append('check/result', HOST, { ...result, rewrote }).data;
+  return context.journal.append('check/result', HOST, { ...result, rewrote }).data;
 }
 
 /** Setup, the worker's command and then the checks, for as long as they pass. */
 export async function checkDelivery(
-  bench: Bench,
+  context: CheckContext,
   goal: Goal,
   delivery: Delivery,
   place: Place,
 ): Promise<CheckResult[]> {
-  const command = bench.journal.state.afterAccept?.command;
-  const prepared = await runAll(bench, { kind: 'setup', delivery: true, place }, goal.setup ? [goal.setup] : []);
+  const command = context.journal.state.afterAccept?.command;
+  const prepared = await runAll(context, { kind: 'setup', delivery: true, place }, goal.setup ? [goal.setup] : []);
   if (command && command !== goal.setup && prepared.every(passed))
-    prepared.push(await runAfterAccept(bench, delivery, place, command));
-  return prepared.every(passed) ? runAll(bench, { kind: 'round', delivery: true, place }, goal.checks) : prepared;
+    prepared.push(await runAfterAccept(context, delivery, place, command));
+  return prepared.every(passed) ? runAll(context, { kind: 'round', delivery: true, place }, goal.checks) : prepared;
 }
 
 /** The checks on the final code, with the tests and their settings as they were at the run's start. */
-export function checkOriginals(bench: Bench, goal: Goal, runsOwn: string[]): Promise<unknown> {
-  const { start = '', head = '', originalPaths, inPlace, afterAccept } = bench.journal.state;
-  return withDelivery(bench, async (delivery, place) => {
+export function checkOriginals(context: CheckContext, goal: Goal, runsOwn: string[]): Promise<unknown> {
+  const { start = '', head = '', originalPaths, inPlace, afterAccept } = context.journal.state;
+  return withDelivery(context, async (delivery, place) => {
     await delivery.overwrite(head, runsOwn);
     await delivery.overwrite(start, originalPaths);
     // If one of these fails with the original settings, the checks show what follows from that.
     for (const command of inPlace ? [] : new Set([goal.setup, afterAccept?.command]))
-      await runAll(bench, { kind: 'setup', place }, command ? [command] : []);
-    return runAll(bench, { kind: 'originals', place }, goal.checks);
+      await runAll(context, { kind: 'setup', place }, command ? [command] : []);
+    return runAll(context, { kind: 'originals', place }, goal.checks);
   });
 }

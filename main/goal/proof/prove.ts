@@ -4,10 +4,9 @@ import type { Goal } from '#shared/goal';
 import { checksPass } from '#shared/proof';
 import { type CheckRecord, passed } from '#shared/state';
 import { listed } from '#shared/text';
-import { cachesChangedSince } from '../../sandbox/plan/caches.ts';
 import type { Differences } from '../../workspace/compare.ts';
 import { addFlags, checkpoint, raiseFlags } from '../checkpoint.ts';
-import type { Bench } from '../types.ts';
+import type { CheckContext } from '../types.ts';
 import { type CheckResult, describeFailure, NoDelivery, runAll } from './checks.ts';
 import { checkDelivery, checkOriginals, withDelivery } from './delivery.ts';
 
@@ -30,7 +29,11 @@ const failuresIn = (results: CheckResult[]): Failure =>
 const latestTime = (records: CheckRecord[]) => Math.max(0, ...records.map(({ time }) => time));
 
 /** Flags each result that disagrees with an earlier one on the same files. */
-function flagFlaky(bench: Bench, results: CheckResult[], earlier: Omit<CheckResult, 'output' | 'refusals'>[]): void {
+function flagFlaky(
+  context: CheckContext,
+  results: CheckResult[],
+  earlier: Omit<CheckResult, 'output' | 'refusals'>[],
+): void {
   const disagrees = (result: CheckResult) =>
     earlier.some(
       (other) =>
@@ -39,43 +42,43 @@ function flagFlaky(bench: Bench, results: CheckResult[], earlier: Omit<CheckResu
   const lasting = results
     .filter((result) => result.kind === 'round' && disagrees(result))
     .map(({ command }) => runFlag('flaky-check', `It both passed and failed on the same files: ${command}`));
-  if (lasting.length > 0) addFlags(bench, { lasting });
+  if (lasting.length > 0) addFlags(context, { lasting });
 }
 
 /** Whether every check has passed on the files as they are. Ignored files count. A failure is never taken as read. */
-async function passesStand({ journal: { state }, workspace }: Bench, goal: Goal): Promise<boolean> {
+async function passesStand({ journal: { state }, workspace }: CheckContext, goal: Goal): Promise<boolean> {
   const covers = goal.checks.every((command) =>
     state.checks.some((check) => check.command === command && !check.stale),
   );
   return covers && checksPass(state) && (await workspace.touchedSince(latestTime(state.checks))).length === 0;
 }
 
-async function checkWorkersFiles(bench: Bench, { checks }: Goal): Promise<CheckResult[]> {
-  const { journal, workspace, boundaries } = bench;
+async function checkWorkersFiles(context: CheckContext, { checks }: Goal): Promise<CheckResult[]> {
+  const { journal, workspace, boundaries } = context;
   const { head: before = '', checks: latest, earlierChecks } = journal.state;
   const earlier = earlierChecks.filter(({ delivery, checkpoint }) => !delivery && checkpoint === before);
-  const isComparable = earlier.length > 0 && !(await cachesChangedSince(boundaries.spec.stateDir, latestTime(latest)));
+  const isComparable = earlier.length > 0 && !(await boundaries.cachesChangedSince(latestTime(latest)));
   const touched = isComparable ? await workspace.touchedSince(latestTime(latest)) : [];
   const began = Date.now();
-  const results = await runAll(bench, { kind: 'round' }, checks);
+  const results = await runAll(context, { kind: 'round' }, checks);
   if (isComparable) {
     // A worker that only ran the checks itself has touched just what they write, such as a coverage report.
     const written = new Set(touched.length > 0 ? await workspace.touchedSince(began) : []);
-    if (touched.every((path) => written.has(path))) flagFlaky(bench, results, earlier);
+    if (touched.every((path) => written.has(path))) flagFlaky(context, results, earlier);
   }
 
   // A formatter or a generator among them may have rewritten what an earlier check passed on.
   const { head: after = '' } = journal.state;
   if (results.length === 1 || !results.every(passed) || after === before) return results;
   const rewritten = (await workspace.changes(before, after)).some(({ status }) => status !== 'added');
-  return rewritten ? runAll(bench, { kind: 'round' }, checks) : results;
+  return rewritten ? runAll(context, { kind: 'round' }, checks) : results;
 }
 
 /** In place the run's files are the delivery. They also stand in for one that cannot be made. */
-async function checkAgain(bench: Bench, goal: Goal, flags: Flag[]): Promise<Failure | Passed> {
-  const earlier = bench.journal.state.earlierChecks.filter(({ delivery }) => !delivery);
-  const results = await runAll(bench, { kind: 'round', delivery: true }, goal.checks);
-  flagFlaky(bench, results, earlier);
+async function checkAgain(context: CheckContext, goal: Goal, flags: Flag[]): Promise<Failure | Passed> {
+  const earlier = context.journal.state.earlierChecks.filter(({ delivery }) => !delivery);
+  const results = await runAll(context, { kind: 'round', delivery: true }, goal.checks);
+  flagFlaky(context, results, earlier);
   const failures = failuresIn(results);
   return failures
     ? `The checks passed, and then failed when they ran a second time.\n\n${failures}`
@@ -101,22 +104,22 @@ function explain({ missing, different, extra }: Differences, failures: Failure):
   ].join('\n\n');
 }
 
-async function checkPlainDelivery(bench: Bench, goal: Goal) {
-  const { journal, boundaries } = bench;
+async function checkPlainDelivery(context: CheckContext, goal: Goal) {
+  const { journal, boundaries } = context;
   const { earlierChecks, baselineAt = 0 } = journal.state;
-  return withDelivery(bench, async (delivery, place) => {
-    const results = await checkDelivery(bench, goal, delivery, place);
+  return withDelivery(context, async (delivery, place) => {
+    const results = await checkDelivery(context, goal, delivery, place);
     const { heldBack, personsEdits, conflicts, folderChangedAt } = delivery;
     const isAsRun = heldBack.length + personsEdits.length === 0;
     const onSameFolder = earlierChecks.filter((record) => record.delivery && record.time > folderChangedAt);
-    if (isAsRun) flagFlaky(bench, results, onSameFolder);
+    if (isAsRun) flagFlaky(context, results, onSameFolder);
     if (results.every(passed)) return { heldBack, personsEdits, conflicts };
 
     const differences = await delivery.differences();
     const isSame = Object.values(differences).flat().length === 0;
-    if (isSame && !(await cachesChangedSince(boundaries.spec.stateDir, baselineAt)))
+    if (isSame && !(await boundaries.cachesChangedSince(baselineAt)))
       flagFlaky(
-        bench,
+        context,
         results,
         earlierChecks.filter((record) => !record.delivery),
       );
@@ -125,8 +128,8 @@ async function checkPlainDelivery(bench: Bench, goal: Goal) {
 }
 
 /** What accept holds back, and what the person has changed, are not the worker's to mend. The review names them. */
-async function checkPrivateCopy(bench: Bench, goal: Goal): Promise<Failure | Passed> {
-  const { heldBack, personsEdits, conflicts, failure } = await checkPlainDelivery(bench, goal);
+async function checkPrivateCopy(context: CheckContext, goal: Goal): Promise<Failure | Passed> {
+  const { heldBack, personsEdits, conflicts, failure } = await checkPlainDelivery(context, goal);
   const flag = (kind: 'needs-held-back' | 'folder-changed', paths: string[], detail: string) =>
     paths.length > 0 ? [runFlag(kind, `${detail}: ${listed(paths, MOST_NAMED)}`)] : [];
   const conflicting = flag(
@@ -138,9 +141,9 @@ async function checkPrivateCopy(bench: Bench, goal: Goal): Promise<Failure | Pas
   const runsOwn = [...heldBack, ...personsEdits];
   if (runsOwn.length === 0) return failure;
 
-  return withDelivery(bench, async (delivery, place) => {
-    await delivery.overwrite(bench.journal.state.head ?? '', runsOwn);
-    const failures = failuresIn(await checkDelivery(bench, goal, delivery, place));
+  return withDelivery(context, async (delivery, place) => {
+    await delivery.overwrite(context.journal.state.head ?? '', runsOwn);
+    const failures = failuresIn(await checkDelivery(context, goal, delivery, place));
     if (failures) return explain(await delivery.differences(), failures);
     const flags = [
       ...flag('needs-held-back', heldBack, 'They fail after a plain accept, and pass if you also choose'),
@@ -161,30 +164,30 @@ function notProven(what: string, error: unknown): Flag[] {
 }
 
 /** Runs whatever the proof of the checks still lacks, or all of it if `afresh`. Gives the reason if they do not pass. */
-export async function prove(bench: Bench, goal: Goal, { afresh = false } = {}): Promise<Failure | undefined> {
-  const { journal } = bench;
+export async function prove(context: CheckContext, goal: Goal, { afresh = false } = {}): Promise<Failure | undefined> {
+  const { journal } = context;
   if (goal.checks.length === 0) return undefined;
   const { checks, proofFlags, inPlace } = journal.state;
   // Which files count as a check's own depends on the checks.
-  if (!goal.checks.every((command) => checks.some((check) => check.command === command))) await raiseFlags(bench);
-  const stands = !afresh && (await passesStand(bench, goal));
+  if (!goal.checks.every((command) => checks.some((check) => check.command === command))) await raiseFlags(context);
+  const stands = !afresh && (await passesStand(context, goal));
   if (stands && proofFlags) return undefined;
-  const failures = stands ? '' : failuresIn(await checkWorkersFiles(bench, goal));
+  const failures = stands ? '' : failuresIn(await checkWorkersFiles(context, goal));
   if (failures) return failures;
 
   const unchecked =
     'The checks passed twice on the run’s copy, and were not run on your folder as accept would leave it.';
   const outcome = await (inPlace
-    ? checkAgain(bench, goal, [])
-    : checkPrivateCopy(bench, goal).catch((error) => checkAgain(bench, goal, notProven(unchecked, error))));
+    ? checkAgain(context, goal, [])
+    : checkPrivateCopy(context, goal).catch((error) => checkAgain(context, goal, notProven(unchecked, error))));
   if (typeof outcome !== 'string' && journal.state.originalPaths.length > 0) {
-    await checkOriginals(bench, goal, outcome.runsOwn).catch((error) =>
+    await checkOriginals(context, goal, outcome.runsOwn).catch((error) =>
       outcome.flags.push(...notProven('The checks were not run with the original tests.', error)),
     );
   }
   // Sharing its files with a delivery may have moved their ctimes, which is no change of the worker's.
-  if (!inPlace) await checkpoint(bench, 'checks');
+  if (!inPlace) await checkpoint(context, 'checks');
   if (typeof outcome === 'string') return outcome;
-  addFlags(bench, { proof: outcome.flags });
+  addFlags(context, { proof: outcome.flags });
   return undefined;
 }

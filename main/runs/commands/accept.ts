@@ -13,8 +13,8 @@ import type { OpenRun } from '../open-run.ts';
 import type { Registry } from '../registry.ts';
 import { workspaceOf } from '../workspace-of.ts';
 import { discard, settledFiles } from './files.ts';
-import { atRevision } from './steps.ts';
-import type { Handlers } from './types.ts';
+import { atRevision } from './guards.ts';
+import type { SomeCommands } from './types.ts';
 
 /** Git's tools show about 72 characters of the first line. */
 function commitMessage(objective: string): string {
@@ -63,15 +63,15 @@ async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice)
   const { isFinishing, ...accepting } = choice;
   const { checkpoint, paths, branch, into, anyway } = accepting;
   const { start = checkpoint, origin, acceptedInto = origin, lastGoal, discarded } = journal.state;
-  const workspace = workspaceOf(runs.host.dataDir, run.paths.workspace, { ...journal.state, origin: into });
+  const workspace = workspaceOf(run.paths, journal.state, { origin: into });
 
-  const written = await oneAcceptAtATime(runs.host, async () => {
+  const written = await oneAcceptAtATime(runs.app, async () => {
     const change = await workspace.folderChange(start, checkpoint);
     if (change?.missing) throw new NightjarError('folder-missing', change.detail);
     // A branch begins at the commit that the run started from, whatever is checked out.
     if (branch === undefined) {
       if (change && !anyway) throw new NightjarError('folder-changed', `Nothing was written. ${change.detail}`);
-      expectNoRunInPlace(runs.host, into);
+      expectNoRunInPlace(runs.app, into);
     }
     return workspace.accept(start, checkpoint, {
       paths,
@@ -90,32 +90,33 @@ async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice)
   const unstored = state.fileFlags.some(({ kind }) => kind === NOT_STORED);
   const finished = lastGoal?.phase === 'complete' && proofHolds(state) && checkpoint === endOf(state);
   const isAllTaken = accepted.left.length === 0 && !accepted.ignored && !unstored;
-  if (!discarded && finished && isAllTaken) await discard(runs, run, human);
+  if (!discarded && finished && isAllTaken) await discard(run, human);
   return accepted;
 }
 
-export const acceptCommands = {
-  accept: (runs, human, { paths, branch, checkpoint, into, anyway, ...seen }) =>
-    atRevision(runs, seen, async (run) => {
-      const before = run.journal.state;
-      if (before.inPlace && !branch)
-        throw new NightjarError('illegal', 'The run worked in place, so its changes are in the folder already.');
-      const { workspace, head } = await settledFiles(runs, run);
-      await expectReviewed(run, human, workspace, checkpoint ?? run.journal.state.reviewed ?? head, head);
-      const target = targetOf(runs.host.dataDir, before, into);
-      return write(runs, run, human, { checkpoint: head, paths, branch, into: target, anyway });
-    }),
+export const acceptCommands = (runs: Registry) =>
+  ({
+    accept: ({ paths, branch, checkpoint, into, anyway, ...seen }, human) =>
+      atRevision(runs, seen, async (run) => {
+        const before = run.journal.state;
+        if (before.inPlace && !branch)
+          throw new NightjarError('illegal', 'The run worked in place, so its changes are in the folder already.');
+        const { workspace, head } = await settledFiles(run);
+        await expectReviewed(run, human, workspace, checkpoint ?? run.journal.state.reviewed ?? head, head);
+        const target = targetOf(runs.app.dataDir, before, into);
+        return write(runs, run, human, { checkpoint: head, paths, branch, into: target, anyway });
+      }),
 
-  finishAccept: (runs, human, { anyway, ...seen }) =>
-    atRevision(runs, seen, async (run) => {
-      const { accepting, origin } = run.journal.state;
-      if (!accepting) throw new NightjarError('illegal', 'No accept of this run was cut short.');
-      await settledFiles(runs, run);
-      return write(runs, run, human, {
-        into: origin,
-        ...accepting,
-        anyway: anyway ?? accepting.anyway,
-        isFinishing: true,
-      });
-    }),
-} satisfies Partial<Handlers>;
+    finishAccept: ({ anyway, ...seen }, human) =>
+      atRevision(runs, seen, async (run) => {
+        const { accepting, origin } = run.journal.state;
+        if (!accepting) throw new NightjarError('illegal', 'No accept of this run was cut short.');
+        await settledFiles(run);
+        return write(runs, run, human, {
+          into: origin,
+          ...accepting,
+          anyway: anyway ?? accepting.anyway,
+          isFinishing: true,
+        });
+      }),
+  }) satisfies SomeCommands;

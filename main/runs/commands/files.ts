@@ -14,31 +14,25 @@ import { rangeOf } from '../range.ts';
 import { expectRun } from '../read-run.ts';
 import type { Registry } from '../registry.ts';
 import { workspaceOf } from '../workspace-of.ts';
-import { atRevision, expectStopped } from './steps.ts';
-import type { Handlers } from './types.ts';
-
-const filesOf = (runs: Registry, run: OpenRun) =>
-  workspaceOf(runs.host.dataDir, run.paths.workspace, run.journal.state);
+import { atRevision, expectStopped } from './guards.ts';
+import type { SomeCommands } from './types.ts';
 
 /** The files of a stopped run, with a checkpoint of whatever a crash or the person left in them. `head` is where its diff ends. */
-export async function settledFiles(
-  runs: Registry,
-  run: OpenRun,
-): Promise<{ workspace: Workspace; start: string; head: string }> {
+export async function settledFiles(run: OpenRun): Promise<{ workspace: Workspace; start: string; head: string }> {
   const { journal } = run;
   expectStopped(run);
-  const workspace = filesOf(runs, run);
+  const workspace = workspaceOf(run.paths, journal.state);
   const { start, discarded } = journal.state;
   if (!start) throw new NightjarError('illegal', 'The run stopped before it had any files.');
   if (!discarded) await checkpoint({ journal, workspace }, 'outside');
   return { workspace, start, head: rangeOf(journal.state)?.[1] ?? start };
 }
 
-export async function discard(runs: Registry, run: OpenRun, human: Human): Promise<undefined> {
+export async function discard(run: OpenRun, human: Human): Promise<undefined> {
   const parked = run.journal.state.stopped?.stop === 'parked';
   run.journal.append('workspace/discarded', human, {});
   if (parked) run.journal.append('run/stopped', HOST, { stop: 'paused', detail: 'You discarded the run.' });
-  await filesOf(runs, run).discard();
+  await workspaceOf(run.paths, run.journal.state).discard();
   await Promise.all([run.paths.sandbox, run.paths.external, run.paths.scratch].map(removeTree));
 }
 
@@ -54,44 +48,44 @@ function leftBy({ accepted, acceptedInto }: RunState): string[] {
   return accepted?.left.map(({ path }) => path) ?? (acceptedInto ? ['the rest of its work'] : []);
 }
 
-export const fileCommands = {
-  discard: (runs, human, { force, ...seen }) =>
-    atRevision(runs, seen, async (run) => {
-      expectStopped(run);
-      const { state } = run.journal;
-      // The diff keeps what a crash or the person left in the copy. A copy that cannot be read can still be freed.
-      const files = await settledFiles(runs, run).catch(() => undefined);
-      const inCopy = (!force && state.accepted && (await files?.workspace.onlyInCopy())) || [];
-      if (!force)
-        expectNoLoss(
-          state,
-          leftBy(state).filter((path) => inCopy.includes(path)),
-        );
-      return discard(runs, run, human);
-    }),
+export const fileCommands = (runs: Registry) =>
+  ({
+    discard: ({ force, ...seen }, human) =>
+      atRevision(runs, seen, async (run) => {
+        expectStopped(run);
+        const { state } = run.journal;
+        // The diff keeps what a crash or the person left in the copy. A copy that cannot be read can still be freed.
+        const files = await settledFiles(run).catch(() => undefined);
+        const inCopy = (!force && state.accepted && (await files?.workspace.onlyInCopy())) || [];
+        if (!force)
+          expectNoLoss(
+            state,
+            leftBy(state).filter((path) => inCopy.includes(path)),
+          );
+        return discard(run, human);
+      }),
 
-  // It does not open the run, so that one with a damaged log can be removed too.
-  remove: async (runs, _, { runId, force }) => {
-    const paths = runs.paths(runId);
-    expectRun(paths);
-    if (runs.driver(runId)) throw new NightjarError('illegal', 'The run is going. Pause it first.');
-    makeRoomForCommand(paths.dataDir);
-    const state = await runs.read(runId).then(
-      ({ view }) => view.state,
-      () => undefined,
-    );
-    if (!force && state && !state.discarded && !state.inPlace) expectNoLoss(state, leftBy(state));
-    const release = takeLock(paths.dir);
-    try {
-      // The log goes last, so that a run whose removal was cut short is still listed.
-      for (const folder of [paths.workspace, paths.sandbox, paths.external, paths.scratch, paths.dir])
-        await removeTree(folder);
-    } finally {
-      release();
-    }
-    await removeDeadRehearsals(paths.dataDir);
-    if (state?.config.models.worker.baseUrl === DEMO_URL) await removeDemoProject(runs, state.origin);
-    runs.host.emit({ runId, kind: 'changed' });
-    return undefined;
-  },
-} satisfies Partial<Handlers>;
+    // It does not open the run, so that one with a damaged log can be removed too.
+    remove: async ({ runId, force }) => {
+      const paths = runs.paths(runId);
+      expectRun(paths);
+      if (runs.driver(runId)) throw new NightjarError('illegal', 'The run is going. Pause it first.');
+      makeRoomForCommand(paths.dataDir);
+      const state = await runs.read(runId).then(
+        ({ view }) => view.state,
+        () => undefined,
+      );
+      if (!force && state && !state.discarded && !state.inPlace) expectNoLoss(state, leftBy(state));
+      const release = takeLock(paths.dir);
+      try {
+        // The log goes last, so that a run whose removal was cut short is still listed.
+        for (const folder of [paths.workspace, paths.sandbox, paths.external, paths.scratch, paths.dir])
+          await removeTree(folder);
+      } finally {
+        release();
+      }
+      await removeDeadRehearsals(paths.dataDir);
+      if (state?.config.models.worker.baseUrl === DEMO_URL) await removeDemoProject(runs, state.origin);
+      runs.app.emit({ runId, kind: 'changed' });
+    },
+  }) satisfies SomeCommands;

@@ -6,39 +6,42 @@ import { lastStopOf } from '#shared/state';
 import { Journal } from '../../log/journal.ts';
 import { removeTree } from '../../workspace/files.ts';
 import { newRunId } from '../create.ts';
+import type { Registry } from '../registry.ts';
 import { personsEdits } from '../workspace-of.ts';
 import { settledFiles } from './files.ts';
-import { atRevision, expectFiles, expectStopped } from './steps.ts';
-import type { Handler } from './types.ts';
+import { atRevision, expectFiles, expectStopped } from './guards.ts';
+import type { CommandHandlers } from './types.ts';
 
-export const fork: Handler<'fork'> = (runs, human, seen) =>
-  atRevision(runs, seen, async (run) => {
-    expectStopped(run);
-    expectFiles(run);
-    const files = run.journal.state.start === undefined ? undefined : await settledFiles(runs, run);
-    const fork = runs.paths(newRunId(runs.host.clock.now()));
-    // The log gets its name last: until then the folder is not a run.
-    const draft = `${fork.log}.draft`;
-    await mkdir(fork.dir, { mode: 0o700 });
-    try {
-      await files?.workspace.applyProfile(lastStopOf(run.journal.state));
-      const edits = files && (await personsEdits(files.workspace, run.journal.state));
-      await files?.workspace.fork(fork.workspace, edits?.carried[files.start]?.checkpoint ?? files.start);
-      const blobs = join(run.paths.dir, 'blobs');
-      if (existsSync(blobs)) await cp(blobs, join(fork.dir, 'blobs'), { recursive: true });
-      await copyFile(run.paths.log, draft);
-      const journal = new Journal(draft, run.journal.position, runs.host.clock);
-      const voided = journal.state.requests.length > 0;
-      if (edits) journal.append('workspace/checkpoint', HOST, edits);
-      journal.append('run/forked', human, { runId: fork.runId, from: seen.runId });
-      if (voided)
-        journal.append('message', HOST, { text: 'This run is a fork. Your open requests are void and did not run.' });
-      journal.close();
-      await rename(draft, fork.log);
-    } catch (error) {
-      await removeTree(fork.dir);
-      throw error;
-    }
-    runs.host.emit({ runId: fork.runId, kind: 'changed' });
-    return { runId: fork.runId };
-  });
+export const forkCommand =
+  (runs: Registry): CommandHandlers['fork'] =>
+  (seen, human) =>
+    atRevision(runs, seen, async (run) => {
+      expectStopped(run);
+      expectFiles(run);
+      const files = run.journal.state.start === undefined ? undefined : await settledFiles(run);
+      const fork = runs.paths(newRunId(runs.app.clock.now()));
+      // The log gets its name last: until then the folder is not a run.
+      const draft = `${fork.log}.draft`;
+      await mkdir(fork.dir, { mode: 0o700 });
+      try {
+        await files?.workspace.applyProfile(lastStopOf(run.journal.state));
+        const edits = files && (await personsEdits(files.workspace, run.journal.state));
+        await files?.workspace.fork(fork.workspace, edits?.carried[files.start]?.checkpoint ?? files.start);
+        const blobs = join(run.paths.dir, 'blobs');
+        if (existsSync(blobs)) await cp(blobs, join(fork.dir, 'blobs'), { recursive: true });
+        await copyFile(run.paths.log, draft);
+        const journal = new Journal(draft, run.journal.position, runs.app.clock);
+        const voided = journal.state.requests.length > 0;
+        if (edits) journal.append('workspace/checkpoint', HOST, edits);
+        journal.append('run/forked', human, { runId: fork.runId, from: seen.runId });
+        if (voided)
+          journal.append('message', HOST, { text: 'This run is a fork. Your open requests are void and did not run.' });
+        journal.close();
+        await rename(draft, fork.log);
+      } catch (error) {
+        await removeTree(fork.dir);
+        throw error;
+      }
+      runs.app.emit({ runId: fork.runId, kind: 'changed' });
+      return { runId: fork.runId };
+    });

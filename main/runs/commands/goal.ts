@@ -1,17 +1,16 @@
-import type { Command } from '#shared/commands';
+import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/errors';
 import type { GoalEdit } from '#shared/goal';
 import { parseGoalCommand } from '#shared/goal-command';
 import { Halt } from '#shared/halt';
 import { HOST, type Human } from '#shared/source';
 import { changeGoal, type GoalFields, given, newGoal } from '../../goal/change.ts';
-import { checkedModels, expectJudgeable, logCreation, makeRunFolder, newRunId, planRun } from '../create.ts';
-import { demoInput } from '../demo/project.ts';
-import { removeDeadRehearsals } from '../leftovers.ts';
+import { checkedModels, expectJudgeable } from '../create.ts';
 import type { OpenRun } from '../open-run.ts';
 import type { Registry } from '../registry.ts';
-import { atRevision, configure, expectFiles, expectStopped, go, resumeGoal } from './steps.ts';
-import type { Handler, Handlers } from './types.ts';
+import { atRevision, expectFiles, expectStopped } from './guards.ts';
+import { configure, resumeGoal, setGoing } from './set-going.ts';
+import type { SomeCommands } from './types.ts';
 
 /** Ends whatever is in flight. A run that is stopped already gets the new stop, since the old one no longer holds. */
 function halt(runs: Registry, { journal, paths }: OpenRun, why: Halt): undefined {
@@ -50,19 +49,7 @@ function edit({ journal }: OpenRun, human: Human, change: GoalEdit, config = jou
   journal.append('message', HOST, { text });
 }
 
-const start: Handler<'start'> = async (runs, human, input) => {
-  const plan = planRun(runs.host, input);
-  await removeDeadRehearsals(runs.host.dataDir);
-  const runId = newRunId(runs.host.clock.now());
-  makeRunFolder(runs.paths(runId));
-  await runs.with(runId, (run) => {
-    logCreation(run.journal, human, runId, plan);
-    go(runs, run, human, input.startAt);
-  });
-  return { runId };
-};
-
-function resume(runs: Registry, run: OpenRun, human: Human, input: Command<'resume'>): undefined {
+function resume(runs: Registry, run: OpenRun, human: Human, input: Parsed<'resume'>): undefined {
   const { journal } = run;
   const { config: before, goal } = journal.state;
   const { message, checks, setup, maxRounds, budgets = {}, profile = before.profile, models = before.models } = input;
@@ -100,39 +87,36 @@ function send(runs: Registry, run: OpenRun, human: Human, text: string): undefin
   if (action) return resumeGoal(runs, run, human);
   expectFiles(run);
   run.journal.append('message', human, { text });
-  return go(runs, run, human);
+  return setGoing(runs, run, human);
 }
 
-export const goalCommands = {
-  start,
-  demo: (runs, human) => start(runs, human, demoInput()),
-  resume: (runs, human, input) => atRevision(runs, input, (run) => resume(runs, run, human, input)),
-  send: (runs, human, input) => atRevision(runs, input, (run) => send(runs, run, human, input.text)),
-  pause: (runs, human, { runId }) => runs.with(runId, (run) => pause(runs, run, human)),
-  setGoal: (runs, human, { runId, revision, ...fields }) =>
-    atRevision(runs, { runId, revision }, (run) => {
-      create(run, human, fields);
-      return go(runs, run, human);
-    }),
-  editGoal: (runs, human, { runId, revision, ...change }) =>
-    atRevision(runs, { runId, revision }, (run) => edit(run, human, change)),
-  markDone: (runs, human, seen) =>
-    atRevision(runs, seen, (run) => {
-      changeGoal(run.journal, human, 'complete');
-      return halt(runs, run, new Halt('complete', 'You marked the goal done.'));
-    }),
-  clearGoal: (runs, human, seen) => atRevision(runs, seen, (run) => clear(runs, run, human)),
-  setProfile: (runs, human, { profile, ...seen }) =>
-    atRevision(runs, seen, (run) => {
-      expectStopped(run);
-      configure(run, human, { profile });
-      return undefined;
-    }),
-  stopJob: async (runs, _, { runId, job }) => {
-    const driver = runs.driver(runId);
-    if (!driver) throw new NightjarError('illegal', 'The run is not going here, so it has no jobs.');
-    driver.run.journal.append('message', HOST, { text: `The person stopped job ${job.slice(0, 20)}.` });
-    await driver.stopJob(job);
-    return undefined;
-  },
-} satisfies Partial<Handlers>;
+export const goalCommands = (runs: Registry) =>
+  ({
+    resume: (input, human) => atRevision(runs, input, (run) => resume(runs, run, human, input)),
+    send: (input, human) => atRevision(runs, input, (run) => send(runs, run, human, input.text)),
+    pause: ({ runId }, human) => runs.with(runId, (run) => pause(runs, run, human)),
+    setGoal: ({ runId, revision, ...fields }, human) =>
+      atRevision(runs, { runId, revision }, (run) => {
+        create(run, human, fields);
+        return setGoing(runs, run, human);
+      }),
+    editGoal: ({ runId, revision, ...change }, human) =>
+      atRevision(runs, { runId, revision }, (run) => edit(run, human, change)),
+    markDone: (seen, human) =>
+      atRevision(runs, seen, (run) => {
+        changeGoal(run.journal, human, 'complete');
+        return halt(runs, run, new Halt('complete', 'You marked the goal done.'));
+      }),
+    clearGoal: (seen, human) => atRevision(runs, seen, (run) => clear(runs, run, human)),
+    setProfile: ({ profile, ...seen }, human) =>
+      atRevision(runs, seen, (run) => {
+        expectStopped(run);
+        configure(run, human, { profile });
+      }),
+    stopJob: async ({ runId, job }) => {
+      const driver = runs.driver(runId);
+      if (!driver) throw new NightjarError('illegal', 'The run is not going here, so it has no jobs.');
+      driver.run.journal.append('message', HOST, { text: `The person stopped job ${job.slice(0, 20)}.` });
+      await driver.stopJob(job);
+    },
+  }) satisfies SomeCommands;

@@ -2,13 +2,14 @@ import type { Reverted } from '#shared/changes';
 import { NightjarError } from '#shared/errors';
 import { HOST } from '#shared/source';
 import { checkpoint } from '../../goal/checkpoint.ts';
-import { completion } from '../../goal/controller.ts';
+import { completion } from '../../goal/next-step.ts';
 import { isWithin } from '../../workspace/paths.ts';
 import type { OpenRun } from '../open-run.ts';
 import { rewindTarget } from '../range.ts';
+import type { Registry } from '../registry.ts';
 import { settledFiles } from './files.ts';
-import { atRevision, expectFiles } from './steps.ts';
-import type { Handler } from './types.ts';
+import { atRevision, expectFiles } from './guards.ts';
+import type { CommandHandlers } from './types.ts';
 
 function restateCompletion({ journal }: OpenRun): void {
   if (journal.state.goal?.phase !== 'complete') return;
@@ -27,30 +28,35 @@ function expectNoLoss({ written, removed, conflicts }: Reverted, entangled: stri
     );
 }
 
-export const rewind: Handler<'rewind'> = (runs, human, { round, ...seen }) =>
-  atRevision(runs, seen, async (run) => {
-    const { journal } = run;
-    expectFiles(run);
-    rewindTarget(journal.state, round);
-    const { workspace, head } = await settledFiles(runs, run);
-    const target = rewindTarget(journal.state, round);
-    const { inPlace, entangled, stopped } = journal.state;
-    // In the person's own folder, only the run's changes are taken back.
-    if (inPlace) expectNoLoss(await workspace.revert(target, head, { preview: true }), entangled?.[target]);
-    journal.append('run/rewound', human, {
-      round: round === 'undo' ? undefined : round,
-      checkpoint: target,
-      undo: head,
+export const rewindCommand =
+  (runs: Registry): CommandHandlers['rewind'] =>
+  ({ round, ...seen }, human) =>
+    atRevision(runs, seen, async (run) => {
+      const { journal } = run;
+      expectFiles(run);
+      rewindTarget(journal.state, round);
+      const { workspace, head } = await settledFiles(run);
+      const target = rewindTarget(journal.state, round);
+      const { inPlace, entangled, stopped } = journal.state;
+      // In the person's own folder, only the run's changes are taken back.
+      if (inPlace) expectNoLoss(await workspace.revert(target, head, { preview: true }), entangled?.[target]);
+      journal.append('run/rewound', human, {
+        round: round === 'undo' ? undefined : round,
+        checkpoint: target,
+        undo: head,
+      });
+      const to =
+        round === 'undo'
+          ? 'before the last rewind'
+          : round === 0
+            ? 'the start of the goal'
+            : `the end of round ${round}`;
+      journal.append('message', HOST, {
+        text: `The person put the files back to ${to}. Earlier results and requests no longer hold.`,
+      });
+      if (stopped?.stop === 'parked')
+        journal.append('run/stopped', HOST, { stop: 'paused', detail: 'You rewound the run.' });
+      await (inPlace ? workspace.revert(target, head) : workspace.restore(target));
+      await checkpoint({ journal, workspace }, 'rewind');
+      restateCompletion(run);
     });
-    const to =
-      round === 'undo' ? 'before the last rewind' : round === 0 ? 'the start of the goal' : `the end of round ${round}`;
-    journal.append('message', HOST, {
-      text: `The person put the files back to ${to}. Earlier results and requests no longer hold.`,
-    });
-    if (stopped?.stop === 'parked')
-      journal.append('run/stopped', HOST, { stop: 'paused', detail: 'You rewound the run.' });
-    await (inPlace ? workspace.revert(target, head) : workspace.restore(target));
-    await checkpoint({ journal, workspace }, 'rewind');
-    restateCompletion(run);
-    return undefined;
-  });

@@ -1,10 +1,6 @@
-import type { Command, CommandName, CommandResult } from '#shared/commands';
+import type { commands } from '#shared/api/commands';
+import type { Handlers } from '#shared/api/table';
 import type { Human } from '#shared/source';
-import type { Registry } from '../registry.ts';
 
-export type Handler<N extends CommandName> = (
-  runs: Registry,
-  human: Human,
-  input: Command<N>,
-) => Promise<CommandResult<N>>;
-export type Handlers = { [N in CommandName]: Handler<N> };
+export type CommandHandlers = Handlers<typeof commands, [Human]>;
+export type SomeCommands = Partial<CommandHandlers>;

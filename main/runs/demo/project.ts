@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
-import type { Command } from '#shared/commands';
+import type { Parsed } from '#shared/api/api';
 import { DEMO_URL } from './model.ts';
 
 export const DEMO_PREFIX = 'nightjar-demo-';
@@ -36,7 +36,7 @@ exit $failures
 };
 
 /** Writes a small broken project to a temporary folder, with a file beside it that the sandbox does not show. */
-export function demoInput(): Command<'start'> {
+export function demoInput(): Parsed<'start'> {
   const folder = realpathSync.native(mkdtempSync(join(tmpdir(), DEMO_PREFIX)));
   for (const [path, text] of Object.entries(FILES)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });

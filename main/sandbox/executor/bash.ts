@@ -1,5 +1,5 @@
 import type { Job } from '#shared/boundary';
-import type { LocalCall } from '#shared/local-call';
+import type { LocalCall } from '#shared/tools';
 import type { Outcome, Settings } from '../protocol.ts';
 import { attempt } from '../system-error.ts';
 import { timeLimit, timerMs } from '../time-limit.ts';

@@ -1,7 +1,7 @@
 import { linkSync, readdirSync, readlinkSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { LocalCall } from '#shared/local-call';
+import type { LocalCall } from '#shared/tools';
 import { COMMIT, makeWorld, node, quote, SECRET } from '../world.ts';
 import { expectRefused, type Subject } from './subject.ts';
 

@@ -3,57 +3,42 @@ import { Halt } from '#shared/halt';
 import { HOST } from '#shared/source';
 import { pendingOf } from '#shared/state';
 import { answerOpenCalls } from '../agent/open-calls.ts';
-import { systemPrompt } from '../agent/prompt.ts';
-import { toolset } from '../agent/tools/define.ts';
-import { subagentTool } from '../agent/tools/subagent.ts';
 import { afterAcceptTool, workTools } from '../agent/tools/work.ts';
-import { runTurn } from '../agent/turn.ts';
 import { parked } from '../permission/gate.ts';
-import { haltFor } from './budgets.ts';
 import { checkpoint } from './checkpoint.ts';
+import { isRoundDue } from './next-step.ts';
 import { roundMessage } from './round-message.ts';
 import { goalTools, reportTool } from './tools.ts';
-import type { Drive } from './types.ts';
+import type { GoalContext } from './types.ts';
 
-/** Gives a function that runs one turn of the worker: a round's if `inRound`, and otherwise a human turn. */
-export function createWorker(drive: Drive): (inRound: boolean) => Promise<void> {
-  const { journal, boundaries, history, signal, ask, gate } = drive;
-  let subagentPrompt = '';
+/** Gives a function that asks the worker for one turn: a round's if `inRound`, and otherwise a human turn. */
+export function turnsOf(context: GoalContext): (inRound: boolean) => Promise<void> {
+  const { journal, boundaries, signal, gate, worker } = context;
   const work = workTools(gate);
   // In place, what the worker installs or builds is in the person's folder already.
-  const delivering = journal.state.inPlace ? [] : [afterAcceptTool(gate)];
-  const rootOnly = [
-    ...delivering,
-    ...goalTools(drive),
-    subagentTool(() => ({ system: subagentPrompt, tools: subagentTools })),
-  ];
-  const subagentTools = toolset(work, [...rootOnly, reportTool()]);
-  const toolsets = { continue: toolset([...work, ...rootOnly]), fresh: toolset([...work, ...rootOnly, reportTool()]) };
+  const runTools = [...(journal.state.inPlace ? [] : [afterAcceptTool(gate)]), ...goalTools(context)];
 
   return async (inRound) => {
-    drive.onDoing('Verifying the boundary');
+    context.onDoing('Verifying the boundary');
     const { report } = await boundaries.worker();
     signal.throwIfAborted();
-    const { goal, stage, rounds, config } = journal.state;
     // The person may have changed the goal while the boundary started.
-    if (inRound && !(goal && drive.armed() && (stage === 'working' || rounds < goal.maxRounds))) return;
-    const round = inRound ? goal : null;
-    subagentPrompt = systemPrompt('subagent', journal.state, report);
+    if (inRound && !isRoundDue(journal.state, context.armed())) return;
+    const round = inRound ? journal.state.goal : null;
 
     let end: 'finished' | 'blocked' | 'cut' = 'cut';
     journal.append('turn/start', HOST, {});
     try {
-      if (round) announceRound(drive, round);
-      drive.onDoing(round ? `Round ${journal.state.rounds}` : 'Answering you');
+      if (round) announceRound(context, round);
+      context.onDoing(round ? `Round ${journal.state.rounds}` : 'Answering you');
       await gate.settle();
-      // A round that continues keeps its count, and gets at least the step that reads what it waited for.
-      const left = Math.max(1, config.budgets.maxSteps - (round ? drive.progress.steps : 0));
-      const ended = await runTurn({
-        ...{ kind: 'model', journal, history, signal, ask, steps: { left } },
-        system: systemPrompt('model', journal.state, report),
-        tools: toolsets[round?.mode ?? 'continue'],
-        haltFor: (failure) => haltFor(failure, journal, signal),
-        guard: repeatGuard(drive),
+      const ended = await worker.runTurn({
+        boundary: report,
+        workTools: work,
+        runTools: round?.mode === 'fresh' ? [...runTools, reportTool(journal)] : runTools,
+        // A round that continues keeps its count, and gets at least the step that reads what it waited for.
+        steps: Math.max(1, journal.state.config.budgets.maxSteps - (round ? context.progress.steps : 0)),
+        guard: repeatGuard(context),
       });
       if (pendingOf(journal.state).length > 0) throw parked(journal.state);
       const { report: given, lastWords } = journal.state;
@@ -62,13 +47,13 @@ export function createWorker(drive: Drive): (inRound: boolean) => Promise<void> 
     } finally {
       await boundaries.stopWorker();
       answerOpenCalls(journal);
-      await checkpoint(drive, 'turn');
+      await checkpoint(context, 'turn');
       journal.append('turn/end', HOST, { end });
     }
   };
 }
 
-function announceRound({ journal }: Drive, goal: Goal): void {
+function announceRound({ journal }: GoalContext, goal: Goal): void {
   const { state } = journal;
   const continuation = state.stage === 'working';
   const round = continuation ? state.rounds : state.rounds + 1;
@@ -83,7 +68,7 @@ function announceRound({ journal }: Drive, goal: Goal): void {
 }
 
 /** Warns the worker halfway to the limit on identical calls, and stops the run at it. */
-function repeatGuard({ journal, progress }: Drive): () => void {
+function repeatGuard({ journal, progress }: GoalContext): () => void {
   let warned = false;
   return () => {
     const { maxRepeats } = journal.state.config.budgets;

@@ -1,0 +1,22 @@
+import type PQueue from 'p-queue';
+import type { Push } from '#shared/api/api';
+import type { Clock } from '#shared/clock';
+import type { SettingsFile } from './settings.ts';
+
+export interface SupervisorOptions {
+  dataDir: string;
+  /** The person's environment. Asked for whenever a run starts. */
+  env(): Promise<NodeJS.ProcessEnv>;
+  /** Asked for whenever a run starts. `givenFor` is the base URL that a command line of that run named. */
+  keyFor(baseUrl: string, givenFor: string | null): string | undefined;
+  clock?: Clock;
+}
+
+/** What all the runs of one process share. */
+export interface AppContext extends SupervisorOptions {
+  clock: Clock;
+  settings: SettingsFile;
+  /** Lets a limited number of runs work at once, in the order in which they came. */
+  queue: PQueue;
+  emit(push: Push): void;
+}

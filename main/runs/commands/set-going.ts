@@ -1,0 +1,38 @@
+import type { Config } from '#shared/config';
+import { HOST, type Human } from '#shared/source';
+import { changeGoal } from '../../goal/change.ts';
+import { digestOf } from '../../log/line.ts';
+import type { Task } from '../driver.ts';
+import type { OpenRun } from '../open-run.ts';
+import type { Registry } from '../registry.ts';
+import { expectFiles } from './guards.ts';
+
+export function configure({ journal }: OpenRun, human: Human, change: Partial<Config>): undefined {
+  const before = journal.state;
+  const config = { ...before.config, ...change };
+  if (digestOf(config) === digestOf(before.config)) return;
+  journal.append('run/config', human, { config });
+  if (JSON.stringify(config.profile) === JSON.stringify(before.config.profile)) return;
+  const voided =
+    before.requests.length > 0 ? ' Your open requests are void and did not run: try those calls again.' : '';
+  journal.append('message', HOST, { text: `The person changed what the sandbox allows.${voided}` });
+}
+
+/** Sets a stopped run going. In one that is going, the controller finds what has changed by itself. */
+export function setGoing(runs: Registry, run: OpenRun, human: Human, task: Task = { kind: 'work' }): undefined {
+  const { activity, config } = run.journal.state;
+  if (activity !== 'stopped') return;
+  // An end time belongs to its night: a person who sets the run going after it starts a new one.
+  if (config.budgets.until !== null && config.budgets.until <= runs.app.clock.now()) {
+    configure(run, human, { budgets: { ...config.budgets, until: null } });
+    run.journal.append('run/notice', HOST, { text: 'The end time that you set has passed, and no longer applies.' });
+  }
+  runs.drive(run, human, task);
+}
+
+export function resumeGoal(runs: Registry, run: OpenRun, human: Human): undefined {
+  expectFiles(run);
+  const { goal } = run.journal.state;
+  if (goal && goal.phase !== 'complete' && !run.armed()) changeGoal(run.journal, human, 'resume');
+  setGoing(runs, run, human);
+}

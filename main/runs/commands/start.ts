@@ -1,0 +1,36 @@
+import type { Parsed } from '#shared/api/api';
+import type { Human } from '#shared/source';
+import { checkNewRun, logCreation, makeRunFolder, newRunId } from '../create.ts';
+import { demoInput } from '../demo/project.ts';
+import { Latest } from '../latest.ts';
+import { removeDeadRehearsals } from '../leftovers.ts';
+import type { Registry } from '../registry.ts';
+import { rehearse } from '../rehearse.ts';
+import { setGoing } from './set-going.ts';
+import type { SomeCommands } from './types.ts';
+
+export function startCommands(runs: Registry) {
+  const { app } = runs;
+  const rehearsals = new Latest();
+  const endRehearsal = () => rehearsals.next(new Error('The rehearsal was interrupted.'));
+
+  async function start(input: Parsed<'start'>, human: Human) {
+    endRehearsal();
+    const newRun = checkNewRun(app, input);
+    await removeDeadRehearsals(app.dataDir);
+    const runId = newRunId(app.clock.now());
+    makeRunFolder(runs.paths(runId));
+    await runs.with(runId, (run) => {
+      logCreation(run.journal, human, runId, newRun);
+      setGoing(runs, run, human, { kind: 'work', startAt: input.startAt });
+    });
+    return { runId };
+  }
+
+  return {
+    start,
+    demo: (_, human) => start(demoInput(), human),
+    rehearse: (input, human) => rehearse(app, human, input, endRehearsal()),
+    stopRehearsal: () => void endRehearsal(),
+  } satisfies SomeCommands;
+}

@@ -1,0 +1,78 @@
+import type { Parsed } from '#shared/api/api';
+import { NightjarError } from '#shared/errors';
+import { atCheckpoint } from '#shared/folds/workspace';
+import type { RunView } from '#shared/view';
+import { targetOf } from '../commands/accept.ts';
+import { rangeOf, rewindTarget } from '../range.ts';
+import type { Registry } from '../registry.ts';
+import { workspaceOf } from '../workspace-of.ts';
+import type { SomeQueries } from './types.ts';
+
+/** A whole number of base64's groups, and far below the longest string. */
+const PIECE_BYTES = 3 << 20;
+
+/** What a dead process wrote since its last checkpoint is the run's work too. The next command logs it; this only looks. */
+export async function viewWithFiles(runs: Registry, runId: string): Promise<RunView> {
+  const { view } = await runs.read(runId);
+  const { state, stopped, damage, owner } = view;
+  if (!stopped || !state.start || state.ownHead || state.discarded || damage || owner) return view;
+  const files = workspaceOf(runs.paths(runId), state, { isReadOnly: true });
+  // A run whose files are gone can still be shown, and removed.
+  const { id: checkpoint } = await files.checkpoint().catch(() => ({ id: undefined }));
+  if (!checkpoint) return view;
+  return { ...view, state: { ...state, ...atCheckpoint(state, { checkpoint, cause: 'outside' }, state.updatedAt) } };
+}
+
+/** What a run did to its files. */
+export function fileQueries(runs: Registry) {
+  async function filesOf(runId: string, round?: number) {
+    const { state } = await viewWithFiles(runs, runId);
+    const workspace = workspaceOf(runs.paths(runId), state, { isReadOnly: true });
+    return { state, workspace, range: rangeOf(state, round) };
+  }
+
+  async function patchOf({ runId, round, paths, binary }: Parsed<'patchBytes'>): Promise<Buffer> {
+    const { workspace, range } = await filesOf(runId, round);
+    return range ? workspace.patch(...range, { paths, binary }) : Buffer.alloc(0);
+  }
+
+  return {
+    async changes({ runId, round }) {
+      const { workspace, range } = await filesOf(runId, round);
+      return range ? workspace.changes(...range) : [];
+    },
+    patch: (input) => patchOf(input).then((patch) => (patch.length > input.maxBytes ? null : patch.toString())),
+    async patchBytes(input) {
+      const patch = await patchOf(input);
+      return Array.from({ length: Math.ceil(patch.length / PIECE_BYTES) }, (_, piece) =>
+        patch.toString('base64', piece * PIECE_BYTES, (piece + 1) * PIECE_BYTES),
+      );
+    },
+    async previewRewind({ runId, round }) {
+      const { state, workspace, range } = await filesOf(runId);
+      const target = rewindTarget(state, round);
+      return workspace.changes(range?.[1] ?? target, target);
+    },
+    async beyondDiff({ runId }) {
+      const { state, workspace, range } = await filesOf(runId);
+      return {
+        outputs: range && !state.discarded ? await workspace.newIgnored() : [],
+        ...(range && !state.inPlace ? await workspace.sinceAccepted(...range) : { undone: [], reverted: [] }),
+      };
+    },
+    async onlyInCopy({ runId }) {
+      const { state, workspace, range } = await filesOf(runId);
+      return range && !state.inPlace ? workspace.onlyInCopy() : [];
+    },
+    async folderChange({ runId, into }) {
+      const { state, range } = await filesOf(runId);
+      const origin = targetOf(runs.app.dataDir, state, into);
+      return (range && (await workspaceOf(runs.paths(runId), state, { origin }).folderChange(...range))) ?? null;
+    },
+    async folder({ runId }) {
+      const { state, workspace } = await filesOf(runId);
+      if (state.discarded && !state.inPlace) throw new NightjarError('not-found', "The run's copy has been freed.");
+      return workspace.root;
+    },
+  } satisfies SomeQueries;
+}

@@ -1,0 +1,50 @@
+import type { RunEvent } from '#shared/events';
+import { blobsOf } from '../../log/blobs.ts';
+import { eventsFrom, searchLog } from '../../log/seek.ts';
+import { bytesUnder } from '../../workspace/files.ts';
+import { keysOf } from '../keys.ts';
+import { listing } from '../list.ts';
+import { verifyRun } from '../read-run.ts';
+import type { Registry } from '../registry.ts';
+import { fileQueries, viewWithFiles } from './files.ts';
+import type { SomeQueries } from './types.ts';
+
+/** What a run's log says. */
+export function runQueries(runs: Registry) {
+  const view = ({ runId }: { runId: string }) => viewWithFiles(runs, runId);
+
+  /** Neighbours are read together. */
+  async function events({ runId, seqs }: { runId: string; seqs: number[] }): Promise<RunEvent[]> {
+    const { bytes } = await runs.read(runId);
+    const wanted = new Set(seqs);
+    const found: RunEvent[] = [];
+    for (const from of seqs.filter((seq) => !wanted.has(seq - 1))) {
+      let count = 1;
+      while (wanted.has(from + count)) count++;
+      found.push(...(await eventsFrom(runs.paths(runId).log, bytes, from, count)));
+    }
+    return found;
+  }
+
+  return {
+    view,
+    events,
+    runs: listing(runs),
+    driving: () => runs.drivers().map(({ run }) => run.paths.runId),
+    whenStopped: (input) => runs.whenStopped(input.runId).then(() => view(input)),
+    search: async ({ runId, ...query }) => searchLog(runs.paths(runId).log, (await runs.read(runId)).bytes, query),
+    image: async ({ runId, blob }) => (await blobsOf(runs.paths(runId).dir).read(blob)).toString('base64'),
+    verify: ({ runId }) => verifyRun(runs.paths(runId)),
+    bytesOnDisk: ({ runId }) => bytesUnder(runs.paths(runId).dir),
+    async report({ runId }) {
+      const [run, changes] = [await view({ runId }), await fileQueries(runs).changes({ runId })];
+      const eventAt = async (seq: number) => (await events({ runId, seqs: [seq] }))[0];
+      const env = await runs.app.env();
+      const secrets = [
+        ...keysOf(runs.app, run.state),
+        ...run.state.config.profile.env.flatMap((name) => env[name] || []),
+      ];
+      return (await import('../report.ts')).renderReport(run, changes, eventAt, secrets);
+    },
+  } satisfies SomeQueries;
+}

@@ -1,0 +1,26 @@
+import type * as z from 'zod';
+import type { Human } from '../source.ts';
+import type { RunUpdate } from '../view.ts';
+import type { commands } from './commands.ts';
+import type { queries } from './queries.ts';
+import type { ResultOf } from './table.ts';
+
+type Calls = typeof queries & typeof commands;
+export type QueryName = keyof typeof queries;
+export type CommandName = keyof typeof commands;
+export type Input<N extends keyof Calls> = z.input<Calls[N]>;
+export type Parsed<N extends keyof Calls> = z.output<Calls[N]>;
+export type Result<N extends keyof Calls> = ResultOf<Calls[N]>;
+
+export type Push = RunUpdate | { kind: 'rehearsing'; doing: string };
+
+/**
+ * All that the window and the CLI can do. Every input, result and push is plain JSON, so that it can cross a pipe.
+ * Inputs are validated, and a failure that was foreseen is a NightjarError.
+ */
+export interface Api {
+  ask<N extends QueryName>(name: N, input: Input<N>): Promise<Result<N>>;
+  /** A command that sets a run going resolves once that is in the log, not when the run stops. */
+  act<N extends CommandName>(human: Human, name: N, input: Input<N>): Promise<Result<N>>;
+  subscribe(listener: (push: Push) => void): () => void;
+}

@@ -1,0 +1,107 @@
+import * as z from 'zod';
+import type { Health } from '../boundary.ts';
+import type { Accepted } from '../changes.ts';
+import { budgetsSchema, modelsSchema } from '../config.ts';
+import { MAX_TEXT_CHARS, modeSchema, typed } from '../goal.ts';
+import { endpointSchema, type ListedModel } from '../model.ts';
+import { profileSchema } from '../profile.ts';
+import { objective, runInputSchema, terms } from '../run-input.ts';
+import { settingsSchema, webhookSchema } from '../settings.ts';
+import type { Rehearsal } from '../view.ts';
+import { returns } from './table.ts';
+
+export const runIdSchema = z.string().regex(/^[\w-]{1,64}$/, 'That is not the id of a run');
+export const nothing = z.strictObject({});
+export const run = z.strictObject({ runId: runIdSchema });
+/** The revision that the person was looking at, or null if there was no goal. The command fails if it has moved on. */
+const atRevision = run.extend({ revision: z.int().nullable() });
+
+/** A key that was just typed, and the one base URL that it is for. An empty one stands for the key that is saved. */
+export const typedKey = z.strictObject({ baseUrl: z.string(), key: z.string().trim().max(4096) });
+const { theme, quietHours, extraPath } = settingsSchema.shape;
+const force = z.boolean().optional();
+const { keyGivenFor } = runInputSchema.shape;
+
+/** Everything that a person can do. Each needs a human stamp. */
+export const commands = {
+  start: returns<{ runId: string }>()(runInputSchema),
+  /** Starts the scripted demo in a folder of its own. */
+  demo: returns<{ runId: string }>()(nothing),
+  /** Tries all that the run would need, on a copy. It ends the rehearsal before, as `start` does. */
+  rehearse: returns<Rehearsal>()(runInputSchema),
+  stopRehearsal: nothing,
+  /** A message, or a `/goal` command. It joins the current turn, or starts a human turn if the run is stopped. */
+  send: atRevision.extend({ text: typed('The message') }),
+  /** Also changes the goal's terms, the budgets, the profile or the models, and retries the judge. */
+  resume: atRevision.extend({
+    message: typed('The message').optional(),
+    ...terms,
+    budgets: budgetsSchema.partial().optional(),
+    profile: profileSchema.optional(),
+    models: modelsSchema.optional(),
+    keyGivenFor,
+  }),
+  /** Ends whatever is in flight. It never fails for a stale revision: stopping is always safe. */
+  pause: run,
+  /** Sets a follow-up goal and starts on it. What is left out is inherited. */
+  setGoal: atRevision.extend({ objective, ...terms, mode: modeSchema.optional() }),
+  editGoal: atRevision.extend({ objective: objective.optional(), ...terms }),
+  markDone: atRevision,
+  clearGoal: atRevision,
+  /** The note reaches the worker, and opens no authority. */
+  decide: run.extend({
+    request: z.string(),
+    approve: z.boolean(),
+    note: typed('The note').optional(),
+    resume: z.boolean(),
+  }),
+  /** Adds what a request needs to the run's profile, which voids the request. */
+  addToProfile: run.extend({ request: z.string(), resume: z.boolean() }),
+  setProfile: atRevision.extend({ profile: profileSchema }),
+  stopJob: run.extend({ job: z.string() }),
+  /** Runs the checks again on a stopped run, and nothing else. It resolves when they have ended. */
+  recheck: atRevision,
+  accept: returns<Accepted>()(
+    atRevision.extend({
+      paths: z.array(z.string()).optional(),
+      branch: typed('The branch name').optional(),
+      /** Where the diff that the person reviewed ends. Without it, that is the latest checkpoint in the log. */
+      checkpoint: z.string().optional(),
+      /** Where the folder is now, if it has moved. */
+      into: z.string().min(1).optional(),
+      /** The person knows that the folder is no longer what the run started from. */
+      anyway: z.boolean().optional(),
+    }),
+  ),
+  /** Writes the rest of an accept that was cut short. */
+  finishAccept: returns<Accepted>()(atRevision.extend({ anyway: z.boolean().optional() })),
+  /** Without `force`, it does not destroy work that an accept had to leave in the copy. */
+  discard: atRevision.extend({ force }),
+  /** To the end of a round of the current goal (0 is its start), or back to before the latest rewind. */
+  rewind: atRevision.extend({ round: z.union([z.int().nonnegative(), z.literal('undo')]) }),
+  fork: returns<{ runId: string }>()(atRevision),
+  /** Removes a stopped run and everything stored for it. One that is partly accepted needs `force`. */
+  remove: run.extend({ force }),
+
+  listModels: returns<ListedModel[]>()(typedKey),
+  testModel: returns<Health>()(
+    z.strictObject({ role: modelsSchema.keyof(), endpoint: endpointSchema, key: typedKey.shape.key }),
+  ),
+  savePreferences: z
+    .strictObject({
+      models: modelsSchema,
+      instructions: z.string().max(MAX_TEXT_CHARS),
+      roundCeiling: z.int().positive(),
+      concurrency: z.int().positive(),
+      theme: theme.unwrap(),
+      quietHours: quietHours.unwrap(),
+      extraPath: extraPath.unwrap(),
+      webhook: webhookSchema.nullable(),
+    })
+    .partial(),
+  /** Keeps a run's profile and choices, to offer them for the next goal in that folder. */
+  rememberChoices: runInputSchema,
+  addMcpServers: z.strictObject({ json: z.string() }),
+  markMcpServer: z.strictObject({ name: z.string(), computer: z.boolean() }),
+  removeMcpServer: z.strictObject({ name: z.string() }),
+};

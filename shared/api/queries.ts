@@ -1,0 +1,65 @@
+import * as z from 'zod';
+import type { Health } from '../boundary.ts';
+import type { CopyEstimate, FileChange, FolderChange, SinceAccepted } from '../changes.ts';
+import { type EventType, eventSchemas, type RunEvent } from '../events.ts';
+import { profileSchema } from '../profile.ts';
+import type { Preferences, Project, Settings } from '../settings.ts';
+import type { RunSummary, RunView, Suggestions, Verification } from '../view.ts';
+import { commands, nothing, run } from './commands.ts';
+import { returns } from './table.ts';
+
+export const MAX_EVENTS_AT_ONCE = 500;
+
+const folder = z.strictObject({ workspace: z.string().min(1) });
+/** The whole run, or one round of the current goal. */
+const range = run.extend({ round: z.int().positive().optional() });
+const patch = range.extend({ paths: z.array(z.string()).optional(), binary: z.boolean().optional() });
+
+/** What anybody may ask at any time, whoever holds a run's lock. None of it changes a run or reaches the network. */
+export const queries = {
+  /** Newest first. */
+  runs: returns<RunSummary[]>()(nothing),
+  /** The ids of the runs that this supervisor drives or has queued. */
+  driving: returns<string[]>()(nothing),
+  view: returns<RunView>()(run),
+  /** Answers once this supervisor no longer drives the run. */
+  whenStopped: returns<RunView>()(run),
+  /** They are found without reading what lies before. The first event's `seq` is 1. */
+  events: returns<RunEvent[]>()(run.extend({ seqs: z.array(z.int().positive()).max(MAX_EVENTS_AT_ONCE) })),
+  /** The `seq` of the events of these types that hold this text, in any letter case: the last 10,000 at most. */
+  search: returns<number[]>()(
+    run.extend({
+      text: z.string().max(500).optional(),
+      types: z.array(z.enum(Object.keys(eventSchemas) as EventType[])).optional(),
+    }),
+  ),
+  /** In base64. */
+  image: returns<string>()(run.extend({ blob: z.string() })),
+  changes: returns<FileChange[]>()(range),
+  /** As text, or null if it is over `maxBytes`. */
+  patch: returns<string | null>()(patch.extend({ maxBytes: z.int().positive() })),
+  /** Its exact bytes, in pieces of base64. */
+  patchBytes: returns<string[]>()(patch),
+  previewRewind: returns<FileChange[]>()(run.extend({ round: commands.rewind.shape.round })),
+  /** What can be accepted although the diff does not show it. */
+  beyondDiff: returns<{ outputs: string[] } & SinceAccepted>()(run),
+  /** What freeing the copy would destroy. */
+  onlyInCopy: returns<string[]>()(run),
+  /** Of the folder that an accept would write. */
+  folderChange: returns<FolderChange | null>()(run.extend({ into: z.string().min(1).optional() })),
+  /** The folder that the run works on. */
+  folder: returns<string>()(run),
+  bytesOnDisk: returns<number>()(run),
+  /** Markdown, with secrets removed. */
+  report: returns<string>()(run),
+  verify: returns<Verification>()(run),
+
+  settings: returns<Settings>()(nothing),
+  preferences: returns<Preferences>()(nothing),
+  doctor: returns<{ health: Health[]; tools: { name: string; path: string }[] }>()(nothing),
+  project: returns<{ workspace: string; remembered: Project; suggestions: Suggestions }>()(folder),
+  /** The files that a run would hide unless its profile names them. Asking again ends the search before. */
+  credentials: returns<string[]>()(folder),
+  /** Asking again ends the count before. */
+  estimate: returns<CopyEstimate>()(folder.extend({ profile: profileSchema, exclude: z.array(z.string()) })),
+};

@@ -1,0 +1,72 @@
+// The API as the window has it: with what only the desktop can do, and without what may hold a secret.
+import * as z from 'zod';
+import type { Health } from '../boundary.ts';
+import { modelsSchema } from '../config.ts';
+import type { ErrorCode } from '../errors.ts';
+import type { ListedModel } from '../model.ts';
+import { webhookSchema } from '../settings.ts';
+import type { RunSummary, RunView } from '../view.ts';
+import { commands, nothing, run, typedKey } from './commands.ts';
+import { queries } from './queries.ts';
+import { type ResultOf, returns } from './table.ts';
+
+export interface KeyStatus {
+  /** `lost` was held in memory until the app last quit. */
+  source: 'keychain' | 'memory' | 'environment' | 'lost' | 'none';
+  /** Whether this system can really protect a stored key. */
+  canStore: boolean;
+}
+
+/** The end of the reply or the output that is still arriving. */
+export interface Stream {
+  kind: 'text' | 'output';
+  text: string;
+}
+
+const { settings: _holdsSecrets, ...harmlessQueries } = queries;
+const endpoint = typedKey.pick({ baseUrl: true });
+
+export const windowQueries = {
+  ...harmlessQueries,
+  view: returns<RunView & { stream?: Stream }>()(run),
+  key: returns<KeyStatus>()(endpoint),
+};
+
+/** The preload lets each through once for each use of the control that names it. */
+export const windowCommands = {
+  ...commands,
+  chooseFolder: returns<string | undefined>()(nothing),
+  openCopy: returns<string>()(run),
+  /** Gives the file that was written, unless the person cancelled. */
+  export: returns<string | undefined>()(run.extend({ what: z.enum(['patch', 'report']) })),
+  /** Lists the endpoint's models, and keeps the key if that works. */
+  connect: returns<ListedModel[]>()(typedKey),
+  forgetKey: endpoint,
+  saveModels: z.strictObject({ models: modelsSchema, keys: z.array(typedKey) }),
+  /** Without a webhook, it tries the one that is saved. */
+  testAlerts: returns<Health[]>()(z.strictObject({ webhook: webhookSchema.optional() })),
+};
+
+type Channels = typeof windowQueries & typeof windowCommands;
+export type Query = keyof typeof windowQueries;
+export type WindowCommand = keyof typeof windowCommands;
+export type Channel = keyof Channels;
+export type Input<N extends Channel> = z.input<Channels[N]>;
+export type Results = { [N in Channel]: ResultOf<Channels[N]> };
+
+/** An error loses its fields on the way between processes, so a failure travels as a value. */
+export type Answer<T> = { ok: true; value: T } | { ok: false; code: ErrorCode; message: string };
+
+export type Route = 'home' | 'new' | `settings/${string}` | `run/${string}`;
+
+export type WindowPush =
+  | { kind: 'runs'; changed: RunSummary[]; removed: string[] }
+  | { kind: 'go'; route: Route }
+  | { kind: 'rehearsing'; doing: string };
+
+/** `window.nightjar` */
+export type Bridge = { [N in Channel]: (input: Input<N>) => Promise<Answer<Results[N]>> } & {
+  onPush(listener: (push: WindowPush) => void): void;
+  /** Where a dropped file or folder is. It takes a DOM `File`. */
+  pathOf(file: object): string;
+};

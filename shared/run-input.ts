@@ -1,0 +1,42 @@
+import * as z from 'zod';
+import { budgetsSchema, configSchema, modelsSchema } from './config.ts';
+import { modeSchema, typed } from './goal.ts';
+import { profileSchema } from './profile.ts';
+
+export const objective = typed('The goal');
+const checks = z
+  .array(typed('A check'))
+  .max(50, 'A goal has at most 50 checks')
+  .overwrite((all) => [...new Set(all)]);
+const maxRounds = z.int().positive().max(100_000, 'The round cap can be at most 100000');
+const setup = typed('The setup command');
+/** What a person may change of a goal besides its objective. An empty setup command means none. */
+export const terms = z
+  .object({ checks, setup: z.string().trim().pipe(z.literal('').or(setup)), maxRounds })
+  .partial().shape;
+const { backend, image, approvals, onRequest, keyGivenFor } = configSchema.shape;
+
+export const runInputSchema = z.strictObject({
+  workspace: z.string().min(1, 'Choose a folder'),
+  objective,
+  models: modelsSchema,
+  keyGivenFor,
+  ...z
+    .object({
+      checks,
+      setup,
+      maxRounds,
+      mode: modeSchema,
+      budgets: budgetsSchema.partial(),
+      profile: profileSchema,
+      backend,
+      image,
+      approvals,
+      onRequest,
+      inPlace: z.boolean(),
+      exclude: z.array(z.string()),
+      startAt: z.number(),
+    })
+    .partial().shape,
+});
+export type RunInput = z.input<typeof runInputSchema>;

@@ -1,0 +1,48 @@
+// The tools that run in the sandbox, and what the rest of Nightjar may assume of any tool.
+import * as z from 'zod';
+
+const text = z.string();
+const count = z.int().positive().optional();
+const call = <T extends string, S extends z.ZodRawShape>(tool: T, args: S) =>
+  z.object({ tool: z.literal(tool), ...args });
+
+/** A call of a tool that runs in the sandbox, without its `needs`. Relative paths start at the workspace. */
+export const localCallSchema = z.discriminatedUnion('tool', [
+  call('bash', {
+    command: text.min(1),
+    timeout_seconds: z.number().positive().optional(),
+    background: z.boolean().optional(),
+  }),
+  call('job', { id: z.coerce.string<string>(), action: z.enum(['output', 'wait', 'stop']) }),
+  call('read', { path: text, offset: count, limit: count }),
+  call('write', { path: text, content: text }),
+  call('edit', { path: text, old: text, new: text, all: z.boolean().optional() }),
+  call('grep', { pattern: text, path: text.optional() }),
+  call('glob', { pattern: text, path: text.optional() }),
+]);
+export type LocalCall = z.output<typeof localCallSchema>;
+
+/**
+ * A tool `looks` at the files, `writes` them or runs commands, acts `outside` the sandbox, or does `bookkeeping`: it
+ * answers with the goal or with an agent's words, which are never evidence.
+ */
+type Effect = 'looks' | 'writes' | 'outside' | 'bookkeeping';
+
+const EFFECTS: Record<LocalCall['tool'], Effect> & Record<string, Effect> = {
+  bash: 'writes',
+  job: 'writes',
+  write: 'writes',
+  edit: 'writes',
+  read: 'looks',
+  grep: 'looks',
+  glob: 'looks',
+  web_fetch: 'outside',
+  browser: 'outside',
+  computer: 'outside',
+};
+
+/** A tool's results are no evidence until it is named here. */
+export function effectOf(tool: string): Effect {
+  if (tool.startsWith('mcp__')) return 'outside';
+  return (Object.hasOwn(EFFECTS, tool) && EFFECTS[tool]) || 'bookkeeping';
+}
