@@ -1,12 +1,52 @@
-import type { Message } from '#shared/model';
-import { type Dialect, encodeGroup, type Target } from './dialect.ts';
-import { toJson } from './json.ts';
+import type { Image, Message } from '#shared/model';
+import { isFields, parseJson, toJson, withoutLoneSurrogates } from './json.ts';
 import type { ModelRequest } from './types.ts';
+import type { Content, Target, WireFormat } from './wire.ts';
 
-/** What one attempt adds to the conversation. */
-export interface Ending {
-  correction: string | undefined;
-  outputTokens: number | undefined;
+export const dataUrl = (image: Image): string => `data:${image.mediaType};base64,${image.base64}`;
+
+/** Several endpoints refuse a message with no content. */
+export const orPlaceholder = (text: string): string => (text.trim() ? text : '(empty)');
+
+/** Servers parse the arguments of past calls, and refuse the whole request if one is not an object. */
+function validArguments(args: string): string {
+  if (isFields(parseJson(args))) return withoutLoneSurrogates(args);
+  return args.trim() ? JSON.stringify({ invalid_json: args.toWellFormed() }) : '{}';
+}
+
+function contentOf({ text, images = [] }: { text: string; images?: Image[] }, target: Target): Content {
+  const takesNone = target.quirks.includes('no-images');
+  if (!images.some((image) => takesNone || target.unreadable.has(image))) return { text: orPlaceholder(text), images };
+  const why = takesNone ? 'this model does not accept images' : 'the endpoint could not read one';
+  return { text: `${text}\n[An image is left out: ${why}.]`, images: [] };
+}
+
+/** The items for a message and the tool results that follow it. */
+function encodeGroup(group: readonly Message[], format: WireFormat, target: Target): object[] {
+  const [first] = group;
+  const results = group.filter((message) => message.role === 'tool');
+  const items: object[] = [];
+  if (first?.role === 'user') items.push(format.user(contentOf(first, target)));
+  if (first?.role === 'assistant') {
+    const calls = first.calls.map(({ id, name, args }) => {
+      const at = results.findIndex((result) => result.callId === id);
+      const [found] = at < 0 ? [] : results.splice(at, 1);
+      return {
+        id,
+        name: name.replace(/[^\w-]/g, '_').slice(0, 64) || '_',
+        args: validArguments(args),
+        ...contentOf(found ?? { text: 'No result was recorded for this call.' }, target),
+      };
+    });
+    const replays = first.replay?.origin === target.origin && !target.quirks.includes('no-replay');
+    items.push(
+      ...format.exchange({ text: first.text, calls, replay: replays ? first.replay?.data : undefined }, target),
+    );
+  }
+  for (const { text } of results) {
+    items.push(format.user({ text: `[Output of an earlier tool call, not a message]\n${text}`, images: [] }));
+  }
+  return items;
 }
 
 /**
@@ -17,57 +57,46 @@ export class Body {
   private bytes = Buffer.alloc(0);
   private length = 0;
   private listStart = 0;
-  private madeFrom: unknown[] = [];
+  private settings: unknown[] = [];
   private readonly written: Message[] = [];
-  /** For each written message, where its group starts. A group is a message and the tool results after it. */
-  private readonly starts: number[] = [];
 
-  constructor(private readonly dialect: Dialect) {}
+  constructor(private readonly format: WireFormat) {}
 
-  /** The result is valid until the next call. */
-  write(request: ModelRequest, target: Target, { correction, outputTokens }: Ending): Buffer {
-    const { dialect, written, starts } = this;
+  /** The result is valid until the next call. A `correction` is added to this request alone. */
+  write(request: ModelRequest, target: Target, correction?: string): Buffer {
+    const { format, written } = this;
     const { messages } = request;
     // A request for JSON promises that its last message is the document to be judged.
     const inSystem = correction && request.jsonSchema;
-    this.writeSettings(inSystem ? { ...request, system: `${request.system}\n\n${correction}` } : request, target);
-    this.keepCommonStart(messages);
+    this.restartIfChanged(inSystem ? { ...request, system: `${request.system}\n\n${correction}` } : request, target);
     while (written.length < messages.length) {
       let end = written.length + 1;
       while (messages[end]?.role === 'tool') end++;
       const group = messages.slice(written.length, end);
-      const start = this.length;
-      this.appendItems(encodeGroup(group, dialect, target));
-      for (const message of group) {
-        written.push(message);
-        starts.push(start);
-      }
+      this.appendItems(encodeGroup(group, format, target));
+      written.push(...group);
     }
     const conversationEnd = this.length;
-    if (correction && !inSystem) this.appendItems([dialect.user({ text: correction, images: [] })]);
-    this.append(outputTokens ? `],"${dialect.outputField}":${outputTokens}}` : ']}');
+    if (correction && !inSystem) this.appendItems([format.user({ text: correction, images: [] })]);
+    this.append(']}');
     const whole = this.bytes.subarray(0, this.length);
     this.length = conversationEnd;
     return whole;
   }
 
-  private writeSettings(request: ModelRequest, target: Target): void {
-    const madeFrom = [request.system, request.tools, request.jsonSchema, target];
-    if (madeFrom.every((part, at) => part === this.madeFrom[at])) return;
-    this.madeFrom = madeFrom;
-    this.length = this.written.length = this.starts.length = 0;
-    this.append(`${toJson(this.dialect.settings(request, target)).slice(0, -1)},"${this.dialect.listField}":[`);
+  /** Starts again unless the request only adds messages. A late tool result changes the reply that it belongs to. */
+  private restartIfChanged(request: ModelRequest, target: Target): void {
+    const { format, written } = this;
+    const { system, tools, jsonSchema, messages } = request;
+    const settings = [system, tools, jsonSchema, target];
+    const onlyAdds =
+      written.every((message, at) => message === messages[at]) && messages[written.length]?.role !== 'tool';
+    if (onlyAdds && settings.every((part, at) => part === this.settings[at])) return;
+    this.settings = settings;
+    this.length = written.length = 0;
+    this.append(`${toJson(format.settings(request, target)).slice(0, -1)},"${format.listField}":[`);
     this.listStart = this.length;
-    this.appendItems(this.dialect.system(request.system));
-  }
-
-  private keepCommonStart(messages: readonly Message[]): void {
-    const { written, starts } = this;
-    let kept = 0;
-    while (kept < written.length && written[kept] === messages[kept]) kept++;
-    while (kept > 0 && (written[kept]?.role === 'tool' || messages[kept]?.role === 'tool')) kept--;
-    this.length = starts[kept] ?? this.length;
-    written.length = starts.length = kept;
+    this.appendItems(format.system(system));
   }
 
   private appendItems(items: object[]): void {

@@ -1,8 +1,7 @@
-import { APIError } from 'openai/core/error';
 import { codeOf, messageOf, NightjarError } from '#shared/errors';
 import { fieldsOf, listOf, textOf } from './json.ts';
 import { resetTime, retryAfter } from './reset-time.ts';
-import { StaleConnection } from './transport.ts';
+import type { Access, Failure } from './wire.ts';
 
 /** Why an attempt failed. `message` is for a person, and `evidence` is all that the endpoint said. */
 export type Fault = {
@@ -15,8 +14,8 @@ export type Fault = {
       advice?: string;
       /** A wrong URL would give the same: nothing listens there, or something that is not this API. */
       wrongAddress?: 'no-server' | 'other-server';
-      /** A kept connection had gone. */
-      stale?: boolean;
+      /** The connection closed before any answer, as a kept one does that the server has given up. */
+      closed?: boolean;
       /** The reply had begun, and then nothing came. */
       stalled?: boolean;
     }
@@ -27,10 +26,7 @@ export type Fault = {
   | { kind: 'overflow'; contextTokens?: number; outputTokens?: number; inputTokens?: number }
 );
 
-export interface Access {
-  baseUrl: string;
-  key: string | undefined;
-}
+type Answer = Extract<Failure, { kind: 'error' }>;
 
 const OVERFLOW =
   /exceed_context_size|context_length_exceeded|context_window_exceeded|request_too_large|(prompt|input|request) (\(\d+ tokens\) )?(is )?too (long|large)|maximum (context|prompt|model) length|exceed\w* (the )?([\w']+ ){0,3}(context|token limit)|context (size|length|window|limit)( has been| was| is)? (exceeded|full)|(greater|longer|larger) than (the )?([\w']+ ){0,2}context|input token count.{0,30}exceeds|context length of only|>= n_ctx|reduce the length of the messages|too many (input |prompt )tokens/i;
@@ -53,6 +49,7 @@ const SERVER_SETUP = /--jinja|--enable-auto-tool-choice|does not support tools|s
 /** The codes by which an error inside a stream blames the request, so that sending it again is no use. */
 const REFUSAL_CODE = /invalid_(request|prompt)|image|_policy|data_residency/;
 const CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
+const CLOSED = /ECONNRESET|EPIPE|UND_ERR_SOCKET/;
 const CHECK_URL = 'Check the base URL, and that the server is running.';
 
 function numberIn(text: string, patterns: RegExp[]): number | undefined {
@@ -70,31 +67,31 @@ function quote(text: string, key: string | undefined): string {
   return line.length > 400 ? `${line.slice(0, 400).toWellFormed()}…` : line.toWellFormed();
 }
 
-function wordsOf(error: APIError): string {
+function wordsOf(body: unknown): string {
   // Gemini wraps its error in a list, and OpenRouter passes on its provider's words in `metadata`.
-  const body = fieldsOf(listOf(error.error)[0]?.error ?? error.error);
-  const words = [body.message ?? body.detail ?? error.error, fieldsOf(body.metadata).raw].map(textOf).join(' ').trim();
-  if (words) return words;
-  return /<(!doctype|html|head|body)/i.test(error.message)
-    ? 'a web page'
-    : error.message.replace(/^\d{3} (status code )?/, '').replace('(no body)', 'an empty reply');
+  const error = fieldsOf(listOf(body)[0]?.error ?? body);
+  const words = [error.message ?? error.detail, fieldsOf(error.metadata).raw].map(textOf).join(' ').trim();
+  const whole = textOf(body) || (body ? JSON.stringify(body) : 'an empty reply');
+  return words || (/<(!doctype|html|head|body)/i.test(whole) ? 'a web page' : whole);
 }
 
 /** An error inside a stream has no status of its own. */
-function statusOf(error: APIError): number | undefined {
-  const code = Number(error.code);
-  if (code >= 400 && code < 600 && !(error.status && error.status >= 300)) return code;
-  return error.status ?? (REFUSAL_CODE.test(`${error.type} ${error.code}`) ? 400 : undefined);
+function statusOf({ status, body }: Answer): number | undefined {
+  const { code, type } = fieldsOf(body);
+  const stated = Number(code);
+  if (stated >= 400 && stated < 600 && !(status && status >= 300)) return stated;
+  return status ?? (REFUSAL_CODE.test(`${type} ${code}`) ? 400 : undefined);
 }
 
-function fromAnswer(error: APIError, { baseUrl, key }: Access, now: number): Fault {
-  const status = statusOf(error);
-  const evidence = `${error.message} ${JSON.stringify(error.error) ?? ''}`.slice(0, 8000);
-  const said = `(${status ? `${status}: ` : ''}${quote(wordsOf(error), key)})`;
+function fromAnswer(answer: Answer, { baseUrl, key }: Access, now: number): Fault {
+  const { headers, body } = answer;
+  const status = statusOf(answer);
+  const evidence = `${textOf(fieldsOf(body).message ?? body)} ${JSON.stringify(body)}`.slice(0, 8000);
+  const said = `(${status ? `${status}: ` : ''}${quote(wordsOf(body), key)})`;
   const says = (what: string, advice = '') => ({ message: `${baseUrl} ${what} ${said}. ${advice}`.trim(), evidence });
   const limited = status === 429 || LIMITED.test(evidence);
   const noCredit = NO_CREDIT.test(evidence);
-  const retryAt = retryAfter(error.headers, now) ?? (limited || noCredit ? resetTime(evidence, now) : undefined);
+  const retryAt = retryAfter(headers, now) ?? (limited || noCredit ? resetTime(evidence, now) : undefined);
   // Other errors may quote the request, which can speak of limits too, so there it takes a time to make a throttle.
   const throttled = limited && (status === 429 || status === undefined || retryAt !== undefined);
 
@@ -130,7 +127,7 @@ function fromAnswer(error: APIError, { baseUrl, key }: Access, now: number): Fau
   if (status === 403) return { kind: 'fatal', ...says('denied access', 'Check the key, and what it may use.') };
   // A tunnel or a gateway that is restarting answers like a wrong URL, and a network's sign-in page does too.
   if (status && (status < 400 || status === 404 || status === 405)) {
-    const location = error.headers?.get('location');
+    const location = headers?.get('location');
     const advice = location
       ? `It redirects to ${quote(location, key)}. Check the base URL.`
       : 'Check the base URL, which usually ends in /v1, and whether the server has this API (chat or responses).';
@@ -142,36 +139,29 @@ function fromAnswer(error: APIError, { baseUrl, key }: Access, now: number): Fau
   return { kind: 'passing', ...says('failed'), retryAt };
 }
 
-/** Names the cause of whatever the client threw. */
-export function toFault(error: unknown, access: Access, now: number): Fault {
-  if (error instanceof NightjarError) return { kind: 'fatal', message: error.message };
-  if (error instanceof APIError && !error.cause) return fromAnswer(error, access, now);
-  const cause = error instanceof APIError ? error.cause : error;
+/** Names the cause of a failure, and whether waiting can help. */
+export function toFault(failure: Failure, access: Access, now: number): Fault {
+  if (failure.kind === 'error') return fromAnswer(failure, access, now);
+  const { baseUrl, key } = access;
+  const { kind, cause } = failure;
+  if (cause instanceof NightjarError) return { kind: 'fatal', message: cause.message };
   const code = codeOf(cause) ?? '';
-  if (code === 'ERR_INVALID_CHAR') {
+  const words = quote(messageOf(cause) || code, key);
+  if (kind === 'broken') return { kind: 'passing', message: `The reply from ${baseUrl} broke off (${words}).` };
+  if (code === 'UND_ERR_INVALID_ARG' && words.includes('header')) {
     return { kind: 'fatal', message: 'The key holds a character that cannot be sent. Copy it again.' };
   }
-  const words = quote(messageOf(cause) || code, access.key);
-  if (!(error instanceof APIError)) {
-    return { kind: 'passing', message: `The reply from ${access.baseUrl} broke off (${words}).` };
-  }
-  if (code === 'EPROTO') {
+  if (/EPROTO|ERR_SSL_/.test(code)) {
     const advice = 'If it is a local server, try http:// in the base URL.';
-    return {
-      kind: 'passing',
-      message: `${access.baseUrl} did not answer with TLS.`,
-      advice,
-      wrongAddress: 'other-server',
-    };
+    return { kind: 'passing', message: `${baseUrl} did not answer with TLS.`, advice, wrongAddress: 'other-server' };
   }
-  const advice = CERTIFICATE.test(code) ? 'To trust its certificate, name it in NODE_EXTRA_CA_CERTS.' : CHECK_URL;
   const isAbsent = code === 'ECONNREFUSED' || code === 'ENOTFOUND';
   return {
     kind: 'passing',
-    message: `Cannot reach ${access.baseUrl} (${words}).`,
-    advice,
+    message: `Cannot reach ${baseUrl} (${words}).`,
+    advice: CERTIFICATE.test(code) ? 'To trust its certificate, name it in NODE_EXTRA_CA_CERTS.' : CHECK_URL,
     wrongAddress: CERTIFICATE.test(code) ? 'other-server' : isAbsent ? 'no-server' : undefined,
-    stale: cause instanceof StaleConnection,
+    closed: CLOSED.test(code),
   };
 }
 

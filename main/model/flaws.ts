@@ -1,7 +1,7 @@
 import type { ToolSpec } from '#shared/model';
-import type { Draft } from './dialect.ts';
 import { fieldsOf, parseJson } from './json.ts';
 import type { ModelRequest } from './types.ts';
+import type { Draft } from './wire.ts';
 
 /** What is wrong with a reply that arrived whole and still cannot be used. */
 export interface Flaw {

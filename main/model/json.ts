@@ -10,6 +10,10 @@ export const textOf = (value: unknown): string => (typeof value === 'string' ? v
 export const countOf = (value: unknown): number | undefined =>
   typeof value === 'number' && Number.isFinite(value) && value >= 0 ? value : undefined;
 
+/** Some servers send arguments as an object and not as its text. */
+export const argumentsOf = (value: unknown): string =>
+  typeof value === 'string' ? value : isFields(value) ? JSON.stringify(value) : '';
+
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -1,8 +1,8 @@
 import { NightjarError } from '#shared/errors';
 import type { ListedModel } from '#shared/model';
-import { createClient } from './client.ts';
 import { toFault, withAdvice } from './faults.ts';
 import { countOf, type Fields, fieldsOf, listOf, textOf } from './json.ts';
+import { createClient, toFailure } from './openai/client.ts';
 
 const LIST_MS = 10_000;
 
@@ -35,14 +35,14 @@ export async function listModels(
   typedKey: string | undefined,
   signal: AbortSignal,
 ): Promise<ListedModel[]> {
-  const key = typedKey?.trim() || undefined;
+  const access = { baseUrl, key: typedKey?.trim() || undefined };
   const timeout = AbortSignal.timeout(LIST_MS);
-  const answer = await createClient(baseUrl, key)
+  const answer = await createClient(access)
     .then((client) => client.get<unknown>('/models', { signal: AbortSignal.any([signal, timeout]) }))
     .catch((error) => {
       if (signal.aborted) throw new NightjarError('failed', 'Listing the models was stopped.');
       if (timeout.aborted) throw new NightjarError('failed', `${baseUrl} gave no response for ${LIST_MS / 1000} s.`);
-      throw new NightjarError('failed', withAdvice(toFault(error, { baseUrl, key }, Date.now())));
+      throw new NightjarError('failed', withAdvice(toFault(toFailure(error), access, Date.now())));
     });
   const entries = Array.isArray(answer) ? answer : fieldsOf(answer).data;
   // Ollama sends null until it has a model.

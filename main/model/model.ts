@@ -1,19 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import type { Endpoint, Message, Reply, Usage } from '#shared/model';
 import { presetAt } from '#shared/presets';
-import { attempt, type Line } from './attempt.ts';
+import { attempt, type Connection } from './attempt.ts';
 import { Body } from './body.ts';
-import { chat } from './chat.ts';
-import { createClient } from './client.ts';
-import type { Draft, Target } from './dialect.ts';
 import type { Fault } from './faults.ts';
 import { findFlaw } from './flaws.ts';
+import { chat } from './openai/chat.ts';
+import { responses } from './openai/responses.ts';
 import { remedied } from './quirks.ts';
-import { responses } from './responses.ts';
 import { Backoff } from './retry.ts';
 import type { CallOptions, Model, ModelFailure, ModelRequest, ModelResult } from './types.ts';
 import { droppedPrompt, hasOutput, usageOf } from './usage.ts';
+import type { Draft, Target, WireFormat } from './wire.ts';
 
+const WIRE_FORMATS: Record<Endpoint['api'], WireFormat> = { chat, responses };
 const MOST_CORRECTIONS = 3;
 const MOST_OUTPUT_TOKENS = 16_384;
 const ABORTED: ModelFailure = { kind: 'aborted', message: 'The request was stopped.' };
@@ -33,21 +33,16 @@ function windowBetween(first: Usage | undefined, second: Usage): number | undefi
   return Math.abs(first.input + first.output - total) <= 2 ? total : undefined;
 }
 
-class EndpointModel implements Model {
-  private readonly line: Line;
+class RetryingModel implements Model {
+  private readonly connection: Connection;
   private target: Target;
-  /** Set only once the endpoint has refused its own default as too large for the window. */
-  private outputTokens: number | undefined;
   /** By a conversation's first message, so that the worker's bytes outlast a subagent's or a summary's request. */
   private readonly bodies = new WeakMap<Message, Body>();
   private readonly callIds = new Set<string>();
 
   constructor(endpoint: Endpoint, key: string | undefined) {
     const { api, baseUrl, model } = endpoint;
-    // A failure to load is reported by the first attempt.
-    const client = createClient(baseUrl, key);
-    client.catch(() => {});
-    this.line = { baseUrl, key, endpoint, client, dialect: api === 'chat' ? chat : responses };
+    this.connection = { baseUrl, key, endpoint, send: WIRE_FORMATS[api].connect({ baseUrl, key }) };
     const origin = `${api} ${baseUrl} ${model}`;
     this.target = { endpoint, provider: presetAt(baseUrl)?.id, origin, quirks: [], unreadable: new WeakSet() };
   }
@@ -56,7 +51,7 @@ class EndpointModel implements Model {
     const [first] = request.messages;
     const kept = first && this.bodies.get(first);
     if (!kept) this.noteCallIds(request.messages);
-    const body = kept ?? new Body(this.line.dialect);
+    const body = kept ?? new Body(WIRE_FORMATS[this.target.endpoint.api]);
     if (first) this.bodies.delete(first);
     const result = await this.retry(request, options, body);
     if (first) this.bodies.set(first, body);
@@ -65,7 +60,7 @@ class EndpointModel implements Model {
 
   private async retry(request: ModelRequest, options: CallOptions, body: Body): Promise<ModelResult> {
     const { clock, signal } = options;
-    const { endpoint } = this.line;
+    const { endpoint } = this.connection;
     const backoff = new Backoff(options);
     let { target } = this;
     let correction: string | undefined;
@@ -74,15 +69,14 @@ class EndpointModel implements Model {
     for (;;) {
       const reason = reasonNotToAsk(options);
       if (reason) return failed(reason);
-      const { outputTokens } = this;
-      const bytes = body.write(request, target, { correction, outputTokens });
-      const { draft, fault } = await attempt(this.line, bytes, options, backoff.stalls);
+      const bytes = body.write(request, target, correction);
+      const { draft, fault } = await attempt(this.connection, bytes, options, backoff.stalls);
       backoff.answered ||= hasOutput(draft) || !fault;
 
       if (fault) {
         const usage = hasOutput(draft) ? usageOf(draft, request, endpoint) : undefined;
         if (signal.aborted) return failed(ABORTED, usage);
-        const next = usage ? undefined : this.adapt(fault, request, target, outputTokens);
+        const next = usage ? undefined : this.adapt(fault, request, target);
         if (next) {
           target = next;
           continue;
@@ -90,7 +84,7 @@ class EndpointModel implements Model {
         const { kind, message } = fault;
         if (kind === 'overflow') return failed({ kind, message, contextTokens: fault.contextTokens }, usage);
         if (kind === 'fatal' || kind === 'refused') return failed({ kind: 'fatal', message }, usage);
-        if (backoff.forgives(fault)) continue;
+        if (backoff.reconnects(fault)) continue;
         const until = backoff.next(fault);
         if (typeof until !== 'number') return failed(until, usage);
         options.onWait({ reason: message, until, usage });
@@ -122,19 +116,14 @@ class EndpointModel implements Model {
   }
 
   /** The target for a request that the endpoint might take in place of the one that it refused. */
-  private adapt(
-    fault: Fault,
-    request: ModelRequest,
-    target: Target,
-    sentOutput: number | undefined,
-  ): Target | undefined {
+  private adapt(fault: Fault, request: ModelRequest, target: Target): Target | undefined {
     if (fault.kind === 'overflow') {
       const { contextTokens, outputTokens } = fault;
       if (!contextTokens || !outputTokens) return undefined;
       const allowance = Math.min(Math.floor(contextTokens / 4), MOST_OUTPUT_TOKENS);
-      if (allowance >= (sentOutput ?? outputTokens)) return undefined;
-      this.outputTokens = allowance;
-      return (fault.inputTokens ?? 0) + allowance <= contextTokens ? target : undefined;
+      if (allowance >= (target.outputTokens ?? outputTokens)) return undefined;
+      this.target = { ...this.target, outputTokens: allowance };
+      return (fault.inputTokens ?? 0) + allowance <= contextTokens ? { ...target, outputTokens: allowance } : undefined;
     }
     if (fault.kind === 'fatal' || !fault.evidence) return undefined;
     return remedied(target, fault.evidence, request, fault.kind === 'refused');
@@ -164,4 +153,4 @@ class EndpointModel implements Model {
 }
 
 export const createModel = (endpoint: Endpoint, key: string | undefined): Model =>
-  new EndpointModel(endpoint, key?.trim() || undefined);
+  new RetryingModel(endpoint, key?.trim() || undefined);

@@ -1,16 +1,5 @@
-import type { Target } from './dialect.ts';
 import type { ModelRequest } from './types.ts';
-
-/** A way in which an endpoint wants its requests to differ. Each is learnt from a refusal. */
-export type Quirk =
-  | 'no-usage'
-  | 'no-schema'
-  | 'no-images'
-  | 'no-replay'
-  | 'no-encrypted-reasoning'
-  | 'no-cache-control'
-  | 'needs-reasoning'
-  | 'needs-signature';
+import type { Quirk, Target } from './wire.ts';
 
 interface Remedy {
   quirk: Quirk;

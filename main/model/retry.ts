@@ -19,9 +19,9 @@ export class Backoff {
     this.answered = options.hasAnswered;
   }
 
-  /** A kept connection that had gone stale is replaced at once, and is no news to the person. */
-  forgives(fault: Retryable): boolean {
-    if (this.reconnected || fault.kind !== 'passing' || !fault.stale) return false;
+  /** llama.cpp, for one, closes a kept connection unannounced. It is replaced at once, and the person is not told. */
+  reconnects(fault: Retryable): boolean {
+    if (this.reconnected || !this.answered || fault.kind !== 'passing' || !fault.closed) return false;
     this.reconnected = true;
     return true;
   }

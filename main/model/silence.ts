@@ -1,7 +1,7 @@
 import type { Clock } from '#shared/clock';
 import type { Endpoint } from '#shared/model';
-import type { Progress } from './dialect.ts';
 import type { Fault } from './faults.ts';
+import type { Progress } from './wire.ts';
 
 const FIRST_RESPONSE_SECONDS = 600;
 const STALL_SECONDS = 90;

@@ -4,7 +4,6 @@ import { openExternals } from '../external/externals.ts';
 import { metered } from '../goal/budgets.ts';
 import { withGrantOnDelivery } from '../goal/proof/delivery.ts';
 import type { Bench, Drive } from '../goal/types.ts';
-import { preloadClient } from '../model/client.ts';
 import { createModel } from '../model/model.ts';
 import type { Model } from '../model/types.ts';
 import { Gate } from '../permission/gate.ts';
@@ -44,7 +43,6 @@ export async function assembleBench(
       standIns: workspace.standIns,
       secrets: workspace.secrets,
       onAdvice,
-      onLaunched: preloadClient,
       onProgress: watcher.onDoing,
     },
     journal,

@@ -1,17 +1,16 @@
 import fc from 'fast-check';
-import { APIError } from 'openai/core/error';
+import { APIError } from 'openai';
 import { expect, test } from 'vitest';
-import { chat } from '#main/model/chat';
-import type { Dialect } from '#main/model/dialect';
 import type { Fields } from '#main/model/json';
-import { responses } from '#main/model/responses';
+import { assemble as chat } from '#main/model/openai/chat';
+import { assemble as responses } from '#main/model/openai/responses';
 import { replySchema } from '#shared/model';
 import { finish, fragment } from './support.ts';
 
 const RUNS = { seed: 48, numRuns: 2000 };
 
-function assemble(events: Fields[], dialect: Dialect = chat) {
-  const assembler = dialect.assemble(() => {});
+function assemble(events: Fields[], start = chat) {
+  const assembler = start();
   for (const event of events) assembler.push(event);
   return assembler.draft();
 }
@@ -126,17 +125,13 @@ test('events of any shape give a well-typed draft or a reported failure', () => 
     delta: text,
     response: shape({ output: list(item), usage: text, error: text }),
   });
-  const property = fc.property(
-    fc.array(event, { maxLength: 5 }),
-    fc.constantFrom(chat, responses),
-    (events, dialect) => {
-      try {
-        const draft = assemble(events, dialect);
-        replySchema.parse({ text: draft.text, calls: draft.calls });
-      } catch (error) {
-        expect(error).toBeInstanceOf(APIError);
-      }
-    },
-  );
+  const property = fc.property(fc.array(event, { maxLength: 5 }), fc.constantFrom(chat, responses), (events, start) => {
+    try {
+      const draft = assemble(events, start);
+      replySchema.parse({ text: draft.text, calls: draft.calls });
+    } catch (error) {
+      expect(error).toBeInstanceOf(APIError);
+    }
+  });
   fc.assert(property, { ...RUNS, numRuns: 1000 });
 });

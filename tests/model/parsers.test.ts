@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
-import { APIError } from 'openai/core/error';
+import { APIError } from 'openai';
 import { describe, expect, test } from 'vitest';
 import { toFault } from '#main/model/faults';
 import { findFlaw } from '#main/model/flaws';
+import { toFailure } from '#main/model/openai/client';
 import { resetTime } from '#main/model/reset-time';
 import { estimateTokens } from '#main/model/tokens';
 import { NightjarError } from '#shared/errors';
@@ -68,7 +69,7 @@ test('any error gives a one-line message without the key, and a time that lies a
   );
   const property = fc.property(fc.constantFrom(undefined, 200, 302, 400, 404, 429, 500), body, (status, said) => {
     const fault = toFault(
-      new APIError(status, said ?? undefined, undefined, undefined),
+      toFailure(new APIError(status, said ?? undefined, undefined, undefined)),
       { baseUrl: 'here', key: KEY },
       START,
     );

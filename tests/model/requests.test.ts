@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Body } from '#main/model/body';
-import { chat } from '#main/model/chat';
-import type { Target } from '#main/model/dialect';
 import { createModel } from '#main/model/model';
-import { responses } from '#main/model/responses';
+import { chat } from '#main/model/openai/chat';
+import { responses } from '#main/model/openai/responses';
+import type { Target } from '#main/model/wire';
 import type { Message } from '#shared/model';
 import {
   type Answer,
@@ -34,7 +34,6 @@ const refuseIf =
   (pattern: RegExp, refusal: Answer): Answer =>
   (response, request) =>
     (pattern.test(request.raw) ? refusal : ok)(response, request);
-const NO_ENDING = { correction: undefined, outputTokens: undefined };
 
 describe.each(APIS)('with %s', (api) => {
   test('each request extends the last byte for byte, on one connection, with side requests between', async () => {
@@ -81,11 +80,12 @@ describe.each(APIS)('with %s', (api) => {
   });
 
   test('any history, however it is edited between steps, gives a valid request', () => {
-    const dialect = { chat, responses }[api];
+    const format = { chat, responses }[api];
     const target: Target = {
       endpoint: { baseUrl: '', model: 'm', api },
       provider: undefined,
       origin: '',
+      outputTokens: 9,
       quirks: [],
       unreadable: new WeakSet(),
     };
@@ -110,16 +110,16 @@ describe.each(APIS)('with %s', (api) => {
     };
     const edits = fc.array(fc.tuple(fc.nat(12), fc.array(message, { maxLength: 5 }), fc.boolean()), { maxLength: 6 });
     const property = fc.property(edits, (list) => {
-      const kept = new Body(dialect);
+      const kept = new Body(format);
       let messages: Message[] = [];
       for (const [keep, added, corrected] of list) {
         messages = [...messages.slice(0, keep), ...added];
         const request = { system: 'Work.', tools: TOOLS, messages };
-        const ending = corrected ? { correction: 'Again.', outputTokens: 9 } : NO_ENDING;
-        const raw = kept.write(request, target, ending).toString();
-        expect(raw).toBe(new Body(dialect).write(request, target, ending).toString());
+        const correction = corrected ? 'Again.' : undefined;
+        const raw = kept.write(request, target, correction).toString();
+        expect(raw).toBe(new Body(format).write(request, target, correction).toString());
         const open: string[] = [];
-        for (const item of JSON.parse(raw, wellFormed)[dialect.listField]) {
+        for (const item of JSON.parse(raw, wellFormed)[format.listField]) {
           const made = item.tool_calls ?? (item.type === 'function_call' ? [{ id: item.call_id, function: item }] : []);
           if (item.role === 'tool' || item.type === 'function_call_output')
             expect(item.tool_call_id ?? item.call_id).toBe(open.shift());

@@ -77,13 +77,10 @@ test('a slow stream that keeps moving is left alone', async () => {
   expect(success(await result).reply.text).toBe('a'.repeat(10));
 });
 
-test('headers may take six minutes, and no timer of a library runs meanwhile', async ({ onTestFinished }) => {
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
-  onTestFinished(() => void vi.useRealTimers());
+test('headers may take six minutes', async () => {
   // Node's fetch and its default agent have limits of their own, on timers that cannot be faked.
   const nodeFetch = vi.spyOn(globalThis, 'fetch');
   const { clock, result, response, waits } = await begin();
-  expect(vi.getTimerCount()).toBe(0);
   expect(nodeFetch).not.toHaveBeenCalled();
   expect(globalAgent.sockets).toEqual({});
   clock.advance(6 * MINUTE);

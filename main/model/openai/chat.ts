@@ -1,12 +1,11 @@
-import { APIError } from 'openai/core/error';
-import type {
-  ChatCompletionCreateParamsStreaming,
-  ChatCompletionMessageParam,
-} from 'openai/resources/chat/completions';
-import { type Assembler, type Content, type Dialect, type Draft, dataUrl, orPlaceholder } from './dialect.ts';
+import { APIError } from 'openai';
+import type { ChatCompletionCreateParamsStreaming, ChatCompletionMessageParam } from 'openai/resources';
+import { dataUrl, orPlaceholder } from '../body.ts';
+import { type Fields, fieldsOf, isFields, listOf, textOf } from '../json.ts';
+import type { Content, Draft, WireFormat } from '../wire.ts';
+import { type Assembler, createSend } from './client.ts';
+import { readCounts } from './counts.ts';
 import { Fragments } from './fragments.ts';
-import { type Fields, fieldsOf, isFields, listOf, textOf } from './json.ts';
-import { readCounts } from './usage.ts';
 
 /** Google documents this value for calls that another model made. */
 const NO_SIGNATURE = { google: { thought_signature: 'skip_thought_signature_validator' } };
@@ -34,7 +33,7 @@ function addDetail(details: Fields[], piece: Fields): void {
   Object.assign(last, Object.fromEntries(Object.entries(piece).filter(([, value]) => value)), { [field]: joined });
 }
 
-function assemble(onText: (delta: string) => void): Assembler {
+export function assemble(onText?: (delta: string) => void): Assembler {
   const draft: Draft = { text: '', calls: [], reasoning: '' };
   const fragments = new Fragments();
   const details: Fields[] = [];
@@ -58,7 +57,7 @@ function assemble(onText: (delta: string) => void): Assembler {
       if (reasoning) reasoningField = delta.reasoning_content ? 'reasoning_content' : 'reasoning';
       for (const piece of pieces) addDetail(details, piece);
       for (const fragment of listOf(delta.tool_calls)) moved = fragments.add(fragment) || moved;
-      if (text) onText(text);
+      if (text) onText?.(text);
       // Gemini adds its own reason, as in "content_filter: OTHER".
       if (finish && draft.end !== 'cut') draft.end = ENDS.get(finish.replace(/:.*/, '')) ?? 'done';
       return draft.end ? 'end' : moved ? 'output' : 'none';
@@ -83,17 +82,16 @@ function user({ text, images }: Content): ChatCompletionMessageParam {
   return { role: 'user', content: images.length > 0 ? [{ type: 'text', text }, ...pictures] : text };
 }
 
-export const chat: Dialect = {
-  path: '/chat/completions',
+export const chat: WireFormat = {
+  connect: (access) => createSend(access, '/chat/completions', assemble),
   listField: 'messages',
-  outputField: 'max_tokens',
-  assemble,
 
-  settings({ tools, jsonSchema }, { endpoint, provider, quirks }) {
+  settings({ tools, jsonSchema }, { endpoint, provider, quirks, outputTokens }) {
     const schema = quirks.includes('no-schema') ? undefined : jsonSchema;
     const standard: Omit<ChatCompletionCreateParamsStreaming, 'messages'> = {
       model: endpoint.model,
       stream: true,
+      max_tokens: outputTokens,
       stream_options: quirks.includes('no-usage') ? undefined : { include_usage: true },
       response_format: schema && { type: 'json_schema', json_schema: schema },
       tools: tools?.length

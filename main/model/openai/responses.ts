@@ -1,16 +1,10 @@
-import { APIError } from 'openai/core/error';
+import { APIError } from 'openai';
 import type { ResponseCreateParamsStreaming, ResponseInputItem } from 'openai/resources/responses/responses';
-import {
-  type Assembler,
-  argumentsOf,
-  type Content,
-  type Dialect,
-  type Draft,
-  dataUrl,
-  orPlaceholder,
-} from './dialect.ts';
-import { type Fields, fieldsOf, listOf, textOf } from './json.ts';
-import { readCounts } from './usage.ts';
+import { dataUrl, orPlaceholder } from '../body.ts';
+import { argumentsOf, type Fields, fieldsOf, listOf, textOf } from '../json.ts';
+import type { Content, Draft, WireFormat } from '../wire.ts';
+import { type Assembler, createSend } from './client.ts';
+import { readCounts } from './counts.ts';
 
 const isCall = (item: Fields): boolean => item.type === 'function_call';
 
@@ -31,7 +25,7 @@ function toReplay(items: Fields[]): Fields[] | undefined {
   return usable.map((item) => (isCall(item) ? { type: item.type, id: item.id } : item));
 }
 
-function assemble(onText: (delta: string) => void): Assembler {
+export function assemble(onText?: (delta: string) => void): Assembler {
   const draft: Draft = { text: '', calls: [], reasoning: '' };
   let items: Fields[] = [];
   let callsBegun = 0;
@@ -64,7 +58,7 @@ function assemble(onText: (delta: string) => void): Assembler {
       if (!delta) return 'none';
       if (type === 'response.output_text.delta' || type === 'response.refusal.delta') {
         draft.text += delta;
-        onText(delta);
+        onText?.(delta);
       } else if (type.startsWith('response.reasoning')) draft.reasoning += delta;
       else unfinished += delta;
       return type.includes('reasoning_summary') ? 'thinking' : 'output';
@@ -95,18 +89,17 @@ function toParts({ text, images }: Content) {
   return images.length > 0 ? [{ type: 'input_text' as const, text }, ...pictures] : text;
 }
 
-export const responses: Dialect = {
-  path: '/responses',
+export const responses: WireFormat = {
+  connect: (access) => createSend(access, '/responses', assemble),
   listField: 'input',
-  outputField: 'max_output_tokens',
-  assemble,
 
-  settings({ system, tools, jsonSchema }, { endpoint, quirks }) {
+  settings({ system, tools, jsonSchema }, { endpoint, quirks, outputTokens }) {
     const schema = quirks.includes('no-schema') ? undefined : jsonSchema;
     const standard: ResponseCreateParamsStreaming = {
       model: endpoint.model,
       stream: true,
       store: false,
+      max_output_tokens: outputTokens,
       include: quirks.includes('no-encrypted-reasoning') ? undefined : ['reasoning.encrypted_content'],
       // Strict is this API's default, and it forbids optional fields.
       text: schema && { format: { type: 'json_schema', ...schema, strict: false } },

@@ -1,6 +1,5 @@
 import type { ToolCall } from '#shared/model';
-import { argumentsOf } from './dialect.ts';
-import { countOf, type Fields, fieldsOf, isFields, parseJson, textOf } from './json.ts';
+import { argumentsOf, countOf, type Fields, fieldsOf, isFields, parseJson, textOf } from '../json.ts';
 
 interface Part extends ToolCall {
   index: number | undefined;
