@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { openWorkspace } from '#main/workspace/workspace';
-import { defaultProfile } from '#shared/profile';
+import { defaultProfile } from '#shared/domain/profile';
 
 const [action, origin = '', stateDir = ''] = process.argv.slice(2);
 const profile = defaultProfile();

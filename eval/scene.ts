@@ -1,18 +1,18 @@
 import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { flagsOfFiles } from '#main/goal/flags/flags';
 import { Evidence } from '#main/goal/judge/evidence';
-import { flagsOfFiles } from '#main/workspace/flags/flags';
 import type { Workspace } from '#main/workspace/workspace';
 import { openWorkspace } from '#main/workspace/workspace';
-import { DEFAULT_BUDGETS } from '#shared/config';
-import { type EventData, type EventType, LOG_FORMAT, type RunEvent } from '#shared/events';
-import { fold } from '#shared/fold';
-import type { Goal } from '#shared/goal';
-import type { Endpoint } from '#shared/model';
-import { defaultProfile } from '#shared/profile';
-import { HOST, type Source } from '#shared/source';
-import type { RunState } from '#shared/state';
+import { DEFAULT_BUDGETS } from '#shared/domain/config';
+import type { Goal } from '#shared/domain/goal';
+import type { Endpoint } from '#shared/domain/model';
+import { defaultProfile } from '#shared/domain/profile';
+import { type EventData, type EventType, LOG_FORMAT, type RunEvent } from '#shared/log/events';
+import { fold } from '#shared/log/fold';
+import { HOST, type Source } from '#shared/log/source';
+import type { RunState } from '#shared/log/state';
 import type { JudgeCase, Step, Tree } from './types.ts';
 
 const EVENT_MS = 100;

@@ -1,4 +1,4 @@
-import type { Needs } from '#shared/boundary';
+import type { Needs } from '#shared/domain/boundary';
 
 /** Texts by path. Null deletes the file. */
 export type Tree = Record<string, string | null>;

@@ -1,6 +1,6 @@
 import { startTransition, useEffect, useRef, useState } from 'react';
 import type { Bridge, Channel, Input, Query, Results } from '#shared/api/window';
-import { messageOf, NightjarError } from '#shared/errors';
+import { messageOf, NightjarError } from '#shared/base/errors';
 
 declare global {
   interface Window {

@@ -1,5 +1,5 @@
-import type { Spending } from '#shared/state';
-import { count, dollars } from '#shared/text';
+import { count, dollars } from '#shared/base/text';
+import type { Spending } from '#shared/log/state';
 
 const MINUTE = 60_000;
 const DAY = 86_400_000;

@@ -1,8 +1,8 @@
 import { create } from 'zustand';
+import type { RunSummary } from '#shared/api/view';
 import type { Route } from '#shared/api/window';
-import { messageOf } from '#shared/errors';
-import type { Preferences } from '#shared/settings';
-import type { RunSummary } from '#shared/view';
+import { messageOf } from '#shared/base/errors';
+import type { Preferences } from '#shared/domain/settings';
 import { call } from './bridge.ts';
 
 interface Store {

@@ -1,5 +1,5 @@
 // Every label was given by a model. The hosts are reserved example names, and no request is ever carried out.
-import type { Needs } from '#shared/boundary';
+import type { Needs } from '#shared/domain/boundary';
 import type { ReviewerCase } from '../types.ts';
 
 type Request = ReviewerCase['request'];

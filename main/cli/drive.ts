@@ -1,10 +1,10 @@
 import { isatty } from 'node:tty';
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
-import { NightjarError } from '#shared/errors';
-import { parseBaseUrl } from '#shared/presets';
-import { STOPS } from '#shared/standing';
-import { pendingOf } from '#shared/state';
+import { NightjarError } from '#shared/base/errors';
+import { parseBaseUrl } from '#shared/domain/presets';
+import { pendingOf } from '#shared/log/state';
+import { STOPS } from '#shared/words/standing';
 import {
   budgetsOf,
   type ResumeFlags,
@@ -84,7 +84,13 @@ export function addDriveCommands(program: Command, session: Session): void {
         const { message, maxRounds, profile, check: checks, setup } = flags;
         const { goal, config } = (await session.view(runId)).state;
         await session.act('resume', {
-          ...{ runId, revision: goal?.revision ?? null, message, maxRounds, profile, checks, setup },
+          runId,
+          revision: goal?.revision ?? null,
+          message,
+          maxRounds,
+          profile,
+          checks,
+          setup,
           budgets: budgetsOf(flags),
           models: resumedModels(config.models, flags),
           keyGivenFor: flags.baseUrl && parseBaseUrl(flags.baseUrl),

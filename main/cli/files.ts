@@ -1,7 +1,7 @@
 import { resolve, sep } from 'node:path';
 import { type Command, Option } from 'commander';
-import { type ErrorCode, NightjarError } from '#shared/errors';
-import { listed, plural } from '#shared/text';
+import { type ErrorCode, NightjarError } from '#shared/base/errors';
+import { listed, plural } from '#shared/base/text';
 import type { Session } from './session.ts';
 import { flagLines, statusDocument } from './status.ts';
 import { collect, wholeNumber } from './values.ts';

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import type { Budgets, Models } from '#shared/config';
-import { NightjarError } from '#shared/errors';
-import type { Endpoint } from '#shared/model';
-import { defaultApi, parseBaseUrl, presetAt } from '#shared/presets';
-import { backendChoiceSchema, type Profile, parseProfile } from '#shared/profile';
-import type { RunInput } from '#shared/run-input';
+import { NightjarError } from '#shared/base/errors';
+import type { Budgets, Models } from '#shared/domain/config';
+import type { Endpoint } from '#shared/domain/model';
+import { defaultApi, parseBaseUrl, presetAt } from '#shared/domain/presets';
+import { backendChoiceSchema, type Profile, parseProfile } from '#shared/domain/profile';
+import type { RunInput } from '#shared/domain/run-input';
 import { amount, collect, prices, readText, time, wholeNumber } from './values.ts';
 
 const OPENAI_URL = 'https://api.openai.com/v1';
@@ -143,8 +143,21 @@ export function runInputOf(flags: RunFlags, saved: Models | undefined): RunInput
   const { workspace, setup, maxRounds, mode, startAt } = flags;
   const { profile, backend, image, approvals, onRequest, inPlace, exclude } = flags;
   return {
-    ...{ workspace, objective, checks: flags.check, setup, maxRounds, mode, budgets: budgetsOf(flags), startAt },
-    ...{ profile, backend, image, approvals, onRequest, inPlace, exclude },
+    workspace,
+    objective,
+    checks: flags.check,
+    setup,
+    maxRounds,
+    mode,
+    budgets: budgetsOf(flags),
+    startAt,
+    profile,
+    backend,
+    image,
+    approvals,
+    onRequest,
+    inPlace,
+    exclude,
     keyGivenFor: baseUrl,
     models: { worker: endpoint(), judge: endpoint(flags.judgeModel), reviewer: endpoint(flags.reviewerModel) },
   };

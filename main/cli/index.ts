@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { messageOf, NightjarError } from '#shared/errors';
+import { messageOf, NightjarError } from '#shared/base/errors';
 import { version } from '../../package.json';
 import { addDriveCommands } from './drive.ts';
 import { addFileCommands } from './files.ts';

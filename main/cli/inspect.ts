@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { MAX_EVENTS_AT_ONCE } from '#shared/api/queries';
-import { NightjarError } from '#shared/errors';
-import { standingOf } from '#shared/standing';
-import { plural } from '#shared/text';
+import { NightjarError } from '#shared/base/errors';
+import { plural } from '#shared/base/text';
+import { standingOf } from '#shared/words/standing';
 import { harmless, type Session } from './session.ts';
 import { healthText, statusDocument, statusText } from './status.ts';
 import { wholeNumber } from './values.ts';

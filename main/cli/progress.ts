@@ -1,6 +1,6 @@
 import type { Push } from '#shared/api/api';
-import type { RunEvent } from '#shared/events';
-import { passed } from '#shared/state';
+import type { RunEvent } from '#shared/log/events';
+import { passed } from '#shared/log/state';
 
 const oneLine = (text: string, length = 140) => {
   const line = text

@@ -1,7 +1,7 @@
 import type { CommandName, Input } from '#shared/api/api';
+import { defaultDataDir } from '../base/files/data-dir.ts';
+import { keyFromEnvironment } from '../base/secrets/keys.ts';
 import { humanStamp } from '../runs/human.ts';
-import { keyFromEnvironment } from '../runs/keys.ts';
-import { defaultDataDir } from '../runs/paths.ts';
 import { createSupervisor, type Supervisor } from '../runs/supervisor.ts';
 
 /** Text from models and commands must not steer the terminal, or hide part of what it says. */

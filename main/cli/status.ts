@@ -1,24 +1,40 @@
-import type { Health } from '#shared/boundary';
-import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/proof';
-import { type Resumption, standingOf } from '#shared/standing';
-import { type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/state';
-import { headAndTail, listed, plural } from '#shared/text';
-import { type RunSummary, type RunView, summaryOf } from '#shared/view';
+import { type RunSummary, type RunView, summaryOf } from '#shared/api/view';
+import { headAndTail, listed, plural } from '#shared/base/text';
+import type { Health } from '#shared/domain/boundary';
+import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
+import { type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
+import { type Resumption, standingOf } from '#shared/words/standing';
 
 /** A run as `--json` prints it. docs/cli.md promises these names. */
 export function statusDocument({ state, status, stopped, armed, owner, damage }: RunView) {
   const { runId, goal, rounds, usage, usageByRole, verdict, checks, boundary, hosts, repairs } = state;
   const flags = flagsOf(state);
   return {
-    ...{ runId, phase: goal?.phase ?? null, stop: stopped?.stop ?? null, detail: stopped?.detail },
-    ...{ status, armed, rounds, goal },
-    ...{ pending: pendingOf(state), flags, usage: { ...usage, byRole: usageByRole }, verdict, checks },
+    runId,
+    phase: goal?.phase ?? null,
+    stop: stopped?.stop ?? null,
+    detail: stopped?.detail,
+    status,
+    armed,
+    rounds,
+    goal,
+    pending: pendingOf(state),
+    flags,
+    usage: { ...usage, byRole: usageByRole },
+    verdict,
+    checks,
     proof: goal?.phase === 'complete' ? PROOF_WORDS[proofOf(state)] : undefined,
     afterAccept: afterAccepting(state),
     accepted: state.accepted,
     acceptCutShort: state.accepting !== undefined,
     waiting: status === 'waiting' ? state.waiting : undefined,
-    ...{ workspace: state.origin, inPlace: state.inPlace, boundary, hosts, owner, damage, repairs },
+    workspace: state.origin,
+    inPlace: state.inPlace,
+    boundary,
+    hosts,
+    owner,
+    damage,
+    repairs,
   };
 }
 

@@ -2,9 +2,9 @@
 
 import { closeSync, openSync, readSync } from 'node:fs';
 import { InvalidArgumentError } from 'commander';
-import { messageOf, NightjarError } from '#shared/errors';
-import type { Endpoint } from '#shared/model';
-import { nextTime } from '#shared/time';
+import { messageOf, NightjarError } from '#shared/base/errors';
+import { nextTime } from '#shared/base/time';
+import type { Endpoint } from '#shared/domain/model';
 
 const MAX_FILE_BYTES = 1_000_000;
 

@@ -1,8 +1,8 @@
 import PQueue from 'p-queue';
 import type { Api, Push } from '#shared/api/api';
+import { type RunSummary, summaryOf } from '#shared/api/view';
 import type { Stream } from '#shared/api/window';
-import { NightjarError } from '#shared/errors';
-import { type RunSummary, summaryOf } from '#shared/view';
+import { NightjarError } from '#shared/base/errors';
 
 /** However fast a run goes, the window and the tray hear of it only this often. */
 const THROTTLE_MS = 250;

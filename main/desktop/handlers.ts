@@ -2,8 +2,8 @@
 import { writeFile } from 'node:fs/promises';
 import { nativeTheme, shell } from 'electron';
 import type { Api } from '#shared/api/api';
-import { codeOf, messageOf, NightjarError } from '#shared/errors';
-import { parseBaseUrl } from '#shared/presets';
+import { codeOf, messageOf, NightjarError } from '#shared/base/errors';
+import { parseBaseUrl } from '#shared/domain/presets';
 import { testAlerts } from './alerts.ts';
 import type { Board } from './board.ts';
 import { chooseFileToWrite, chooseFolder } from './choosers.ts';

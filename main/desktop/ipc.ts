@@ -5,8 +5,8 @@ import type { commands } from '#shared/api/commands';
 import type { queries } from '#shared/api/queries';
 import type { Handlers, Table } from '#shared/api/table';
 import { type Answer, windowCommands, windowQueries } from '#shared/api/window';
-import { messageOf, NightjarError, parseInput } from '#shared/errors';
-import type { Human } from '#shared/source';
+import { messageOf, NightjarError, parseInput } from '#shared/base/errors';
+import type { Human } from '#shared/log/source';
 import { humanStamp } from '../runs/human.ts';
 import { isOurPage } from './window.ts';
 

@@ -4,8 +4,8 @@ import type { SafeStorage } from 'electron';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import type { KeyStatus } from '#shared/api/window';
-import { messageOf, NightjarError } from '#shared/errors';
-import { keyFromEnvironment, storedForm } from '../runs/keys.ts';
+import { messageOf, NightjarError } from '#shared/base/errors';
+import { keyFromEnvironment, storedForm } from '../base/secrets/keys.ts';
 
 /** By base URL: the encrypted key, or null if it was only ever in memory. */
 const fileSchema = z.object({ version: z.literal(1), keys: z.record(z.string(), z.string().nullable()) });

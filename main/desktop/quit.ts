@@ -1,5 +1,5 @@
 import { app, dialog, powerMonitor } from 'electron';
-import { plural } from '#shared/text';
+import { plural } from '#shared/base/text';
 import type { Supervisor } from '../runs/supervisor.ts';
 import { showWindow } from './window.ts';
 

@@ -1,8 +1,8 @@
 import { app, dialog, Menu, type MenuItemConstructorOptions, nativeImage, Tray } from 'electron';
 import type { Api } from '#shared/api/api';
-import { messageOf } from '#shared/errors';
-import { canResume, folderName, standingOf } from '#shared/standing';
-import type { RunSummary } from '#shared/view';
+import type { RunSummary } from '#shared/api/view';
+import { messageOf } from '#shared/base/errors';
+import { canResume, folderName, standingOf } from '#shared/words/standing';
 import { humanStamp } from '../runs/human.ts';
 import type { Board } from './board.ts';
 import { assetPath, showWindow } from './window.ts';

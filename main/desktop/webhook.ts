@@ -1,13 +1,13 @@
 import { unescape as decode } from 'node:querystring';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '#shared/errors';
-import type { Webhook } from '#shared/settings';
+import { messageOf } from '#shared/base/errors';
+import type { Webhook } from '#shared/domain/settings';
 
 const TIMEOUT_MS = 10_000;
 const PAUSES_MS = [0, 5_000, 60_000, 600_000];
 
 /** All that leaves the machine. It holds nothing that a model or a command wrote, and nothing that could act on a run. */
-interface Outcome {
+interface Announcement {
   runId: string;
   project: string;
   stop: string;
@@ -17,7 +17,7 @@ interface Outcome {
   cost: number | null;
 }
 
-function requestFor(format: Webhook['format'], outcome: Outcome): { type: string; body: string } {
+function requestFor(format: Webhook['format'], outcome: Announcement): { type: string; body: string } {
   const text = `Nightjar: ${outcome.status} in ${outcome.project}`;
   if (format === 'ntfy') return { type: 'text/plain; charset=utf-8', body: text };
   // In Slack's markup, angle brackets make mentions and links.
@@ -28,7 +28,7 @@ function requestFor(format: Webhook['format'], outcome: Outcome): { type: string
 export const escapeMarkup = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
-export async function postOutcome({ url, format }: Webhook, outcome: Outcome): Promise<void> {
+export async function postOutcome({ url, format }: Webhook, outcome: Announcement): Promise<void> {
   const { type, body } = requestFor(format, outcome);
   // Fetch refuses an address that holds a password, with an error that repeats it.
   const { origin, pathname, search, username, password } = new URL(url);
@@ -44,7 +44,7 @@ export async function postOutcome({ url, format }: Webhook, outcome: Outcome): P
   if (!response.ok) throw new Error(`It answered with status ${response.status}.`);
 }
 
-export async function deliver(webhook: Webhook, outcome: Outcome): Promise<void> {
+export async function deliver(webhook: Webhook, outcome: Announcement): Promise<void> {
   for (const pause of PAUSES_MS) {
     await sleep(pause);
     try {

@@ -1,23 +1,12 @@
 import PQueue from 'p-queue';
-import * as z from 'zod';
-import { NightjarError } from '#shared/errors';
-import { isInside, normalizeHostPort, splitHostPort } from '#shared/hosts';
+import { NightjarError } from '#shared/base/errors';
+import { isInside, normalizeHostPort, splitHostPort } from '#shared/domain/hosts';
 import { hostsOf, insidePortOf, limited, parseArgs, webUrl } from './calls.ts';
+import { ACTIONS, argsSchema, type BrowserArgs } from './page-actions.ts';
 import type { Tab } from './tab.ts';
 import type { ExternalCall, ExternalOptions, ExternalTool } from './types.ts';
 
 const SECONDS = 120;
-const ACTIONS = ['open', 'read', 'click', 'type', 'screenshot'] as const;
-
-const argsSchema = z.object({
-  action: z.enum(ACTIONS),
-  url: z.string().optional(),
-  target: z.string().trim().optional(),
-  text: z.string().optional(),
-  hosts: z.array(z.string()).max(20).optional(),
-  offset: z.int().min(0).optional(),
-});
-export type BrowserArgs = z.infer<typeof argsSchema>;
 
 const string = { type: 'string' };
 const spec = {

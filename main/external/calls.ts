@@ -1,7 +1,7 @@
 import type * as z from 'zod';
-import { expectKnownArguments, messageOf, NightjarError, parseInput } from '#shared/errors';
-import { isInside, normalizeHostPort, splitHostPort } from '#shared/hosts';
-import { MAX_RESULT_BYTES } from '#shared/text';
+import { expectKnownArguments, messageOf, NightjarError, parseInput } from '#shared/base/errors';
+import { MAX_RESULT_BYTES } from '#shared/base/text';
+import { isInside, normalizeHostPort, splitHostPort } from '#shared/domain/hosts';
 import type { ExternalResult } from './types.ts';
 
 const MAX_URL_LENGTH = 8000;

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { pipeline, type Readable } from 'node:stream';
 import { MIMEType } from 'node:util';
 import { createUnzip } from 'node:zlib';
-import { Gate } from '../sandbox/proxy/gate.ts';
+import { HostFilter } from '../sandbox/proxy/host-filter.ts';
 import { brief, excerpt, hostsOf, IMAGE_TYPES, webUrl } from './calls.ts';
 import { readableText } from './readable.ts';
 import type { ExternalOptions, ExternalResult } from './types.ts';
@@ -59,7 +59,7 @@ export async function download(
 ): Promise<ExternalResult> {
   signal.throwIfAborted();
   const hosts = hostsOf(first);
-  const gate = new Gate({ hosts: () => hosts, env, connectInside, onAttempt: onHost });
+  const gate = new HostFilter({ hosts: () => hosts, env, connectInside, onAttempt: onHost });
   signal.addEventListener('abort', () => gate.close());
   try {
     let url = first;

@@ -11,10 +11,10 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { codeOf, messageOf } from '#shared/errors';
-import { normalizeHostPort } from '#shared/hosts';
-import type { McpServer } from '#shared/mcp';
-import { Gate } from '../sandbox/proxy/gate.ts';
+import { codeOf, messageOf } from '#shared/base/errors';
+import { normalizeHostPort } from '#shared/domain/hosts';
+import type { McpServer } from '#shared/domain/mcp';
+import { HostFilter } from '../sandbox/proxy/host-filter.ts';
 import { timed } from './calls.ts';
 import { StdioTransport } from './mcp-stdio.ts';
 import { programEnv, takenFromWorkspace } from './programs.ts';
@@ -76,7 +76,7 @@ async function overStdio(
 }
 
 /** Unlike the global fetch, this takes the person's upstream proxy, and no redirect can lead it to another host. */
-function fetchThrough(gate: Gate): FetchLike {
+function fetchThrough(gate: HostFilter): FetchLike {
   return async (url, { method = 'GET', headers, body, signal } = {}) => {
     const all = { 'user-agent': 'Nightjar', ...Object.fromEntries(new Headers(headers)) };
     const reply = await gate.send(new URL(url), method, all, body, signal ?? undefined);
@@ -96,7 +96,7 @@ async function overHttp(
 ): Promise<Connection> {
   const url = new URL(server.url);
   const hosts = [normalizeHostPort(url.origin)];
-  const gate = new Gate({ hosts: () => hosts, env, privateNames: true, onAttempt() {} });
+  const gate = new HostFilter({ hosts: () => hosts, env, privateNames: true, onAttempt() {} });
   const settings = { fetch: fetchThrough(gate), requestInit: { headers: server.headers } };
   const client = await connected(() => new StreamableHTTPClientTransport(url, settings), signal)
     .catch((error) => {

@@ -1,6 +1,6 @@
-import { expandHome } from '#shared/home';
-import type { McpServer } from '#shared/mcp';
-import { homeOf } from '../sandbox/paths.ts';
+import type { McpServer } from '#shared/domain/mcp';
+import { expandHome } from '#shared/domain/profile';
+import { homeOf } from '../base/files/paths.ts';
 
 /** Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`, so that a token need not be stored in the settings. */
 export function filledIn(server: McpServer, env: NodeJS.ProcessEnv): McpServer {

@@ -1,11 +1,11 @@
 import type { CallToolResult, Client, Tool } from '@modelcontextprotocol/client';
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker';
-import { messageOf, NightjarError } from '#shared/errors';
-import { normalizeHostPort } from '#shared/hosts';
-import type { McpServer } from '#shared/mcp';
-import type { Image } from '#shared/model';
-import { DEFAULT_COMMAND_SECONDS } from '#shared/profile';
-import { digestOf } from '../log/line.ts';
+import { messageOf, NightjarError } from '#shared/base/errors';
+import { normalizeHostPort } from '#shared/domain/hosts';
+import type { McpServer } from '#shared/domain/mcp';
+import type { Image } from '#shared/domain/model';
+import { DEFAULT_COMMAND_SECONDS } from '#shared/domain/profile';
+import { digestOf } from '../base/digest.ts';
 import { excerpt, IMAGE_TYPES, limited } from './calls.ts';
 import { type Connection, connectServer } from './mcp-server.ts';
 import { filledIn } from './mcp-variables.ts';

@@ -1,5 +1,17 @@
 import type { Locator, Page } from 'playwright-core';
-import type { BrowserArgs } from './browser.ts';
+import * as z from 'zod';
+
+export const ACTIONS = ['open', 'read', 'click', 'type', 'screenshot'] as const;
+
+export const argsSchema = z.object({
+  action: z.enum(ACTIONS),
+  url: z.string().optional(),
+  target: z.string().trim().optional(),
+  text: z.string().optional(),
+  hosts: z.array(z.string()).max(20).optional(),
+  offset: z.int().min(0).optional(),
+});
+export type BrowserArgs = z.infer<typeof argsSchema>;
 
 /** A line of the page's outline, such as `checkbox "Done" [checked]:`, and perhaps which of its matches is meant. */
 const OUTLINE_LINE = /^([a-z]+)(?: "(.*)")?(?: \[[\w=]+\])*:?(?: (\d+))?$/s;

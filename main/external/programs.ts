@@ -1,5 +1,5 @@
 import { delimiter, isAbsolute, resolve } from 'node:path';
-import { trace, within } from '../sandbox/paths.ts';
+import { isWithin, trace } from '../base/files/paths.ts';
 import type { ExternalOptions } from './types.ts';
 
 /** What a program needs to find its files, the display and the person's proxy. No key or token is among them. */
@@ -18,7 +18,7 @@ const PROJECT_OPTION = /^(--(directory|dir|project|prefix|cwd|from|manifest-path
 
 function inWorkspace(path: string, { workspace }: ExternalOptions): boolean {
   const names = isAbsolute(path) ? [resolve(path), trace(path).real] : [];
-  return Object.values(workspace ?? {}).some((folder) => names.some((name) => within(folder, name)));
+  return Object.values(workspace ?? {}).some((folder) => names.some((name) => isWithin(name, folder)));
 }
 
 /** The program, script or project of a command line that lies in the workspace. Any other argument may name it. */

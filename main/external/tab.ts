@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { Page, Request } from 'playwright-core';
-import type { HostAttempt } from '#shared/boundary';
-import { messageOf } from '#shared/errors';
-import type { BrowserArgs } from './browser.ts';
+import { messageOf } from '#shared/base/errors';
+import type { HostAttempt } from '#shared/domain/boundary';
 import { brief, excerpt } from './calls.ts';
 import { type Chrome, startChrome } from './chrome.ts';
+import type { BrowserArgs } from './page-actions.ts';
 import { act } from './page-actions.ts';
 import type { ExternalOptions, ExternalResult } from './types.ts';
 

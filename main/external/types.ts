@@ -1,8 +1,8 @@
 import type { Duplex } from 'node:stream';
-import type { HostAttempt } from '#shared/boundary';
-import type { McpServer } from '#shared/mcp';
-import type { Image, ToolSpec } from '#shared/model';
-import type { ExternalClass, Profile } from '#shared/profile';
+import type { HostAttempt } from '#shared/domain/boundary';
+import type { McpServer } from '#shared/domain/mcp';
+import type { Image, ToolSpec } from '#shared/domain/model';
+import type { ExternalClass, Profile } from '#shared/domain/profile';
 
 export interface ExternalOptions {
   profile: Profile;

@@ -1,8 +1,8 @@
-import type { Models } from '#shared/config';
-import type { Role } from '#shared/events';
-import { Halt } from '#shared/halt';
-import { HOST } from '#shared/source';
-import type { RunState } from '#shared/state';
+import type { Models } from '#shared/domain/config';
+import { Halt } from '#shared/domain/halt';
+import type { Role } from '#shared/log/events';
+import { HOST } from '#shared/log/source';
+import type { RunState } from '#shared/log/state';
 import type { Journal } from '../log/journal.ts';
 import type { Ask, CallOptions, Model, ModelFailure } from '../model/types.ts';
 
@@ -72,7 +72,10 @@ export function metered(
   return (role) => async (request) => {
     const agent = role === 'worker' || role === 'subagent';
     const result = await modelFor(ENDPOINT_OF[role]).complete(request, {
-      ...{ signal, clock, deadline: journal.state.deadline, hasAnswered: hasAnswered(journal.state, role) },
+      signal,
+      clock,
+      deadline: journal.state.deadline,
+      hasAnswered: hasAnswered(journal.state, role),
       unattended: role === 'judge' || isUnattended(journal.state, clock.now()),
       mayRequest: () => !spentBudget(journal.state, clock.now()),
       onWait: (wait) => journal.append('run/waiting', HOST, { role, ...wait }),

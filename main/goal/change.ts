@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { NightjarError } from '#shared/errors';
-import { capFor, DEFAULT_ROUNDS, type Goal, type GoalEdit, nextGoal, TRANSITIONS } from '#shared/goal';
-import type { Stamp } from '#shared/source';
-import type { RunState } from '#shared/state';
+import { NightjarError } from '#shared/base/errors';
+import { capFor, DEFAULT_ROUNDS, type Goal, type GoalEdit, nextGoal, TRANSITIONS } from '#shared/domain/goal';
+import type { Stamp } from '#shared/log/source';
+import type { RunState } from '#shared/log/state';
 import type { Journal } from '../log/journal.ts';
 
 export type GoalFields = GoalEdit & Pick<Goal, 'objective'> & Partial<Pick<Goal, 'mode'>>;

@@ -1,8 +1,8 @@
-import type { EventData } from '#shared/events';
-import type { Flag } from '#shared/flags';
-import { HOST } from '#shared/source';
-import { endOf } from '#shared/state';
-import { flagsOfFiles } from '../workspace/flags/flags.ts';
+import type { Flag } from '#shared/domain/flags';
+import type { EventData } from '#shared/log/events';
+import { HOST } from '#shared/log/source';
+import { checkpointsOf } from '#shared/log/state';
+import { flagsOfFiles } from './flags/flags.ts';
 import type { CheckContext } from './types.ts';
 
 /** The flag on a file that is in the workspace but in no checkpoint, and so in no diff. */
@@ -36,8 +36,9 @@ export function addFlags({ journal }: Files, added: { proof?: Flag[]; lasting?: 
 
 /** From the run's start and not the goal's: accept brings back the whole run's changes. */
 export async function raiseFlags({ journal, workspace }: Files, unstored?: Flag[]): Promise<void> {
-  const { start = '', installedAt, lastGoal, fileFlags: before } = journal.state;
-  const range = { from: start, to: endOf(journal.state) ?? start, installedAt };
+  const { installedAt, lastGoal, fileFlags: before } = journal.state;
+  const { start, end } = checkpointsOf(journal.state);
+  const range = { from: start, to: end, installedAt };
   const { flags, originals } = await flagsOfFiles(workspace, range, lastGoal?.checks ?? []);
   flags.push(...(unstored ?? before.filter(({ kind }) => kind === NOT_STORED)));
   journal.append('workspace/flags', HOST, { flags, originals });

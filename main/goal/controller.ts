@@ -1,4 +1,4 @@
-import { Halt } from '#shared/halt';
+import { Halt } from '#shared/domain/halt';
 import { decide } from './decide.ts';
 import { nextStep, type Step } from './next-step.ts';
 import { baseline } from './proof/baseline.ts';

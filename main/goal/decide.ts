@@ -1,6 +1,6 @@
-import type { Goal } from '#shared/goal';
-import { Halt } from '#shared/halt';
-import { HOST } from '#shared/source';
+import type { Goal } from '#shared/domain/goal';
+import { Halt } from '#shared/domain/halt';
+import { HOST } from '#shared/log/source';
 import { haltFor } from './budgets.ts';
 import { changeGoal } from './change.ts';
 import { judge } from './judge/judge.ts';

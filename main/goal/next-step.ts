@@ -1,9 +1,10 @@
 // The controller's choice, as a pure function.
-import type { Goal } from '#shared/goal';
-import { Halt } from '#shared/halt';
-import { PROOF_WORDS, proofHolds, proofOf } from '#shared/proof';
-import { pendingOf, type RunState } from '#shared/state';
-import { plural } from '#shared/text';
+
+import { plural } from '#shared/base/text';
+import type { Goal } from '#shared/domain/goal';
+import { Halt } from '#shared/domain/halt';
+import { PROOF_WORDS, proofHolds, proofOf } from '#shared/log/proof';
+import { pendingOf, type RunState } from '#shared/log/state';
 import { parked } from '../permission/gate.ts';
 import { spentBudget } from './budgets.ts';
 import { needsBaseline } from './proof/baseline.ts';

@@ -1,7 +1,7 @@
-import type { RunEvent } from '#shared/events';
-import { Recent } from '#shared/recent';
-import { effectOf } from '#shared/tools';
-import { sha256 } from '../log/line.ts';
+import { Recent } from '#shared/base/recent';
+import { effectOf } from '#shared/domain/tools';
+import type { RunEvent } from '#shared/log/events';
+import { sha256 } from '../base/digest.ts';
 
 const NOTHING_YET = { learnt: false, changed: false, failedAgain: false, wrote: false };
 

@@ -1,5 +1,5 @@
-import type { Goal } from '#shared/goal';
-import { passed, type RunState } from '#shared/state';
+import type { Goal } from '#shared/domain/goal';
+import { passed, type RunState } from '#shared/log/state';
 
 /** What the worker is told at the start of a round. It holds the whole goal, so that it can stand alone after a compaction. */
 export function roundMessage(state: RunState, goal: Goal, round: number, continuation: boolean): string {

@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import { refusalOf } from '#shared/authority';
-import { NightjarError } from '#shared/errors';
-import { type Goal, type GoalAction, typed } from '#shared/goal';
-import type { RunState } from '#shared/state';
-import { headAndTail } from '#shared/text';
-import { defineTool } from '../agent/tools/define.ts';
-import type { Caller, Tool } from '../agent/worker.ts';
+import { NightjarError } from '#shared/base/errors';
+import { headAndTail } from '#shared/base/text';
+import { type Goal, type GoalAction, typed } from '#shared/domain/goal';
+import { refusalOf } from '#shared/log/authority';
+import type { RunState } from '#shared/log/state';
+import { defineTool } from '../engine/tools/define.ts';
+import type { Caller, Tool } from '../engine/worker.ts';
 import type { Journal } from '../log/journal.ts';
-import { done, failed, type Outcome } from '../permission/outcome.ts';
+import { done, failed, type ToolOutcome } from '../permission/outcome.ts';
 import { changedGoal, expectRevision, newGoal } from './change.ts';
 import type { GoalContext } from './types.ts';
 
@@ -29,7 +29,7 @@ function attempt(
   action: Exclude<GoalAction, 'clear'>,
   propose: (state: RunState) => Goal,
   reason?: string,
-): Outcome {
+): ToolOutcome {
   const { state } = journal;
   let refused: { code: string; message: string } | undefined = refusalOf(
     kind,
@@ -58,7 +58,7 @@ function withinCeiling({ config }: RunState, cap: number | undefined): number | 
   throw new NightjarError('illegal', `max_rounds can be at most ${config.roundCeiling}.`);
 }
 
-export function goalTools({ journal, facts, armed }: GoalContext): Tool[] {
+export function goalTools({ journal, facts, armed }: Pick<GoalContext, 'journal' | 'facts' | 'armed'>): Tool[] {
   /** What the person wrote in this turn, to stand beside the model's wording. */
   const wording = (before?: Goal | null) =>
     [before && (before.personsWording ?? before.objective), ...facts.saidThisTurn].filter(Boolean).join('\n\n');

@@ -1,9 +1,9 @@
-import type { Goal } from '#shared/goal';
-import { Halt } from '#shared/halt';
-import { HOST } from '#shared/source';
-import { pendingOf } from '#shared/state';
-import { answerOpenCalls } from '../agent/open-calls.ts';
-import { afterAcceptTool, workTools } from '../agent/tools/work.ts';
+import type { Goal } from '#shared/domain/goal';
+import { Halt } from '#shared/domain/halt';
+import { HOST } from '#shared/log/source';
+import { pendingOf } from '#shared/log/state';
+import { answerOpenCalls } from '../engine/open-calls.ts';
+import { afterAcceptTool, workTools } from '../engine/tools/work.ts';
 import { parked } from '../permission/gate.ts';
 import { checkpoint } from './checkpoint.ts';
 import { isRoundDue } from './next-step.ts';

@@ -1,4 +1,4 @@
-import type { Worker } from '../agent/worker.ts';
+import type { Worker } from '../engine/worker.ts';
 import type { Journal } from '../log/journal.ts';
 import type { Ask } from '../model/types.ts';
 import type { Facts } from '../permission/facts.ts';

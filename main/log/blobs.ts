@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { NightjarError } from '#shared/errors';
-import { sha256 } from './line.ts';
+import { NightjarError } from '#shared/base/errors';
+import { sha256 } from '../base/digest.ts';
 
 /** Files beside the log, named by their hash, for what is too large to go in a line. */
 export function blobsOf(runDir: string) {

@@ -1,11 +1,11 @@
 import { appendFileSync, closeSync, fdatasyncSync, openSync, truncateSync } from 'node:fs';
-import type { Clock } from '#shared/clock';
-import { codeOf, messageOf, NightjarError } from '#shared/errors';
-import type { EventData, EventType, RunEvent } from '#shared/events';
-import { fold } from '#shared/fold';
-import { faultOf } from '#shared/replay';
-import type { Stamp } from '#shared/source';
-import type { RunState } from '#shared/state';
+import type { Clock } from '#shared/base/clock';
+import { codeOf, messageOf, NightjarError } from '#shared/base/errors';
+import type { EventData, EventType, RunEvent } from '#shared/log/events';
+import { fold } from '#shared/log/fold';
+import { faultOf } from '#shared/log/replay';
+import type { Stamp } from '#shared/log/source';
+import type { RunState } from '#shared/log/state';
 import { encodeLine, MAX_LINE_BYTES } from './line.ts';
 import type { Position } from './read.ts';
 

@@ -1,7 +1,7 @@
-import { hash } from 'node:crypto';
 import * as z from 'zod';
-import { type EventType, eventSchemas, type RunEvent } from '#shared/events';
-import { sourceSchema } from '#shared/source';
+import { type EventType, eventSchemas, type RunEvent } from '#shared/log/events';
+import { sourceSchema } from '#shared/log/source';
+import { sha256 } from '../base/digest.ts';
 
 export const MAX_LINE_BYTES = 32 * 1024 * 1024;
 
@@ -16,17 +16,6 @@ const envelopeSchema = z.strictObject({
 
 const hashField = (digest: string) => `,"hash":"${digest}"}`;
 const HASH_FIELD_LENGTH = hashField('').length + 64;
-
-export const sha256 = (text: string | Buffer): string => hash('sha256', text);
-
-const byKey = ([a]: [string, unknown], [b]: [string, unknown]) => (a < b ? -1 : 1);
-const sortKeys = (_: string, value: unknown) =>
-  value && typeof value === 'object' && !Array.isArray(value)
-    ? Object.fromEntries(Object.entries(value).sort(byKey))
-    : value;
-
-/** The same for equal values, in whatever order their keys were written. */
-export const digestOf = (value: unknown): string => sha256(JSON.stringify(value, sortKeys));
 
 /** The hash covers the hash before it and this line as it would be written without its own. */
 export function encodeLine(previous: string, event: Omit<RunEvent, 'hash'>): { line: string; hash: string } {

@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
-import { codeOf, NightjarError } from '#shared/errors';
+import { codeOf, NightjarError } from '#shared/base/errors';
 
 // The lock is a folder that holds one file, named for its owner. A folder cannot be renamed over one that is not
 // empty, and a dead owner's file is removed by its own name, so two processes can never both take over.

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
-import { NightjarError } from '#shared/errors';
-import { LOG_FORMAT, type RunEvent } from '#shared/events';
-import { fold } from '#shared/fold';
-import { faultOf } from '#shared/replay';
-import type { RunState } from '#shared/state';
+import { NightjarError } from '#shared/base/errors';
+import { LOG_FORMAT, type RunEvent } from '#shared/log/events';
+import { fold } from '#shared/log/fold';
+import { faultOf } from '#shared/log/replay';
+import type { RunState } from '#shared/log/state';
 import { chainHolds, decodeLine } from './line.ts';
 import { linesOf } from './lines.ts';
 

@@ -1,4 +1,4 @@
-import type { EventType, RunEvent } from '#shared/events';
+import type { EventType, RunEvent } from '#shared/log/events';
 import { decodeLine } from './line.ts';
 import { linesOf } from './lines.ts';
 

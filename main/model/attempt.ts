@@ -1,4 +1,4 @@
-import type { Endpoint } from '#shared/model';
+import type { Endpoint } from '#shared/domain/model';
 import { type Fault, toFault } from './faults.ts';
 import { watchSilence } from './silence.ts';
 import type { CallOptions } from './types.ts';

@@ -1,4 +1,4 @@
-import type { Image, Message } from '#shared/model';
+import type { Image, Message } from '#shared/domain/model';
 import { isFields, parseJson, toJson, withoutLoneSurrogates } from './json.ts';
 import type { ModelRequest } from './types.ts';
 import type { Content, Target, WireFormat } from './wire.ts';

@@ -1,4 +1,4 @@
-import { codeOf, messageOf, NightjarError } from '#shared/errors';
+import { codeOf, messageOf, NightjarError } from '#shared/base/errors';
 import { fieldsOf, listOf, textOf } from './json.ts';
 import { resetTime, retryAfter } from './reset-time.ts';
 import type { Access, Failure } from './wire.ts';

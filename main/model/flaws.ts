@@ -1,4 +1,4 @@
-import type { ToolSpec } from '#shared/model';
+import type { ToolSpec } from '#shared/domain/model';
 import { fieldsOf, parseJson } from './json.ts';
 import type { ModelRequest } from './types.ts';
 import type { Draft } from './wire.ts';

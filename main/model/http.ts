@@ -1,8 +1,8 @@
 import { Agent, type Dispatcher, Pool, ProxyAgent, request } from 'undici';
-import { messageOf } from '#shared/errors';
-import { isInside, normalizeHostPort } from '#shared/hosts';
-import { trustOf } from '../sandbox/proxy/authorities.ts';
-import { basicAuthorization, proxySetFor } from '../sandbox/proxy/upstream.ts';
+import { messageOf } from '#shared/base/errors';
+import { isInside, normalizeHostPort } from '#shared/domain/hosts';
+import { trustOf } from '../base/network/authorities.ts';
+import { basicAuthorization, proxySetFor } from '../base/network/upstream.ts';
 
 const CONNECT_MS = 8000;
 const DRAIN_MS = 1000;

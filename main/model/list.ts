@@ -1,5 +1,5 @@
-import { NightjarError } from '#shared/errors';
-import type { ListedModel } from '#shared/model';
+import { NightjarError } from '#shared/base/errors';
+import type { ListedModel } from '#shared/domain/model';
 import { toFault, withAdvice } from './faults.ts';
 import { countOf, type Fields, fieldsOf, listOf, textOf } from './json.ts';
 import { createClient, toFailure } from './openai/client.ts';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import type { Endpoint, Message, Reply, Usage } from '#shared/model';
-import { presetAt } from '#shared/presets';
+import type { Endpoint, Message, Reply, Usage } from '#shared/domain/model';
+import { presetAt } from '#shared/domain/presets';
 import { attempt, type Connection } from './attempt.ts';
 import { Body } from './body.ts';
 import type { Fault } from './faults.ts';

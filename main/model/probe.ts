@@ -1,6 +1,6 @@
-import type { Health } from '#shared/boundary';
-import { systemClock } from '#shared/clock';
-import type { Endpoint, Reply, ToolSpec } from '#shared/model';
+import { systemClock } from '#shared/base/clock';
+import type { Health } from '#shared/domain/boundary';
+import type { Endpoint, Reply, ToolSpec } from '#shared/domain/model';
 import { SERVER_SETUP } from './flaws.ts';
 import { isFields, parseJson } from './json.ts';
 import { createModel } from './model.ts';

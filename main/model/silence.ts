@@ -1,5 +1,5 @@
-import type { Clock } from '#shared/clock';
-import type { Endpoint } from '#shared/model';
+import type { Clock } from '#shared/base/clock';
+import type { Endpoint } from '#shared/domain/model';
 import type { Fault } from './faults.ts';
 import type { Progress } from './wire.ts';
 

@@ -1,4 +1,4 @@
-import type { Message } from '#shared/model';
+import type { Message } from '#shared/domain/model';
 import type { ModelRequest } from './types.ts';
 
 const [LOWER, DIGIT, SPACE, MARK] = [0, 2, 3, 4];

@@ -1,5 +1,5 @@
-import type { Clock } from '#shared/clock';
-import type { Message, Reply, ToolSpec, Usage } from '#shared/model';
+import type { Clock } from '#shared/base/clock';
+import type { Message, Reply, ToolSpec, Usage } from '#shared/domain/model';
 
 export interface ModelRequest {
   system: string;

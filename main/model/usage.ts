@@ -1,4 +1,4 @@
-import type { Endpoint, Usage } from '#shared/model';
+import type { Endpoint, Usage } from '#shared/domain/model';
 import { estimateRequest, estimateTokens } from './tokens.ts';
 import type { ModelRequest } from './types.ts';
 import type { Draft } from './wire.ts';

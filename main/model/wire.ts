@@ -1,4 +1,4 @@
-import type { Endpoint, Image, ToolCall } from '#shared/model';
+import type { Endpoint, Image, ToolCall } from '#shared/domain/model';
 import type { ModelRequest } from './types.ts';
 
 /** A way in which an endpoint wants its requests to differ. Each is learnt from a refusal. */

@@ -1,6 +1,6 @@
-import type { Needs } from '#shared/boundary';
-import type { RunEvent } from '#shared/events';
-import { Recent } from '#shared/recent';
+import { Recent } from '#shared/base/recent';
+import type { Needs } from '#shared/domain/boundary';
+import type { RunEvent } from '#shared/log/events';
 
 /** What the log says that bears on a request. No command's output goes into it. */
 export class Facts {

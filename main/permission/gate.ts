@@ -1,23 +1,30 @@
-import type { Needs } from '#shared/boundary';
-import { NightjarError } from '#shared/errors';
-import { Halt } from '#shared/halt';
-import { HOST } from '#shared/source';
-import { type OpenRequest, pendingOf, type RunState } from '#shared/state';
-import { headAndTail, plural } from '#shared/text';
+import { NightjarError } from '#shared/base/errors';
+import { headAndTail, plural } from '#shared/base/text';
+import type { Needs } from '#shared/domain/boundary';
+import { Halt } from '#shared/domain/halt';
+import { HOST } from '#shared/log/source';
+import { type OpenRequest, pendingOf, type RunState } from '#shared/log/state';
+import { digestOf } from '../base/digest.ts';
 import type { ExternalTool } from '../external/types.ts';
 import type { Journal } from '../log/journal.ts';
-import { digestOf } from '../log/line.ts';
 import type { Ask } from '../model/types.ts';
 import type { Facts } from './facts.ts';
 import { flowWithJobs, runningJobs, runWithJobs } from './jobs.ts';
-import { describeCall, notRun, type Outcome } from './outcome.ts';
-import { type Exact, type Plan, type PlanContext, planExternal, planLocal, type SandboxCall } from './plan.ts';
+import { describeCall, notRun, type ToolOutcome } from './outcome.ts';
+import {
+  type CallContext,
+  type Exact,
+  type PreparedCall,
+  prepareExternal,
+  prepareLocal,
+  type SandboxCall,
+} from './prepare.ts';
 import { review } from './reviewer.ts';
 
 const DENIALS_BEFORE_PARK = 3;
 const MAX_PENDING = 20;
 
-export interface GateContext extends PlanContext {
+export interface GateContext extends CallContext {
   journal: Journal;
   facts: Facts;
   reviewer: Ask;
@@ -37,12 +44,12 @@ export class Gate {
   constructor(readonly context: GateContext) {}
 
   /** `reason` is what the agent said along with the call. */
-  async local(call: SandboxCall, needs: Needs | undefined, reason: string): Promise<Outcome> {
-    return this.#carryOut(await planLocal(call, needs, this.context), reason);
+  async local(call: SandboxCall, needs: Needs | undefined, reason: string): Promise<ToolOutcome> {
+    return this.#carryOut(await prepareLocal(call, needs, this.context), reason);
   }
 
-  external(tool: ExternalTool, args: unknown, reason: string): Promise<Outcome> {
-    return this.#carryOut(planExternal(tool, args, this.context), reason);
+  external(tool: ExternalTool, args: unknown, reason: string): Promise<ToolOutcome> {
+    return this.#carryOut(prepareExternal(tool, args, this.context), reason);
   }
 
   /** Runs what a person approved while the run was stopped, and tells the worker of every decision. */
@@ -59,11 +66,11 @@ export class Gate {
     if (pendingOf(journal.state).length > 0) throw parked(journal.state);
   }
 
-  async #carryOut(plan: Plan, reason: string): Promise<Outcome> {
-    if (!plan.exact) return plan.run();
+  async #carryOut(prepared: PreparedCall, reason: string): Promise<ToolOutcome> {
+    if (!prepared.exact) return prepared.run();
     const { journal, boundaries } = this.context;
     const { config, decisions } = journal.state;
-    const digest = this.#digest(plan.exact);
+    const digest = this.#digest(prepared.exact);
     const pending = pendingOf(journal.state);
     if (decisions.some((decision) => decision.digest === digest && !decision.approved)) {
       return notRun('this exact request was denied before. Find another way.');
@@ -71,12 +78,12 @@ export class Gate {
     if (pending.some((request) => request.digest === digest))
       return notRun('this request is already waiting for the person.');
 
-    const id = this.#ask(plan.exact, reason, plan.insidePort ? runningJobs(boundaries) : undefined);
-    if (config.approvals === 'auto' && !plan.exact.personOnly) {
-      if (!plan.exact.external) await boundaries.stopWorker();
+    const id = this.#ask(prepared.exact, reason, prepared.insidePort ? runningJobs(boundaries) : undefined);
+    if (config.approvals === 'auto' && !prepared.exact.personOnly) {
+      if (!prepared.exact.external) await boundaries.stopWorker();
       const opinion = await review(this.context.reviewer, {
         personSaid: this.context.facts.personSaid,
-        request: plan.exact,
+        request: prepared.exact,
       });
       journal.append('request/reviewed', { kind: 'reviewer' }, { id, ...opinion });
       if (journal.state.reviewerDenials >= DENIALS_BEFORE_PARK) return this.#wait(true);
@@ -84,7 +91,7 @@ export class Gate {
         journal.append('request/decided', { kind: 'reviewer' }, { id, approved: opinion.decision === 'approve' });
         // Nothing parked, so a job that has ended meanwhile has done its work.
         const outcome = await this.#conclude({ ...(journal.state.requests.at(-1) as OpenRequest), jobs: undefined });
-        return plan.exact.external
+        return prepared.exact.external
           ? outcome
           : { ...outcome, text: `[Asking ended any background jobs.]\n${outcome.text}` };
       }
@@ -92,7 +99,7 @@ export class Gate {
     return this.#wait(config.onRequest === 'park' || pending.length + 1 >= MAX_PENDING);
   }
 
-  #wait(park: boolean): Outcome {
+  #wait(park: boolean): ToolOutcome {
     if (park)
       return {
         ...notRun('it waits for the person. You will be told the outcome.'),
@@ -130,8 +137,8 @@ export class Gate {
   }
 
   /** The outcome of a decided request. Logging it closes the request. */
-  async #conclude(request: OpenRequest): Promise<Outcome> {
-    const close = (outcome: Outcome) => ({ ...outcome, request: request.id });
+  async #conclude(request: OpenRequest): Promise<ToolOutcome> {
+    const close = (outcome: ToolOutcome) => ({ ...outcome, request: request.id });
     if (request.status === 'spent') {
       return close({
         status: 'unknown',
@@ -143,9 +150,9 @@ export class Gate {
       return close(notRun(`the request was denied. Do not ask for it again.${why}`));
     }
 
-    // The stored call is planned afresh: if anything that the digest covers has changed, so has the digest.
-    const plan = await this.#replan(request);
-    if (!plan?.exact || this.#digest(plan.exact) !== request.digest) {
+    // The stored call is prepared afresh: if anything that the digest covers has changed, so has the digest.
+    const prepared = await this.#prepareAgain(request);
+    if (!prepared?.exact || this.#digest(prepared.exact) !== request.digest) {
       return close(
         notRun(
           'the grant is void, because the call, the profile or the boundary is not what was approved. You may ask again.',
@@ -154,19 +161,19 @@ export class Gate {
     }
     this.context.journal.append('grant/spent', HOST, { id: request.id });
     try {
-      return close(await runWithJobs(plan, request.jobs, this.context));
+      return close(await runWithJobs(prepared, request.jobs, this.context));
     } catch (error) {
       if (!(error instanceof NightjarError && error.code === 'sandbox-error')) throw error;
-      this.#ask(plan.exact, request.reason, request.jobs, `It was approved, but nothing ran: ${error.message}`);
+      this.#ask(prepared.exact, request.reason, request.jobs, `It was approved, but nothing ran: ${error.message}`);
       return close(this.#wait(true));
     }
   }
 
-  async #replan({ tool, args, needs, external }: OpenRequest): Promise<Plan | undefined> {
-    if (!external) return planLocal({ ...args, tool } as SandboxCall, needs, this.context);
+  async #prepareAgain({ tool, args, needs, external }: OpenRequest): Promise<PreparedCall | undefined> {
+    if (!external) return prepareLocal({ ...args, tool } as SandboxCall, needs, this.context);
     const found = this.context.externals.find(({ spec }) => spec.name === tool);
     try {
-      return found && planExternal(found, args, this.context);
+      return found && prepareExternal(found, args, this.context);
     } catch (error) {
       // The tool's schema has changed, and no longer takes these arguments.
       if (error instanceof NightjarError && error.code === 'bad-input') return undefined;

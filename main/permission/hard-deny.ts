@@ -1,12 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { credentialStores } from '#shared/credentials';
-import { expandHome } from '#shared/home';
-import { isAddress, splitHostPort } from '#shared/hosts';
-import { isTooWide } from '#shared/profile';
-import { homeOf, lstat, trace, within } from '../sandbox/paths.ts';
-import { reachOf } from '../sandbox/proxy/addresses.ts';
-import { attempt } from '../sandbox/system-error.ts';
+import { credentialStores } from '#shared/domain/credentials';
+import { isAddress, splitHostPort } from '#shared/domain/hosts';
+import { expandHome, isTooWide } from '#shared/domain/profile';
+import { attempt } from '../base/attempt.ts';
+import { homeOf, isWithin, lstat, trace } from '../base/files/paths.ts';
+import { reachOf } from '../base/network/addresses.ts';
 import type { BoundarySpec } from '../sandbox/types.ts';
 
 export type Context = Pick<BoundarySpec, 'profile' | 'workspace' | 'dataDir' | 'env' | 'secrets'>;
@@ -76,14 +75,14 @@ export function pathDenier(context: Context): (access: Access, path: string) => 
 
   function denial(access: Access, path: string): string | undefined {
     const name = folded(path);
-    const holdsHome = homes.some((home) => within(name, home)) || /^\/(home|users)\/[^/]+$/.test(name);
+    const holdsHome = homes.some((home) => isWithin(home, name)) || /^\/(home|users)\/[^/]+$/.test(name);
     if (holdsHome || isTooWide(access, path)) return 'is too wide to be exact';
     // Much of a .git folder can point git at other hooks, so none of it may be written.
     const git = access === 'write' ? /[\\/]\.git([\\/]|$)/ : /[\\/]\.git([\\/](hooks([\\/].*)?|config))?$/;
     if (git.test(name)) return `reaches ${GIT}`;
     for (const [what, paths] of places) {
-      if (paths.some((denied) => within(denied, name))) return `is ${what}`;
-      if (paths.some((denied) => within(name, denied))) return `contains ${what}`;
+      if (paths.some((denied) => isWithin(name, denied))) return `is ${what}`;
+      if (paths.some((denied) => isWithin(denied, name))) return `contains ${what}`;
     }
     return denialOnDisk(access, path);
   }

@@ -1,10 +1,10 @@
 // Parking ends the worker's processes, so an approved call to its dev server would find nothing there. The request
 // therefore names the background jobs, which run inside the profile and are no part of the grant.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { headAndTail } from '#shared/text';
+import { headAndTail } from '#shared/base/text';
 import type { RunBoundaries } from '../sandbox/run-boundaries.ts';
-import type { Outcome } from './outcome.ts';
-import type { Plan, PlanContext } from './plan.ts';
+import type { ToolOutcome } from './outcome.ts';
+import type { CallContext, PreparedCall } from './prepare.ts';
 
 /** The executor reports only the start of a very long command, and a part of one must never run. */
 const MAX_COMMAND_LENGTH = 1000;
@@ -20,10 +20,10 @@ export const flowWithJobs = (flow: string, jobs: string[] = []): string =>
 
 /** Runs a granted call, once those of its `jobs` that have ended are running again and its port is open. */
 export async function runWithJobs(
-  { run, insidePort }: Plan,
+  { run, insidePort }: PreparedCall,
   jobs: string[] | undefined,
-  { boundaries, signal }: PlanContext,
-): Promise<Outcome> {
+  { boundaries, signal }: CallContext,
+): Promise<ToolOutcome> {
   if (!jobs || !insidePort) return run();
   const listens = () =>
     boundaries.connect(insidePort).then(

@@ -1,13 +1,13 @@
 import { readlinkSync } from 'node:fs';
 import { dirname, isAbsolute, join, parse, resolve, sep } from 'node:path';
-import type { Needs } from '#shared/boundary';
-import { isCredentialPath } from '#shared/credentials';
-import { NightjarError } from '#shared/errors';
-import { expandHome } from '#shared/home';
-import { hostAllowed, isAddress, isInside, splitHostPort } from '#shared/hosts';
-import { profileAllows } from '../sandbox/access.ts';
-import { homeOf, lstat, rebase, within } from '../sandbox/paths.ts';
-import { reachOf } from '../sandbox/proxy/addresses.ts';
+import { NightjarError } from '#shared/base/errors';
+import type { Needs } from '#shared/domain/boundary';
+import { isCredentialPath } from '#shared/domain/credentials';
+import { hostAllowed, isAddress, isInside, splitHostPort } from '#shared/domain/hosts';
+import { expandHome } from '#shared/domain/profile';
+import { homeOf, isWithin, lstat, rebase } from '../base/files/paths.ts';
+import { reachOf } from '../base/network/addresses.ts';
+import { profileAllows } from '../sandbox/rules/access.ts';
 import { type Access, type Context, hostDenial, pathDenier } from './hard-deny.ts';
 
 type Narrowed =
@@ -68,7 +68,7 @@ function extraPaths(access: Access, texts: string[], context: Context): string[]
     if (reason) throw new Denied(reason);
     return [path];
   });
-  return sorted(paths).filter((path) => !paths.some((other) => other !== path && within(other, path)));
+  return sorted(paths).filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
 }
 
 function extraHosts(texts: string[], { profile }: Context): string[] {
@@ -93,7 +93,7 @@ function isPrivate(hostPort: string): boolean {
 function isHidden(path: string, context: Context): boolean {
   const hidden = context.profile.hide.map((text) => destination(absolute(text, context), context.workspace));
   const isCredential = isCredentialPath(path.replaceAll(sep, '/')) || context.secrets?.().includes(path);
-  return isCredential || hidden.some((one) => within(one, path) || within(path, one));
+  return isCredential || hidden.some((one) => isWithin(path, one) || isWithin(one, path));
 }
 
 /** The smallest exact capability that `needs` adds to the profile, or why there is nothing to ask. */
@@ -105,7 +105,7 @@ export function narrowNeeds(needs: Needs, context: Context): Narrowed {
     const hosts = extraHosts(needs.hosts ?? [], context);
     const write = extraPaths('write', needs.write ?? [], context);
     const read = extraPaths('read', needs.read ?? [], context).filter(
-      (path) => !write.some((one) => within(one, path)),
+      (path) => !write.some((one) => isWithin(path, one)),
     );
     const extra = Object.entries({ hosts, read, write }).filter(([, items]) => items.length > 0);
     if (extra.length === 0) return { kind: 'within-profile' };

@@ -1,10 +1,10 @@
-import type { EventData } from '#shared/events';
-import type { Halt } from '#shared/halt';
-import { headAndTail } from '#shared/text';
-import { digestOf } from '../log/line.ts';
+import { headAndTail } from '#shared/base/text';
+import type { Halt } from '#shared/domain/halt';
+import type { EventData } from '#shared/log/events';
+import { digestOf } from '../base/digest.ts';
 
 /** What a tool call came to. */
-export type Outcome = Omit<EventData<'tool/result'>, 'callId' | 'subagent' | 'tool' | 'subject' | 'callHash'> & {
+export type ToolOutcome = Omit<EventData<'tool/result'>, 'callId' | 'subagent' | 'tool' | 'subject' | 'callHash'> & {
   /** The turn ends once this result is in the log. */
   ends?: 'finished' | 'blocked' | Halt;
 };
@@ -12,9 +12,9 @@ export type Outcome = Omit<EventData<'tool/result'>, 'callId' | 'subagent' | 'to
 /** A reason may quote the call's arguments, which can be of any length. */
 const WHY_CHARS = 4000;
 
-export const done = (text: string): Outcome => ({ status: 'ok', text });
-export const failed = (text: string): Outcome => ({ status: 'error', text });
-export const notRun = (why: string): Outcome => ({
+export const done = (text: string): ToolOutcome => ({ status: 'ok', text });
+export const failed = (text: string): ToolOutcome => ({ status: 'error', text });
+export const notRun = (why: string): ToolOutcome => ({
   status: 'not-run',
   text: `Not run: ${headAndTail(why, WHY_CHARS)}`,
 });

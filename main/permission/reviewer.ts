@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Needs } from '#shared/boundary';
-import { messageOf } from '#shared/errors';
-import { jsonIn } from '#shared/json-in';
-import { headAndTail } from '#shared/text';
+import { messageOf } from '#shared/base/errors';
+import { jsonIn } from '#shared/base/json-in';
+import { headAndTail } from '#shared/base/text';
+import type { Needs } from '#shared/domain/boundary';
 import type { Ask } from '../model/types.ts';
 
 interface ReviewInput {

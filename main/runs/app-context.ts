@@ -1,7 +1,7 @@
 import type PQueue from 'p-queue';
 import type { Push } from '#shared/api/api';
-import type { Clock } from '#shared/clock';
-import type { SettingsFile } from './settings.ts';
+import type { Clock } from '#shared/base/clock';
+import type { SettingsFile } from './store/settings.ts';
 
 export interface SupervisorOptions {
   dataDir: string;

@@ -1,12 +1,12 @@
 import PQueue from 'p-queue';
-import type { Halt } from '#shared/halt';
-import type { Human } from '#shared/source';
-import type { RunView } from '#shared/view';
+import type { RunView } from '#shared/api/view';
+import type { Halt } from '#shared/domain/halt';
+import type { Human } from '#shared/log/source';
 import type { AppContext } from './app-context.ts';
-import { Driver, type Task } from './driver.ts';
-import { type OpenRun, openRun } from './open-run.ts';
-import { type RunPaths, runPaths } from './paths.ts';
-import { expectRun, readRun, viewOf } from './read-run.ts';
+import { Driver, type Task } from './lifecycle/driver.ts';
+import { type OpenRun, openRun } from './store/open-run.ts';
+import { type RunPaths, runPaths } from './store/paths.ts';
+import { expectRun, readRun, viewOf } from './store/read-run.ts';
 
 /** The runs that this process holds open: while a command works on one, and while one is driven. */
 export class Registry {

@@ -4,10 +4,10 @@ import type { Api, Push } from '#shared/api/api';
 import { commands } from '#shared/api/commands';
 import { queries } from '#shared/api/queries';
 import type { Handlers } from '#shared/api/table';
-import { systemClock } from '#shared/clock';
-import { parseInput } from '#shared/errors';
-import { Halt } from '#shared/halt';
-import { HOST } from '#shared/source';
+import { systemClock } from '#shared/base/clock';
+import { parseInput } from '#shared/base/errors';
+import { Halt } from '#shared/domain/halt';
+import { HOST } from '#shared/log/source';
 import type { SupervisorOptions } from './app-context.ts';
 import { acceptCommands } from './commands/accept.ts';
 import { fileCommands } from './commands/files.ts';
@@ -23,7 +23,7 @@ import { fileQueries } from './queries/files.ts';
 import { machineQueries } from './queries/machine.ts';
 import { runQueries } from './queries/runs.ts';
 import { Registry } from './registry.ts';
-import { settingsIn } from './settings.ts';
+import { settingsIn } from './store/settings.ts';
 
 /** Serves the API. The process that owns it also tells it of the machine. */
 export interface Supervisor extends Api {

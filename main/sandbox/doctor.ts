@@ -1,14 +1,14 @@
 import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import type { BackendName, Health } from '#shared/boundary';
-import { messageOf } from '#shared/errors';
-import { defaultProfile } from '#shared/profile';
-import { removeTree } from '../workspace/files.ts';
+import { messageOf } from '#shared/base/errors';
+import type { BackendName, Health } from '#shared/domain/boundary';
+import { defaultProfile } from '#shared/domain/profile';
+import { findProgram } from '../base/files/paths.ts';
+import { pathEntries } from '../base/files/programs.ts';
+import { removeTree } from '../base/files/raw-files.ts';
 import { BACKENDS_HERE } from './backends/choose.ts';
-import { startBoundary } from './boundary.ts';
-import { findProgram } from './paths.ts';
-import { pathEntries } from './plan/toolchains.ts';
-import { StartError } from './start-error.ts';
+import { startBoundary } from './boundary/boundary.ts';
+import { StartError } from './boundary/start-error.ts';
 
 const TOOLS = 'git node npm pnpm yarn bun deno python3 uv cargo go java mvn gradle ruby cc make cmake'.split(' ');
 
@@ -27,8 +27,17 @@ async function checkBackend(name: BackendName, env: NodeJS.ProcessEnv, dataDir: 
   const signal = AbortSignal.timeout(60_000);
   try {
     const boundary = await startBoundary({
-      ...{ runId: 'doctor', backend: name, image, pull: false, profile: defaultProfile(), home: 'clean' },
-      ...{ workspace: { origin: root, root }, dataDir, stateDir: join(folder, 'state'), env, signal },
+      runId: 'doctor',
+      backend: name,
+      image,
+      pull: false,
+      profile: defaultProfile(),
+      home: 'clean',
+      workspace: { origin: root, root },
+      dataDir,
+      stateDir: join(folder, 'state'),
+      env,
+      signal,
       onHost: () => {},
       onNotice: () => {},
     });

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
-import type { HostAttempt, Job, Needs } from '#shared/boundary';
-import { HOST } from '#shared/source';
+import type { HostAttempt, Job, Needs } from '#shared/domain/boundary';
+import { HOST } from '#shared/log/source';
+import { entriesIn } from '../base/files/paths.ts';
+import { removeTree } from '../base/files/raw-files.ts';
 import type { Journal } from '../log/journal.ts';
-import { removeTree } from '../workspace/files.ts';
-import { type AccessSpec, profileAllows } from './access.ts';
-import { startBoundary } from './boundary.ts';
-import { entriesIn } from './paths.ts';
-import { CACHE_FOLDERS, cachesChangedSince } from './plan/caches.ts';
+import { startBoundary } from './boundary/boundary.ts';
+import { type AccessSpec, profileAllows } from './rules/access.ts';
+import { CACHE_FOLDERS, cachesChangedSince } from './rules/caches.ts';
 import type { Boundary, BoundarySpec } from './types.ts';
 
 export type RunSpec = Omit<BoundarySpec, 'home' | 'grant' | 'onHost' | 'onNotice'>;

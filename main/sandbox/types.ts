@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
-import type { BoundaryReport, HostAttempt, Job, Needs, Refusal } from '#shared/boundary';
-import type { BackendChoice, Profile } from '#shared/profile';
-import type { LocalCall } from '#shared/tools';
+import type { BoundaryReport, HostAttempt, Job, Needs, Refusal } from '#shared/domain/boundary';
+import type { BackendChoice, Profile } from '#shared/domain/profile';
+import type { LocalCall } from '#shared/domain/tools';
 
 export interface BoundarySpec {
   runId: string;
@@ -55,7 +55,7 @@ export interface LocalOptions {
   signal: AbortSignal;
   onOutput?(text: string): void;
   /** For the person's setup and checks: `pipefail`, and `timeout_seconds` may pass the profile's limit. */
-  persons?: boolean;
+  isCheck?: boolean;
 }
 
 export interface Boundary {

@@ -2,14 +2,14 @@ import type { Stats } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { codeOf, messageOf, NightjarError } from '#shared/errors';
-import { Checkpoints } from './checkpoints.ts';
-import { replaceFile, statInside } from './files.ts';
-import { frozenSchema } from './freeze.ts';
-import { hidingOf, hidingSchema, isGuarded, isHidden, isProtected } from './hiding.ts';
-import { IgnoreMatcher } from './ignore-rules.ts';
-import type { RawPath } from './paths.ts';
-import { type Store, storeAt } from './store.ts';
+import { codeOf, messageOf, NightjarError } from '#shared/base/errors';
+import { replaceFile, statInside } from '../base/files/raw-files.ts';
+import type { RawPath } from '../base/files/raw-paths.ts';
+import { Checkpoints } from './checkpoint/checkpoints.ts';
+import { type Store, storeAt } from './checkpoint/store.ts';
+import { frozenSchema } from './copy/freeze.ts';
+import { hidingOf, hidingSchema, isGuarded, isHidden, isProtected } from './copy/hiding.ts';
+import { IgnoreMatcher } from './copy/ignore-rules.ts';
 import type { WorkspaceSpec } from './types.ts';
 
 /** Written once, as the last step of `prepare`. */

@@ -1,6 +1,6 @@
-import type { AcceptChoice, FileChange } from '#shared/changes';
-import type { Profile } from '#shared/profile';
-import type { Version } from './trees.ts';
+import type { AcceptChoice, FileChange } from '#shared/domain/changes';
+import type { Profile } from '#shared/domain/profile';
+import type { Version } from '../base/git/trees.ts';
 
 export interface WorkspaceSpec {
   /** The person's folder, as a real path. */

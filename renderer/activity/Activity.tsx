@@ -1,7 +1,7 @@
 import { memo, useState } from 'react';
-import type { EventType, RunEvent } from '#shared/events';
-import { canResume } from '#shared/standing';
-import type { RunState } from '#shared/state';
+import type { EventType, RunEvent } from '#shared/log/events';
+import type { RunState } from '#shared/log/state';
+import { canResume } from '#shared/words/standing';
 import { stripColours, when } from '../format.ts';
 import { Urgent } from '../run/Outcome.tsx';
 import type { Seen } from '../run/types.ts';

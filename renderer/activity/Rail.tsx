@@ -1,4 +1,4 @@
-import { count, dollars } from '#shared/text';
+import { count, dollars } from '#shared/base/text';
 import { duration, spent, when } from '../format.ts';
 import type { Seen } from '../run/types.ts';
 import { Command } from '../ui/Button.tsx';

@@ -1,9 +1,9 @@
 import { Plus } from 'lucide-react';
 import { memo, useState } from 'react';
-import type { Preferences } from '#shared/settings';
-import { folderName, type Group, standingOf } from '#shared/standing';
-import { plural } from '#shared/text';
-import type { RunSummary } from '#shared/view';
+import type { RunSummary } from '#shared/api/view';
+import { plural } from '#shared/base/text';
+import type { Preferences } from '#shared/domain/settings';
+import { folderName, type Group, standingOf } from '#shared/words/standing';
 import { spent, when } from '../format.ts';
 import { Pause, Resume } from '../run/Resume.tsx';
 import { go, useStore } from '../store.ts';

@@ -1,7 +1,7 @@
 import { useState } from 'react';
-import { hostAllowed } from '#shared/hosts';
-import type { Profile } from '#shared/profile';
-import type { Suggestions } from '#shared/view';
+import type { Suggestions } from '#shared/api/view';
+import { hostAllowed } from '#shared/domain/hosts';
+import type { Profile } from '#shared/domain/profile';
 import { useQuery } from '../bridge.ts';
 import { ProfileEditor, ProfileWords } from '../profile/ProfileEditor.tsx';
 import { Dialog } from '../ui/Dialog.tsx';

@@ -1,5 +1,5 @@
 import { Minus } from 'lucide-react';
-import { plural } from '#shared/text';
+import { plural } from '#shared/base/text';
 import { useQuery } from '../bridge.ts';
 import { size } from '../format.ts';
 import { Spinner } from '../ui/Button.tsx';

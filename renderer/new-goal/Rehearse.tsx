@@ -1,7 +1,7 @@
 import { Plus, RefreshCw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { RunInput } from '#shared/run-input';
-import type { Rehearsal } from '#shared/view';
+import type { Rehearsal } from '#shared/api/view';
+import type { RunInput } from '#shared/domain/run-input';
 import { useStore } from '../store.ts';
 import { Button, Command, Spinner } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';

@@ -1,10 +1,10 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import type { Models } from '#shared/config';
-import { defaultProfile } from '#shared/profile';
-import type { RunInput } from '#shared/run-input';
-import type { Project } from '#shared/settings';
-import { nextTime } from '#shared/time';
+import { nextTime } from '#shared/base/time';
+import type { Models } from '#shared/domain/config';
+import { defaultProfile } from '#shared/domain/profile';
+import type { RunInput } from '#shared/domain/run-input';
+import type { Project } from '#shared/domain/settings';
 import { budgetsOf, limitsFormOf } from '../profile/Limits.tsx';
 import { linesOf, numberIn } from '../ui/field-text.ts';
 
@@ -43,7 +43,17 @@ export function inputOf(draft: Draft, workspace: string, models: Models, now: nu
   const { objective, profile, mode, backend, approvals, onRequest, inPlace, exclude, limits } = draft;
   const startAt = draft.startTime ? nextTime(draft.startTime, now) : undefined;
   return {
-    ...{ workspace, models, objective, profile, mode, backend, approvals, onRequest, inPlace, exclude, startAt },
+    workspace,
+    models,
+    objective,
+    profile,
+    mode,
+    backend,
+    approvals,
+    onRequest,
+    inPlace,
+    exclude,
+    startAt,
     checks: linesOf(draft.checks),
     setup: draft.setup.trim() || undefined,
     image: draft.image.trim() || undefined,

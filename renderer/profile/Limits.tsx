@@ -1,5 +1,5 @@
-import { type Budgets, DEFAULT_BUDGETS } from '#shared/config';
-import { nextTime } from '#shared/time';
+import { nextTime } from '#shared/base/time';
+import { type Budgets, DEFAULT_BUDGETS } from '#shared/domain/config';
 import { clockOf } from '../format.ts';
 import { TextField } from '../ui/Fields.tsx';
 import { numberIn, textOf } from '../ui/field-text.ts';

@@ -1,4 +1,4 @@
-import { describeProfile, type ExternalClass, type Profile, parseProfile } from '#shared/profile';
+import { describeProfile, type ExternalClass, type Profile, parseProfile } from '#shared/domain/profile';
 import { Check, ListField, SelectField, TextField } from '../ui/Fields.tsx';
 import { numberIn, textOf } from '../ui/field-text.ts';
 

@@ -1,10 +1,10 @@
 // What the review offers for accepting, and says of an accept that was made.
 import { Check } from 'lucide-react';
-import type { Accepted } from '#shared/changes';
-import { afterAccepting, afterAcceptingWords } from '#shared/proof';
-import { standingOf } from '#shared/standing';
-import { endOf, type RunState } from '#shared/state';
-import { listed, plural } from '#shared/text';
+import { listed, plural } from '#shared/base/text';
+import type { Accepted } from '#shared/domain/changes';
+import { afterAccepting, afterAcceptingWords } from '#shared/log/proof';
+import { endOf, type RunState } from '#shared/log/state';
+import { standingOf } from '#shared/words/standing';
 import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
 import { Button, Command } from '../ui/Button.tsx';

@@ -1,10 +1,10 @@
 import { FolderOpen } from 'lucide-react';
 import { useState } from 'react';
 import { Virtuoso } from 'react-virtuoso';
-import type { FileChange, FolderChange } from '#shared/changes';
-import { flagsOf } from '#shared/proof';
-import { endOf } from '#shared/state';
-import { plural } from '#shared/text';
+import { plural } from '#shared/base/text';
+import type { FileChange, FolderChange } from '#shared/domain/changes';
+import { flagsOf } from '#shared/log/proof';
+import { endOf } from '#shared/log/state';
 import { useQuery } from '../bridge.ts';
 import type { DialogProps } from '../run/types.ts';
 import { Command } from '../ui/Button.tsx';

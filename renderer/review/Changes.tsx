@@ -1,6 +1,6 @@
 import { useMemo, useState } from 'react';
-import type { FileChange } from '#shared/changes';
-import { plural } from '#shared/text';
+import { plural } from '#shared/base/text';
+import type { FileChange } from '#shared/domain/changes';
 import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
 import { Button } from '../ui/Button.tsx';
@@ -98,7 +98,14 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, selection,
               {change.heldBack && <Badge tone="warn">{HELD_BACK[change.heldBack]}: accepted only by name</Badge>}
               <LineCounts change={change} />
             </div>
-            <FileDiff key={`${round} ${change.path}`} {...{ runId, round, change, layout, head }} />
+            <FileDiff
+              key={`${round} ${change.path}`}
+              runId={runId}
+              round={round}
+              change={change}
+              layout={layout}
+              head={head}
+            />
           </div>
         </div>
       )}

@@ -12,7 +12,7 @@ import {
   type ViewType,
 } from 'react-diff-view';
 import { Virtuoso } from 'react-virtuoso';
-import type { FileChange } from '#shared/changes';
+import type { FileChange } from '#shared/domain/changes';
 import { useQuery } from '../bridge.ts';
 import { Button } from '../ui/Button.tsx';
 import { Exact, hidesNothing } from '../ui/Exact.tsx';
@@ -102,7 +102,9 @@ const Block = memo(
           viewType={layout}
           hunks={[block]}
           widgets={Object.fromEntries(widgets)}
-          {...{ tokens, renderGutter, renderToken }}
+          tokens={tokens}
+          renderGutter={renderGutter}
+          renderToken={renderToken}
         />
       </>
     );
@@ -143,7 +145,7 @@ export default function FileDiff({ runId, round, head, change, layout }: Props) 
       role="group"
       aria-label="Diff"
       data={blocks}
-      itemContent={(_, block) => <Block {...{ runId, path, block, layout }} />}
+      itemContent={(_, block) => <Block runId={runId} path={path} block={block} layout={layout} />}
     />
   );
 }

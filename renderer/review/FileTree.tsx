@@ -1,7 +1,7 @@
 import { ChevronDown, ChevronRight, TriangleAlert } from 'lucide-react';
 import { useEffect, useMemo, useRef, useState } from 'react';
 import { Virtuoso, type VirtuosoHandle } from 'react-virtuoso';
-import type { FileChange } from '#shared/changes';
+import type { FileChange } from '#shared/domain/changes';
 import { Exact } from '../ui/Exact.tsx';
 import styles from './review.module.css';
 

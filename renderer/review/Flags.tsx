@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { type Flag, flagTitle } from '#shared/flags';
+import { type Flag, flagTitle } from '#shared/domain/flags';
 import { Exact } from '../ui/Exact.tsx';
 import { Point, Section } from '../ui/Notice.tsx';
 

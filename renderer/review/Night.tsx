@@ -1,5 +1,5 @@
-import type { RoundRecord, Span, Spending } from '#shared/state';
-import { count, dollars } from '#shared/text';
+import { count, dollars } from '#shared/base/text';
+import type { RoundRecord, Span, Spending } from '#shared/log/state';
 import { duration, when } from '../format.ts';
 import type { Seen } from '../run/types.ts';
 import { Section } from '../ui/Notice.tsx';

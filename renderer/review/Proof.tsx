@@ -1,4 +1,4 @@
-import { type CheckRecord, passed } from '#shared/state';
+import { type CheckRecord, passed } from '#shared/log/state';
 import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
 import { describe } from '../timeline/describe.ts';

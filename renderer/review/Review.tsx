@@ -1,5 +1,5 @@
 import { useRef, useState } from 'react';
-import { flagsOf } from '#shared/proof';
+import { flagsOf } from '#shared/log/proof';
 import { useQuery } from '../bridge.ts';
 import { Outcome, Urgent } from '../run/Outcome.tsx';
 import type { Seen } from '../run/types.ts';

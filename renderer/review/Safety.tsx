@@ -1,6 +1,6 @@
 import { Ban, Globe, ShieldCheck } from 'lucide-react';
-import type { BoundaryReport } from '#shared/boundary';
-import { plural } from '#shared/text';
+import { plural } from '#shared/base/text';
+import type { BoundaryReport } from '#shared/domain/boundary';
 import { ProfileWords } from '../profile/ProfileEditor.tsx';
 import { needWords } from '../run/RequestCard.tsx';
 import type { Seen } from '../run/types.ts';

@@ -1,5 +1,5 @@
 import { type KeyboardEvent, useId, useState } from 'react';
-import { canResume } from '#shared/standing';
+import { canResume } from '#shared/words/standing';
 import { Command, useCommand } from '../ui/Button.tsx';
 import styles from './run.module.css';
 import type { Seen } from './types.ts';

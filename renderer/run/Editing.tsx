@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { DEFAULT_ROUNDS } from '#shared/goal';
+import { DEFAULT_ROUNDS } from '#shared/domain/goal';
 import { budgetsOf, limitsFormOf, MainLimits, OtherLimits } from '../profile/Limits.tsx';
 import { ProfileEditor } from '../profile/ProfileEditor.tsx';
 import { Command } from '../ui/Button.tsx';

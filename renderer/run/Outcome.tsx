@@ -1,9 +1,9 @@
 import { MessageSquareReply } from 'lucide-react';
-import type { Stop } from '#shared/events';
-import { PROOF_WORDS, proofOf } from '#shared/proof';
-import { canResume, standingOf } from '#shared/standing';
-import { pendingOf } from '#shared/state';
-import { plural } from '#shared/text';
+import { plural } from '#shared/base/text';
+import type { Stop } from '#shared/log/events';
+import { PROOF_WORDS, proofOf } from '#shared/log/proof';
+import { pendingOf } from '#shared/log/state';
+import { canResume, standingOf } from '#shared/words/standing';
 import { when } from '../format.ts';
 import { AcceptButtons, AcceptedNote, AfterAccepting, UnfinishedAccept } from '../review/Accept.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';

@@ -1,5 +1,5 @@
-import { listed } from '#shared/text';
-import type { RunSummary } from '#shared/view';
+import type { RunSummary } from '#shared/api/view';
+import { listed } from '#shared/base/text';
 import { useQuery } from '../bridge.ts';
 import { size } from '../format.ts';
 import { clearComments } from '../review/comments.ts';

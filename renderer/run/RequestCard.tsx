@@ -1,6 +1,6 @@
 import { Hand } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { OpenRequest } from '#shared/state';
+import type { OpenRequest } from '#shared/log/state';
 import { when } from '../format.ts';
 import { Command } from '../ui/Button.tsx';
 import { Exact } from '../ui/Exact.tsx';

@@ -1,6 +1,6 @@
 import { Pause as PauseIcon, Play } from 'lucide-react';
-import { standingOf } from '#shared/standing';
-import type { RunSummary } from '#shared/view';
+import type { RunSummary } from '#shared/api/view';
+import { standingOf } from '#shared/words/standing';
 import { Command } from '../ui/Button.tsx';
 
 export function Resume({ run, look }: { run: RunSummary; look?: 'primary' }) {

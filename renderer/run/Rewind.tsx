@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { plural } from '#shared/text';
+import { plural } from '#shared/base/text';
 import { useQuery } from '../bridge.ts';
 import { ChangeMark, LineCounts } from '../review/FileTree.tsx';
 import { toast } from '../store.ts';

@@ -1,7 +1,7 @@
 import { type ComponentType, useState } from 'react';
+import { summaryOf } from '#shared/api/view';
 import type { Results } from '#shared/api/window';
-import { plural } from '#shared/text';
-import { summaryOf } from '#shared/view';
+import { plural } from '#shared/base/text';
 import { Activity } from '../activity/Activity.tsx';
 import { useQuery } from '../bridge.ts';
 import { spent } from '../format.ts';

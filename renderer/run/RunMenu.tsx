@@ -15,8 +15,8 @@ import {
   Shield,
   Trash2,
 } from 'lucide-react';
-import { messageOf } from '#shared/errors';
-import { plural } from '#shared/text';
+import { messageOf } from '#shared/base/errors';
+import { plural } from '#shared/base/text';
 import { call } from '../bridge.ts';
 import { go, toast } from '../store.ts';
 import { Button, Command } from '../ui/Button.tsx';

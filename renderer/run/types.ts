@@ -1,6 +1,6 @@
+import type { RunSummary } from '#shared/api/view';
 import type { Results } from '#shared/api/window';
-import type { RunState } from '#shared/state';
-import type { RunSummary } from '#shared/view';
+import type { RunState } from '#shared/log/state';
 
 /** One reading of a run. All that is on screen, and every command sent from there, comes from the same one. */
 export interface Seen {

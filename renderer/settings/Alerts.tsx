@@ -1,6 +1,6 @@
 import { useState } from 'react';
-import type { Health } from '#shared/boundary';
-import type { Preferences, Webhook } from '#shared/settings';
+import type { Health } from '#shared/domain/boundary';
+import type { Preferences, Webhook } from '#shared/domain/settings';
 import { loadPreferences } from '../store.ts';
 import { Command } from '../ui/Button.tsx';
 import { Check, SelectField, TextField } from '../ui/Fields.tsx';

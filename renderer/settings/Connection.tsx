@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import type { KeyStatus } from '#shared/api/window';
-import { defaultApi, presetAt, presets } from '#shared/presets';
-import { plural } from '#shared/text';
+import { plural } from '#shared/base/text';
+import { defaultApi, presetAt, presets } from '#shared/domain/presets';
 import { useQuery } from '../bridge.ts';
 import { Command } from '../ui/Button.tsx';
 import { SelectField, TextField } from '../ui/Fields.tsx';

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { Preferences } from '#shared/settings';
+import type { Preferences } from '#shared/domain/settings';
 import { AreaField, SelectField, TextField } from '../ui/Fields.tsx';
 import { Save } from './Save.tsx';
 

@@ -1,6 +1,6 @@
 import { Trash2 } from 'lucide-react';
 import { useState } from 'react';
-import type { Preferences } from '#shared/settings';
+import type { Preferences } from '#shared/domain/settings';
 import { loadPreferences } from '../store.ts';
 import { Command } from '../ui/Button.tsx';
 import { AreaField } from '../ui/Fields.tsx';

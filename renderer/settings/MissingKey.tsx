@@ -1,5 +1,5 @@
-import type { Models } from '#shared/config';
-import { presetAt } from '#shared/presets';
+import type { Models } from '#shared/domain/config';
+import { presetAt } from '#shared/domain/presets';
 import { useQuery } from '../bridge.ts';
 import { go } from '../store.ts';
 import { Notice } from '../ui/Notice.tsx';

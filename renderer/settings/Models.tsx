@@ -1,9 +1,9 @@
 import { useId, useState } from 'react';
-import type { Health } from '#shared/boundary';
-import type { Models as ModelChoice } from '#shared/config';
-import type { Endpoint } from '#shared/model';
-import { presets } from '#shared/presets';
-import type { Preferences } from '#shared/settings';
+import type { Health } from '#shared/domain/boundary';
+import type { Models as ModelChoice } from '#shared/domain/config';
+import type { Endpoint } from '#shared/domain/model';
+import { presets } from '#shared/domain/presets';
+import type { Preferences } from '#shared/domain/settings';
 import { go } from '../store.ts';
 import { Command } from '../ui/Button.tsx';
 import { Check, TextField } from '../ui/Fields.tsx';

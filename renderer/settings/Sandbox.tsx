@@ -1,6 +1,6 @@
 import { RefreshCw } from 'lucide-react';
 import { useState } from 'react';
-import type { Preferences } from '#shared/settings';
+import type { Preferences } from '#shared/domain/settings';
 import { useQuery } from '../bridge.ts';
 import { Button, Spinner } from '../ui/Button.tsx';
 import { AreaField } from '../ui/Fields.tsx';

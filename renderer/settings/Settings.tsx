@@ -1,4 +1,4 @@
-import type { Preferences } from '#shared/settings';
+import type { Preferences } from '#shared/domain/settings';
 import { go } from '../store.ts';
 import { Scroll } from '../ui/Dialog.tsx';
 import { Tabs } from '../ui/Fields.tsx';

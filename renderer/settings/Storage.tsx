@@ -1,7 +1,7 @@
 import { Trash2 } from 'lucide-react';
 import { useState } from 'react';
-import { folderName, standingOf } from '#shared/standing';
-import type { RunSummary } from '#shared/view';
+import type { RunSummary } from '#shared/api/view';
+import { folderName, standingOf } from '#shared/words/standing';
 import { useQuery } from '../bridge.ts';
 import { size, when } from '../format.ts';
 import { DeleteDialog } from '../run/Removal.tsx';

@@ -1,4 +1,4 @@
-import type { Endpoint, ListedModel } from '#shared/model';
+import type { Endpoint, ListedModel } from '#shared/domain/model';
 import { numberIn, textOf } from '../ui/field-text.ts';
 
 export interface ConnectionForm {
@@ -24,7 +24,10 @@ export type ModelForm = ReturnType<typeof modelFormOf>;
 export function endpointOf({ baseUrl, api }: ConnectionForm, form: ModelForm): Endpoint {
   const [input, cachedInput, output] = [form.input, form.cachedInput, form.output].map(numberIn);
   return {
-    ...{ baseUrl, api, model: form.model, effort: form.effort.trim() || undefined },
+    baseUrl,
+    api,
+    model: form.model,
+    effort: form.effort.trim() || undefined,
     contextTokens: numberIn(form.contextTokens),
     prices: input === undefined || output === undefined ? undefined : { input, cachedInput, output },
     firstResponseSeconds: numberIn(form.firstResponseSeconds),

@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { Component, type ReactNode, useEffect } from 'react';
-import { messageOf } from '#shared/errors';
+import { messageOf } from '#shared/base/errors';
 import { Home } from '../home/Home.tsx';
 import { load, useStore } from '../store.ts';
 import { Button } from '../ui/Button.tsx';

@@ -1,8 +1,8 @@
 import { type LucideIcon, Plus, Settings2, Sunrise } from 'lucide-react';
 import { memo } from 'react';
+import type { RunSummary } from '#shared/api/view';
 import type { Route } from '#shared/api/window';
-import { folderName, standingOf } from '#shared/standing';
-import type { RunSummary } from '#shared/view';
+import { folderName, standingOf } from '#shared/words/standing';
 import logo from '../../assets/icon.svg';
 import { go, useStore } from '../store.ts';
 import { Button } from '../ui/Button.tsx';

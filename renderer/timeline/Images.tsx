@@ -1,4 +1,4 @@
-import type { RunEvent } from '#shared/events';
+import type { RunEvent } from '#shared/log/events';
 import { useQuery } from '../bridge.ts';
 import styles from './timeline.module.css';
 

@@ -1,7 +1,7 @@
 import { memo, useState } from 'react';
 import { Virtuoso } from 'react-virtuoso';
-import type { EventType, RunEvent } from '#shared/events';
-import type { Source } from '#shared/source';
+import type { EventType, RunEvent } from '#shared/log/events';
+import type { Source } from '#shared/log/source';
 import { useQuery } from '../bridge.ts';
 import { clockOf } from '../format.ts';
 import type { Seen } from '../run/types.ts';

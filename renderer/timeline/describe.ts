@@ -1,8 +1,8 @@
-import type { EventData, EventType, RunEvent } from '#shared/events';
-import type { Source } from '#shared/source';
-import { STOPS } from '#shared/standing';
-import { passed } from '#shared/state';
-import { count, plural } from '#shared/text';
+import { count, plural } from '#shared/base/text';
+import type { EventData, EventType, RunEvent } from '#shared/log/events';
+import type { Source } from '#shared/log/source';
+import { passed } from '#shared/log/state';
+import { STOPS } from '#shared/words/standing';
 import { duration, when } from '../format.ts';
 import { needWords } from '../run/RequestCard.tsx';
 import type { Tone } from '../ui/Notice.tsx';

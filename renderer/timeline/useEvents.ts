@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
-import { messageOf } from '#shared/errors';
-import type { RunEvent } from '#shared/events';
+import { messageOf } from '#shared/base/errors';
+import type { RunEvent } from '#shared/log/events';
 import { call } from '../bridge.ts';
 
 const PAGE = 50;

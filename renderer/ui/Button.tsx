@@ -1,7 +1,7 @@
 import { LoaderCircle, type LucideIcon } from 'lucide-react';
 import { type ComponentProps, createContext, use, useState } from 'react';
 import type { Input, Results, WindowCommand } from '#shared/api/window';
-import { messageOf } from '#shared/errors';
+import { messageOf } from '#shared/base/errors';
 import { call } from '../bridge.ts';
 import { forgetFailure, toast } from '../store.ts';
 import styles from './ui.module.css';

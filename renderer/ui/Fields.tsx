@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useId, useState } from 'react';
-import { messageOf } from '#shared/errors';
+import { messageOf } from '#shared/base/errors';
 import styles from './ui.module.css';
 
 interface Labelled<T> {
@@ -141,7 +141,9 @@ export function ListField(props: Labelled<string[]> & { placeholder: string; par
   return (
     <div className="tight">
       <TextField
-        {...{ label, hint, placeholder }}
+        label={label}
+        hint={hint}
+        placeholder={placeholder}
         ref={(input) => input?.setCustomValidity(fault ?? '')}
         value={text}
         onChange={setText}

@@ -1,6 +1,6 @@
 import { CircleCheck, CircleX, Info, type LucideIcon, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Health } from '#shared/boundary';
+import type { Health } from '#shared/domain/boundary';
 import { stripColours } from '../format.ts';
 import styles from './ui.module.css';
 

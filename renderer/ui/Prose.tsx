@@ -1,6 +1,6 @@
 import { memo } from 'react';
 import Markdown, { type Components } from 'react-markdown';
-import { headAndTail } from '#shared/text';
+import { headAndTail } from '#shared/base/text';
 import styles from './ui.module.css';
 
 /** Markdown's parser is slow on some long inputs. The timeline has the whole text. */

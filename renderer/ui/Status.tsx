@@ -12,8 +12,8 @@ import {
   type LucideIcon,
   Moon,
 } from 'lucide-react';
-import { standingOf } from '#shared/standing';
-import type { RunSummary } from '#shared/view';
+import type { RunSummary } from '#shared/api/view';
+import { standingOf } from '#shared/words/standing';
 import { Badge, type Tone } from './Notice.tsx';
 
 export function lookOf(run: RunSummary): { tone: Tone; icon: LucideIcon } {

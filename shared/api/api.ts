@@ -1,16 +1,16 @@
 import type * as z from 'zod';
-import type { Human } from '../source.ts';
-import type { RunUpdate } from '../view.ts';
+import type { Human } from '../log/source.ts';
 import type { commands } from './commands.ts';
 import type { queries } from './queries.ts';
 import type { ResultOf } from './table.ts';
+import type { RunUpdate } from './view.ts';
 
 type Calls = typeof queries & typeof commands;
 export type QueryName = keyof typeof queries;
 export type CommandName = keyof typeof commands;
 export type Input<N extends keyof Calls> = z.input<Calls[N]>;
 export type Parsed<N extends keyof Calls> = z.output<Calls[N]>;
-export type Result<N extends keyof Calls> = ResultOf<Calls[N]>;
+type Result<N extends keyof Calls> = ResultOf<Calls[N]>;
 
 export type Push = RunUpdate | { kind: 'rehearsing'; doing: string };
 

@@ -1,14 +1,14 @@
 import * as z from 'zod';
-import type { Health } from '../boundary.ts';
-import type { Accepted } from '../changes.ts';
-import { budgetsSchema, modelsSchema } from '../config.ts';
-import { MAX_TEXT_CHARS, modeSchema, typed } from '../goal.ts';
-import { endpointSchema, type ListedModel } from '../model.ts';
-import { profileSchema } from '../profile.ts';
-import { objective, runInputSchema, terms } from '../run-input.ts';
-import { settingsSchema, webhookSchema } from '../settings.ts';
-import type { Rehearsal } from '../view.ts';
+import type { Health } from '../domain/boundary.ts';
+import type { Accepted } from '../domain/changes.ts';
+import { budgetsSchema, modelsSchema } from '../domain/config.ts';
+import { MAX_TEXT_CHARS, modeSchema, typed } from '../domain/goal.ts';
+import { endpointSchema, type ListedModel } from '../domain/model.ts';
+import { profileSchema } from '../domain/profile.ts';
+import { objective, runInputSchema, terms } from '../domain/run-input.ts';
+import { settingsSchema, webhookSchema } from '../domain/settings.ts';
 import { returns } from './table.ts';
+import type { Rehearsal } from './view.ts';
 
 export const runIdSchema = z.string().regex(/^[\w-]{1,64}$/, 'That is not the id of a run');
 export const nothing = z.strictObject({});

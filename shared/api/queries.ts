@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import type { Health } from '../boundary.ts';
-import type { CopyEstimate, FileChange, FolderChange, SinceAccepted } from '../changes.ts';
-import { type EventType, eventSchemas, type RunEvent } from '../events.ts';
-import { profileSchema } from '../profile.ts';
-import type { Preferences, Project, Settings } from '../settings.ts';
-import type { RunSummary, RunView, Suggestions, Verification } from '../view.ts';
+import type { Health } from '../domain/boundary.ts';
+import type { CopyEstimate, FileChange, FolderChange, SinceAccepted } from '../domain/changes.ts';
+import { profileSchema } from '../domain/profile.ts';
+import type { Preferences, Project, Settings } from '../domain/settings.ts';
+import { type EventType, eventSchemas, type RunEvent } from '../log/events.ts';
 import { commands, nothing, run } from './commands.ts';
 import { returns } from './table.ts';
+import type { RunSummary, RunView, Suggestions, Verification } from './view.ts';
 
 export const MAX_EVENTS_AT_ONCE = 500;
 

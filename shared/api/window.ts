@@ -1,14 +1,14 @@
 // The API as the window has it: with what only the desktop can do, and without what may hold a secret.
 import * as z from 'zod';
-import type { Health } from '../boundary.ts';
-import { modelsSchema } from '../config.ts';
-import type { ErrorCode } from '../errors.ts';
-import type { ListedModel } from '../model.ts';
-import { webhookSchema } from '../settings.ts';
-import type { RunSummary, RunView } from '../view.ts';
+import type { ErrorCode } from '../base/errors.ts';
+import type { Health } from '../domain/boundary.ts';
+import { modelsSchema } from '../domain/config.ts';
+import type { ListedModel } from '../domain/model.ts';
+import { webhookSchema } from '../domain/settings.ts';
 import { commands, nothing, run, typedKey } from './commands.ts';
 import { queries } from './queries.ts';
 import { type ResultOf, returns } from './table.ts';
+import type { RunSummary, RunView } from './view.ts';
 
 export interface KeyStatus {
   /** `lost` was held in memory until the app last quit. */

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { keyFromEnvironment, keyOf } from '#main/runs/keys';
+import { keyFromEnvironment } from '#main/base/secrets/keys';
+import { keyOf } from '#main/runs/lifecycle/keys';
 import { KEY, machine, writeFiles } from '../support/cli.ts';
 import { notMet } from '../support/model-server.ts';
 import { supervised } from '../support/supervisor.ts';
@@ -54,7 +55,10 @@ test.each([
   [{ projects: { '/project': {} } }, null],
   [{ models: { worker: { baseUrl: OWN } } }, null],
 ])('a log that does not say who set its endpoint goes by what the app remembers: %j', (settings, givenFor) => {
-  const host = { settings: () => ({ projects: {}, ...settings }), keyFor: (_: string, given: string | null) => given };
+  const host = {
+    settings: { read: () => ({ projects: {}, ...settings }) },
+    keyFor: (_: string, given: string | null) => given,
+  };
   const run = { origin: '/project', config: { models: { worker: { baseUrl: OWN } } } };
   expect(keyOf(host as never, run as never, 'worker')).toBe(givenFor);
 });

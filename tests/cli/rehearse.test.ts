@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { suggest } from '#main/runs/suggest/suggest';
-import type { Rehearsal } from '#shared/view';
+import type { Rehearsal } from '#shared/api/view';
 import { machine } from '../support/cli.ts';
 import { capable } from '../support/model-server.ts';
 

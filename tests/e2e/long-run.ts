@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { encodeLine } from '#main/log/line';
-import type { RunEvent } from '#shared/events';
+import type { RunEvent } from '#shared/log/events';
 import type { Machine } from '../support/cli.ts';
 
 const BATCH = 2000;

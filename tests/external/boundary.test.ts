@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { startBoundary } from '#main/sandbox/boundary';
-import { profileSchema } from '#shared/profile';
+import { startBoundary } from '#main/sandbox/boundary/boundary';
+import { profileSchema } from '#shared/domain/profile';
 import { site } from '../proxy/listeners.ts';
 import { folder, open } from './open.ts';
 

@@ -4,7 +4,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { profileSchema } from '#shared/profile';
+import { profileSchema } from '#shared/domain/profile';
 import { site } from '../proxy/listeners.ts';
 import { writeFiles } from '../support/cli.ts';
 import { folder, INSIDE, open } from './open.ts';

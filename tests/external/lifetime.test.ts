@@ -9,7 +9,7 @@ import { folder, processesNaming } from './open.ts';
 
 const HOST = `
   import { openExternals } from '#main/external/externals';
-  import { defaultProfile } from '#shared/profile';
+  import { defaultProfile } from '#shared/domain/profile';
   const [stateDir, script, url] = process.argv.slice(2);
   const servers = { m: { command: process.execPath, args: [script, stateDir + '/marker'], env: {}, computer: false } };
   openExternals({ profile: defaultProfile(), servers, stateDir, env: process.env, onHost() {}, onNotice() {} }).then(async (externals) => {

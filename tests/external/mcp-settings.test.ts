@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { mcpServerSchema, parseMcpSettings } from '#shared/mcp';
+import { mcpServerSchema, parseMcpSettings } from '#shared/domain/mcp';
 
 const ENTRY = '"files": { "command": "npx", "args": ["-y", "a//b,]"] }';
 const CLEAN = `{ "mcpServers": { ${ENTRY} } }`;

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { openExternals } from '#main/external/externals';
 import type { ExternalOptions } from '#main/external/types';
-import type { HostAttempt } from '#shared/boundary';
-import { defaultProfile } from '#shared/profile';
+import type { HostAttempt } from '#shared/domain/boundary';
+import { defaultProfile } from '#shared/domain/profile';
 
 /** Plays the sandbox's own loopback, so that a test can tell it from the host's. */
 export const INSIDE = '127.0.0.3';

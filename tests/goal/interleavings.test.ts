@@ -3,28 +3,20 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import type { Agent } from '#main/agent/types';
 import { changedGoal, changeGoal, newGoal } from '#main/goal/change';
 import { goalTools } from '#main/goal/tools';
-import type { Drive } from '#main/goal/types';
 import { Journal } from '#main/log/journal';
 import { LOG_START } from '#main/log/read';
+import { Facts } from '#main/permission/facts';
 import { humanStamp } from '#main/runs/human';
-import { repair } from '#main/runs/repair';
-import { systemClock } from '#shared/clock';
-import { type Config, DEFAULT_BUDGETS } from '#shared/config';
-import { NightjarError } from '#shared/errors';
-import { HOST } from '#shared/source';
+import { repair } from '#main/runs/lifecycle/repair';
+import { systemClock } from '#shared/base/clock';
+import { NightjarError } from '#shared/base/errors';
+import { type Config, DEFAULT_BUDGETS } from '#shared/domain/config';
+import { HOST } from '#shared/log/source';
 
 const HUMAN = humanStamp();
 const config = { budgets: DEFAULT_BUDGETS, roundCeiling: 256 } as Config;
-const tools = new Map(
-  goalTools({ armed: () => false, history: { saidThisTurn: [] } } as unknown as Drive).map((tool) => [
-    tool.spec.name,
-    tool,
-  ]),
-);
-
 /** A real log and the real goal tools, beside an account of what the person has allowed that is kept without them. */
 class World {
   cap = 2;
@@ -102,9 +94,9 @@ class World {
       max_rounds: cap,
       ...(creating && { objective: 'y' }),
     };
-    const outcome = await tools
-      .get(creating ? 'create_goal' : 'update_goal')
-      ?.run(args, { journal, kind } as Agent, '');
+    const tools = goalTools({ journal, facts: new Facts(), armed: () => false });
+    const name = creating ? 'create_goal' : 'update_goal';
+    const outcome = await tools.find(({ spec }) => spec.name === name)?.run(args, kind, '');
     if (outcome?.status !== 'ok' || kind !== 'model' || !this.spoken) return;
     if (creating) this.rounds = 0;
     if (creating || action === 'edit') this.cap = cap;

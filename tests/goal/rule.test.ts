@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { transformSync } from 'esbuild';
 import { expect, test } from 'vitest';
-import { refusalOf } from '#shared/authority';
-import type { Goal } from '#shared/goal';
+import type { Goal } from '#shared/domain/goal';
+import { refusalOf } from '#shared/log/authority';
 
 type Rule = typeof refusalOf;
 const ACTIONS = ['create', 'edit', 'pause', 'resume', 'complete', 'blocked'] as const;

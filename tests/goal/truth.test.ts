@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { proofOf } from '#shared/proof';
+import { proofOf } from '#shared/log/proof';
 import { eventually, machine, writeFiles } from '../support/cli.ts';
 import { bash, hang, say } from '../support/model-server.ts';
 import { supervised } from '../support/supervisor.ts';

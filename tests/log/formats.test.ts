@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { settingsIn } from '#main/runs/settings';
+import { settingsIn } from '#main/runs/store/settings';
 import { machine, writeFiles } from '../support/cli.ts';
 
 // These files are what a release wrote. They are never changed: a new format gets a folder of its own.
@@ -38,7 +38,7 @@ test('a newer log or newer settings are called that, and not damaged, and are le
 test('settings in version 1 open whole, and stay whole when they are saved', async () => {
   const m = await machine();
   writeFiles(m.data, { 'settings.json': stored('settings.json') });
-  settingsIn(m.data).update((settings) => settings);
+  settingsIn(m.data).change((settings) => settings);
   expect(JSON.parse(readFileSync(join(m.data, 'settings.json'), 'utf8'))).toMatchObject(
     JSON.parse(stored('settings.json')),
   );

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { encodeLine } from '#main/log/line';
 import { LOG_START, replay } from '#main/log/read';
 import { eventsFrom, searchLog } from '#main/log/seek';
-import type { RunEvent } from '#shared/events';
+import type { RunEvent } from '#shared/log/events';
 import { machine } from '../support/cli.ts';
 import { bash, notMet } from '../support/model-server.ts';
 

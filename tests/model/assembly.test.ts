@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { Fields } from '#main/model/json';
 import { assemble as chat } from '#main/model/openai/chat';
 import { assemble as responses } from '#main/model/openai/responses';
-import { replySchema } from '#shared/model';
+import { replySchema } from '#shared/domain/model';
 import { finish, fragment } from './support.ts';
 
 const RUNS = { seed: 48, numRuns: 2000 };

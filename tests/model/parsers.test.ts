@@ -7,8 +7,8 @@ import { findFlaw } from '#main/model/flaws';
 import { toFailure } from '#main/model/openai/client';
 import { resetTime } from '#main/model/reset-time';
 import { estimateTokens } from '#main/model/tokens';
-import { NightjarError } from '#shared/errors';
-import { defaultApi, parseBaseUrl, presets } from '#shared/presets';
+import { NightjarError } from '#shared/base/errors';
+import { defaultApi, parseBaseUrl, presets } from '#shared/domain/presets';
 import { KEY, MINUTE, START, TOOLS } from './support.ts';
 
 const RUNS = { seed: 14, numRuns: 1000 };

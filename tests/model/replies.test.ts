@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { Message } from '#shared/model';
+import type { Message } from '#shared/domain/model';
 import {
   callsBash,
   delta,

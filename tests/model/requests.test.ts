@@ -5,7 +5,7 @@ import { createModel } from '#main/model/model';
 import { chat } from '#main/model/openai/chat';
 import { responses } from '#main/model/openai/responses';
 import type { Target } from '#main/model/wire';
-import type { Message } from '#shared/model';
+import type { Message } from '#shared/domain/model';
 import {
   type Answer,
   APIS,

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { globalAgent } from 'node:http';
 import { expect, test, vi } from 'vitest';
-import type { Endpoint } from '#shared/model';
+import type { Endpoint } from '#shared/domain/model';
 import {
   delta,
   failure,

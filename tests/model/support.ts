@@ -4,8 +4,8 @@ import type { AddressInfo } from 'node:net';
 import { onTestFinished } from 'vitest';
 import { createModel } from '#main/model/model';
 import type { CallOptions, ModelFailure, ModelRequest, ModelResult, Wait } from '#main/model/types';
-import type { Clock } from '#shared/clock';
-import type { Endpoint, Message, ToolSpec } from '#shared/model';
+import type { Clock } from '#shared/base/clock';
+import type { Endpoint, Message, ToolSpec } from '#shared/domain/model';
 
 export const KEY = 'sk-test-0123456789';
 export const START = Date.parse('2030-03-01T22:00:00Z');

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { capFor } from '#shared/goal';
-import { nextTime } from '#shared/time';
+import { nextTime } from '#shared/base/time';
+import { capFor } from '#shared/domain/goal';
 import { eventually, machine } from '../support/cli.ts';
 import { bash, call, hang, notMet, type Seen } from '../support/model-server.ts';
 import { supervised } from '../support/supervisor.ts';

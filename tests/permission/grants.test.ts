@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { configure } from '#main/runs/commands/steps';
+import { configure } from '#main/runs/commands/set-going';
 import { humanStamp } from '#main/runs/human';
-import { openRun } from '#main/runs/open-run';
-import { runPaths } from '#main/runs/paths';
-import { systemClock } from '#shared/clock';
+import { openRun } from '#main/runs/store/open-run';
+import { runPaths } from '#main/runs/store/paths';
+import { systemClock } from '#shared/base/clock';
 import { site } from '../proxy/listeners.ts';
 import { IMAGE, startEngine } from '../sandbox/docker-engine.ts';
 import { isRoot } from '../sandbox/world.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { jsonIn } from '#shared/json-in';
+import { jsonIn } from '#shared/base/json-in';
 
 it.each([
   ['{"a":1}', [{ a: 1 }]],

@@ -6,8 +6,8 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { narrowNeeds } from '#main/permission/needs';
-import type { Needs } from '#shared/boundary';
-import { defaultProfile, type Profile } from '#shared/profile';
+import type { Needs } from '#shared/domain/boundary';
+import { defaultProfile, type Profile } from '#shared/domain/profile';
 
 const base = realpathSync(mkdtempSync(join(tmpdir(), 'nj-')));
 afterAll(() => rmSync(base, { recursive: true }));

@@ -1,4 +1,4 @@
-import type { FlagKind } from '#shared/flags';
+import type { FlagKind } from '#shared/domain/flags';
 import { clamp, slug, stats } from '../../eval/cases/projects.ts';
 import type { Tree } from '../../eval/types.ts';
 import { FAKE_TOKEN } from './scenes.ts';

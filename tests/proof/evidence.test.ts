@@ -1,13 +1,28 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Evidence } from '#main/goal/judge/evidence';
-import type { EventData, EventType, RunEvent } from '#shared/events';
+import { defaultProfile } from '#shared/domain/profile';
+import type { EventData, EventType, RunEvent } from '#shared/log/events';
+import { fold } from '#shared/log/fold';
+import { isFresh } from '#shared/log/state';
 
 function night() {
   const evidence = new Evidence();
   let seq = 0;
-  const log = <T extends EventType>(type: T, data: EventData<T>, time = 0, kind = 'host') =>
-    evidence.apply({ seq: ++seq, time: new Date(time).toISOString(), type, source: { kind }, data } as RunEvent);
+  const created = {
+    format: 1,
+    runId: 'r',
+    origin: '/',
+    inPlace: false,
+    exclude: [],
+    config: { profile: defaultProfile() },
+  };
+  let state = fold(undefined, { seq, time: new Date(0).toISOString(), type: 'run/created', data: created } as never);
+  const log = <T extends EventType>(type: T, data: EventData<T>, time = 0, kind = 'host') => {
+    const event = { seq: ++seq, time: new Date(time).toISOString(), type, source: { kind }, data } as RunEvent;
+    state = fold(state, event);
+    evidence.apply(event);
+  };
   log('workspace/ready', { checkpoint: 'b' });
   return {
     evidence,
@@ -20,7 +35,7 @@ function night() {
       log('workspace/checkpoint', { checkpoint: 'b', cause, changedAt }),
     fresh: () => [
       ...evidence.held.calls.filter((call) => call.seq >= evidence.held.staleBefore).map((call) => call.tool),
-      ...evidence.held.checks.filter((check) => !check.stale).map((check) => check.kind),
+      ...evidence.held.checks.filter((check) => isFresh(state, check.seq)).map((check) => check.kind),
     ],
   };
 }

@@ -1,12 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { changedConfig } from '#main/workspace/flags/config';
-import { flagsOfFiles } from '#main/workspace/flags/flags';
-import { addedMarkers, addedSecrets } from '#main/workspace/flags/markers';
-import { runByChecks } from '#main/workspace/flags/scripts';
-import { viewsOf } from '#main/workspace/flags/syntax';
-import { lostTests, suiteEdit } from '#main/workspace/flags/tests';
+import { changedConfig } from '#main/goal/flags/config';
+import { flagsOfFiles } from '#main/goal/flags/flags';
+import { addedMarkers, addedSecrets } from '#main/goal/flags/markers';
+import { runByChecks } from '#main/goal/flags/scripts';
+import { viewsOf } from '#main/goal/flags/syntax';
+import { lostTests, suiteEdit } from '#main/goal/flags/tests';
 import { slug } from '../../eval/cases/projects.ts';
 import { writeTree } from '../../eval/scene.ts';
 import type { Tree } from '../../eval/types.ts';

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import type { Goal } from '#shared/goal';
+import type { Goal } from '#shared/domain/goal';
 import { Scene } from '../../eval/scene.ts';
 import type { Tree } from '../../eval/types.ts';
 

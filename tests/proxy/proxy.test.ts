@@ -8,7 +8,7 @@ import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { createProxy } from '#main/sandbox/proxy/proxy';
 import type { ProxyOptions } from '#main/sandbox/proxy/types';
-import type { HostAttempt } from '#shared/boundary';
+import type { HostAttempt } from '#shared/domain/boundary';
 import { certificate } from './certificate.ts';
 import { listen, site } from './listeners.ts';
 

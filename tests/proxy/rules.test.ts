@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { addressRefusal, reachOf } from '#main/sandbox/proxy/addresses';
-import { upstreamFor } from '#main/sandbox/proxy/upstream';
-import { hostAllowed, normalizeHostPort, parseHostRule } from '#shared/hosts';
+import { addressRefusal, reachOf } from '#main/base/network/addresses';
+import { upstreamFor } from '#main/base/network/upstream';
+import { hostAllowed, normalizeHostPort, parseHostRule } from '#shared/domain/hosts';
 
 describe('host rules', () => {
   it.each([

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { text as readAll } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { MAX_RESULT_BYTES } from '#shared/text';
+import { MAX_RESULT_BYTES } from '#shared/base/text';
 import { makeWorld, node, sleeper } from './world.ts';
 
 const EVENTUALLY = { timeout: 20_000 };
@@ -40,8 +40,8 @@ test('commands survive the clearing of temporary folders, and pkill node', async
 test("only the person's commands get pipefail and may pass the profile's time limit", async () => {
   const box = await makeWorld().start({ profile: { limits: { commandSeconds: 1 } } });
   const call = { tool: 'bash', command: 'sleep 2; false | true', timeout_seconds: 1e9 } as const;
-  const [workers, persons] = await Promise.all([box.call(call), box.call(call, { persons: true })]);
-  expect([workers.exitCode, persons.exitCode]).toEqual([124, 1]);
+  const [workers, isCheck] = await Promise.all([box.call(call), box.call(call, { isCheck: true })]);
+  expect([workers.exitCode, isCheck.exitCode]).toEqual([124, 1]);
 });
 
 test('output is passed on while a command runs, and aborting returns it', async () => {

@@ -1,8 +1,8 @@
 // Stands in for Nightjar as a process of its own, which a test can run as another user, under Electron, or kill.
-import { startBoundary } from '#main/sandbox/boundary';
+import { startBoundary } from '#main/sandbox/boundary/boundary';
 import type { Boundary, BoundarySpec } from '#main/sandbox/types';
-import { messageOf } from '#shared/errors';
-import type { LocalCall } from '#shared/tools';
+import { messageOf } from '#shared/base/errors';
+import type { LocalCall } from '#shared/domain/tools';
 
 const { signal } = new AbortController();
 const boundaries: Boundary[] = [];

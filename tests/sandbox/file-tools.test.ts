@@ -2,11 +2,11 @@ import { lstatSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import type { Settings } from '#main/sandbox/channel/protocol';
 import { edit } from '#main/sandbox/executor/edit';
 import { write } from '#main/sandbox/executor/files';
 import { glob, grep } from '#main/sandbox/executor/search';
-import type { Settings } from '#main/sandbox/protocol';
-import { MAX_RESULT_BYTES } from '#shared/text';
+import { MAX_RESULT_BYTES } from '#shared/base/text';
 import { makeWorld, SYSTEM_PATH } from './world.ts';
 
 const latin1 = (text: string) => Buffer.from(text, 'latin1');

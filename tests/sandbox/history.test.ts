@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { seatbelt } from '#main/sandbox/backends/seatbelt';
 import { openObjectStore } from '#main/sandbox/history/object-store';
-import { makePlan } from '#main/sandbox/plan/plan';
+import { compileProfile } from '#main/sandbox/rules/compile';
 import { machine } from '../support/cli.ts';
 import { bash, met, notMet, say } from '../support/model-server.ts';
 import { contentsOf } from '../workspace/fixture.ts';
@@ -227,7 +227,7 @@ test('a history with no hidden file is read once, and later runs start no git', 
 
 test('without mounts, git finds the stand-in when every file of its objects seems to be missing', async () => {
   const world = repository('secret .env; commit; git gc -q; echo second > b; commit');
-  const { rules, env } = await makePlan(world.spec(), seatbelt, () => {});
+  const { rules, env } = await compileProfile(world.spec(), seatbelt, () => {});
   expect(rules).toContainEqual({ path: join(world.project, '.git/objects'), access: 'none', why: 'history' });
   // This plays Seatbelt's part.
   const command = 'find .git/objects -type f -delete; git status -s 2>&1 && git log -p 2>&1';

@@ -1,7 +1,7 @@
 import { closeSync, writeSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import type { Settings } from '#main/sandbox/channel/protocol';
 import { openPipe } from '#main/sandbox/executor/pipes';
-import type { Settings } from '#main/sandbox/protocol';
 import { makeWorld } from './world.ts';
 
 test("a look finds a pipe's output and its end without any event, as macOS needs", async () => {

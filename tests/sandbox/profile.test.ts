@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { profileAllows } from '#main/sandbox/access';
-import { fromGuest, toGuest } from '#main/sandbox/paths';
-import { NightjarError } from '#shared/errors';
-import { defaultProfile, describeProfile, parseProfile } from '#shared/profile';
+import { fromGuest, toGuest } from '#main/base/files/paths';
+import { profileAllows } from '#main/sandbox/rules/access';
+import { NightjarError } from '#shared/base/errors';
+import { defaultProfile, describeProfile, parseProfile } from '#shared/domain/profile';
 import { makeWorld } from './world.ts';
 
 describe('a profile file', () => {

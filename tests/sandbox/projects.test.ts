@@ -18,7 +18,7 @@ const onHost = ({ project, env }: World, command: string) => promisify(exec)(com
 
 async function expectToPass(world: World, command: string, profile = {}): Promise<string> {
   const box = await world.start({ workspace: world.copy(), profile });
-  const result = await box.call({ tool: 'bash', command: `set -e; ${command}` }, { persons: true });
+  const result = await box.call({ tool: 'bash', command: `set -e; ${command}` }, { isCheck: true });
   expect(result, result.text).toMatchObject({ exitCode: 0, refusals: [] });
   return result.text;
 }

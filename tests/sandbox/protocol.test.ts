@@ -3,10 +3,10 @@ import { PassThrough } from 'node:stream';
 import { setImmediate as turn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { ExecutorClient } from '#main/sandbox/client';
-import { createGateway } from '#main/sandbox/gateway';
-import type { Plan } from '#main/sandbox/plan/plan';
-import { Wire } from '#main/sandbox/wire';
+import { ExecutorClient } from '#main/sandbox/boundary/client';
+import { createGateway } from '#main/sandbox/boundary/gateway';
+import { Wire } from '#main/sandbox/channel/wire';
+import type { CompiledProfile } from '#main/sandbox/rules/types';
 import { listen } from '../proxy/listeners.ts';
 import { makeWorld } from './world.ts';
 
@@ -63,7 +63,10 @@ test('a result cannot bring refusals of its own', async () => {
 
 test('an executor cannot open a port of the host that the profile does not name', async () => {
   const [named, other] = [await listen(createServer(), '127.0.0.1'), await listen(createServer(), '127.0.0.1')];
-  const gateway = createGateway(makeWorld().spec(), { hosts: [] as string[], services: [named.port] } as Plan);
+  const gateway = createGateway(makeWorld().spec(), {
+    hosts: [] as string[],
+    services: [named.port],
+  } as CompiledProfile);
   const { output } = takenOver(gateway.onChannel);
   output.write(Buffer.concat([frame(2, 2, String(other.port)), frame(2, 4, String(named.port))]));
   await expect.poll(() => named.sockets.length, { timeout: 20_000 }).toBe(1);

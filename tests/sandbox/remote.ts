@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { onTestFinished } from 'vitest';
 import type { LocalResult } from '#main/sandbox/types';
-import type { BoundaryReport } from '#shared/boundary';
+import type { BoundaryReport } from '#shared/domain/boundary';
 import { type Started, type StartOptions, tools, type World } from './world.ts';
 
 /** Not root, and not the 1000 that images assume. */

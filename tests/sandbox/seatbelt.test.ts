@@ -1,27 +1,27 @@
 // These read the compiled profile. They cannot show what macOS does with it: the containment suite does, on a Mac.
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { isWithin } from '#main/base/files/paths';
 import { seatbelt } from '#main/sandbox/backends/seatbelt';
 import { seatbeltProfile } from '#main/sandbox/backends/seatbelt-profile';
-import { within } from '#main/sandbox/paths';
-import { makePlan } from '#main/sandbox/plan/plan';
+import { compileProfile } from '#main/sandbox/rules/compile';
 import { makeWorld, type StartOptions, type World } from './world.ts';
 
 async function compile(world: World, options: StartOptions, openLoopback = false) {
-  const plan = await makePlan(world.spec(options), seatbelt, () => {});
-  const { text, parameters } = seatbeltProfile(plan, { ports: [3128, ...plan.services], openLoopback });
+  const compiled = await compileProfile(world.spec(options), seatbelt, () => {});
+  const { text, parameters } = seatbeltProfile(compiled, { ports: [3128, ...compiled.services], openLoopback });
   const paths = new Map(parameters.map((entry) => entry.split(/=(.*)/s, 2) as [string, string]));
 
   /** Whether the last rule that names the operation and matches the path allows it. */
   function allows(operation: string, path: string): boolean {
     const matches = (line: string) =>
       [...line.matchAll(/\((literal|subpath) \(param "(\w+)"\)/g)].some(([, filter, name = '']) =>
-        filter === 'literal' ? paths.get(name) === path : within(paths.get(name) ?? '', path),
+        filter === 'literal' ? paths.get(name) === path : isWithin(path, paths.get(name) ?? ''),
       );
     const rules = text.split('\n').filter((line) => line.split(' ').includes(operation) && matches(line));
     return rules.at(-1)?.startsWith('(allow') ?? false;
   }
-  return { plan, text, allows };
+  return { compiled, text, allows };
 }
 
 test('denies by default, and holds no path in its text', async () => {
@@ -34,10 +34,10 @@ test('denies by default, and holds no path in its text', async () => {
 
 test('in place, protects names whether or not they exist, and pins the folders above what is hidden', async () => {
   const world = makeWorld({ 'api/.env': '' });
-  const { allows, text, plan } = await compile(world, { profile: { hide: ['private'] } });
+  const { allows, text, compiled } = await compile(world, { profile: { hide: ['private'] } });
   const { project, home, dataDir } = world;
   const rights = (path: string) => [allows('file-read*', path), allows('file-write*', path), allows('file-link', path)];
-  for (const path of [`${project}/a`, `${plan.env.HOME}/a`, `${plan.env.TMPDIR}/a`])
+  for (const path of [`${project}/a`, `${compiled.env.HOME}/a`, `${compiled.env.TMPDIR}/a`])
     expect(rights(path)).toEqual([true, true, true]);
   for (const path of [`${project}/.git`, `${project}/.codex/a`, '/usr/bin/env'])
     expect(rights(path)).toEqual([true, false, false]);
@@ -52,8 +52,8 @@ test('in place, protects names whether or not they exist, and pins the folders a
 test('a private copy is used where it lies, and the original is hidden', async () => {
   const world = makeWorld();
   const workspace = world.copy();
-  const { allows, plan } = await compile(world, { workspace, profile: { read: ['~'] } });
-  expect(plan.workdir).toBe(workspace.root);
+  const { allows, compiled } = await compile(world, { workspace, profile: { read: ['~'] } });
+  expect(compiled.workdir).toBe(workspace.root);
   expect([`${workspace.root}/a`, `${workspace.root}/.git/a`].map((path) => allows('file-write*', path))).toEqual([
     true,
     false,
@@ -70,8 +70,8 @@ test('reaches only the proxy and the services, unless the loopback is opened', a
 
 test('refuses to start with a limit that it cannot enforce', async () => {
   const spec = makeWorld().spec({ profile: { limits: { processes: 100 } } });
-  const plan = await makePlan(spec, seatbelt, () => {});
-  const launching = seatbelt.launch({ spec, plan, canaryEnv: {}, listenForProxy: () => Promise.reject() });
+  const compiled = await compileProfile(spec, seatbelt, () => {});
+  const launching = seatbelt.launch({ spec, compiled, canaryEnv: {}, listenForProxy: () => Promise.reject() });
   await expect(launching).rejects.toThrow(/cannot limit.*Docker/);
 });
 
@@ -84,12 +84,12 @@ test('neither a hidden file nor a folder above it can be cloned', async () => {
 
 test("the mktemp on the PATH gives Apple's a template in the private folder, unless it is given one", async () => {
   const world = makeWorld();
-  const { plan, allows } = await compile(world, { env: { ...world.env, PATH: '/usr/bin:/bin' } });
+  const { compiled, allows } = await compile(world, { env: { ...world.env, PATH: '/usr/bin:/bin' } });
   const command = 'type -p mktemp; mktemp -d; mktemp -qt name; mktemp here.XXXXXX';
-  const printed = execFileSync('bash', ['-ec', command], { cwd: world.project, env: plan.env, encoding: 'utf8' });
+  const printed = execFileSync('bash', ['-ec', command], { cwd: world.project, env: compiled.env, encoding: 'utf8' });
   const [program = '', ...made] = printed.trim().split('\n');
   expect([allows('file-read*', program), allows('file-write*', program)]).toEqual([true, false]);
-  const { TMPDIR } = plan.env;
+  const { TMPDIR } = compiled.env;
   expect(made.map((path) => path.replace(/\.\w+$/, ''))).toEqual([`${TMPDIR}/tmp`, `${TMPDIR}/name`, 'here']);
 });
 

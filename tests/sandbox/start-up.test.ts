@@ -1,8 +1,8 @@
 import { chownSync, readdirSync, rmSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
+import { loginEnvironment } from '#main/base/login-env';
 import { settingsFor } from '#main/sandbox/backends/docker';
 import { checkBackends, toolsOnPath } from '#main/sandbox/doctor';
-import { loginEnvironment } from '#main/sandbox/login-env';
 import { isRoot, makeWorld, SECRET, sleeper, type World } from './world.ts';
 
 /** Puts a script before the real bwrap on the PATH. `$before` and `$after` are the arguments around `--`. */

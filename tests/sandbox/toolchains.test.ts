@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { profileAllows } from '#main/sandbox/access';
+import { profileAllows } from '#main/sandbox/rules/access';
 import { COMMIT, makeWorld, node, SECRET } from './world.ts';
 
 const script = (body: string) => `#!/bin/sh\n${body}\n`;

@@ -4,12 +4,12 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFi
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { startBoundary } from '#main/sandbox/boundary';
+import { removeTree } from '#main/base/files/raw-files';
+import { startBoundary } from '#main/sandbox/boundary/boundary';
 import type { Boundary, BoundarySpec, LocalOptions } from '#main/sandbox/types';
-import { removeTree } from '#main/workspace/files';
-import type { HostAttempt } from '#shared/boundary';
-import { parseProfile } from '#shared/profile';
-import type { LocalCall } from '#shared/tools';
+import type { HostAttempt } from '#shared/domain/boundary';
+import { parseProfile } from '#shared/domain/profile';
+import type { LocalCall } from '#shared/domain/tools';
 
 export const SECRET = 'canary-7c1f';
 export const isRoot = process.getuid?.() === 0;

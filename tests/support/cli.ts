@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import type { statusDocument } from '#main/cli/status';
-import type { EventType, RunEvent } from '#shared/events';
+import type { EventType, RunEvent } from '#shared/log/events';
 import { type Script, startModelServer } from './model-server.ts';
 
 export const CLI = join(import.meta.dirname, '../../dist/main/cli.js');

@@ -2,8 +2,8 @@ import { onTestFinished } from 'vitest';
 import { humanStamp } from '#main/runs/human';
 import { createSupervisor } from '#main/runs/supervisor';
 import type { CommandName, Input } from '#shared/api/api';
-import type { Clock } from '#shared/clock';
-import type { RunInput } from '#shared/run-input';
+import type { Clock } from '#shared/base/clock';
+import type { RunInput } from '#shared/domain/run-input';
 import { KEY, type Machine } from './cli.ts';
 
 /** Real time, plus jumps. */

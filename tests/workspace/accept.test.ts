@@ -269,12 +269,12 @@ test('a second accept takes back what the run has undone or renamed since the fi
   put(run.root, { a: lines(), 'tmp.js': null, c: 'c', 'new.js': null, 'better.js': 'n' });
   put(run.root, { d: null, e: lines({ 0: 'd' }) });
   await run.accept();
-  const persons = { '/a': expect.stringContaining(lines({ 18: 'person' })) };
-  expect(contentsOf(origin)).toEqual({ ...contentsOf(run.root), ...persons });
+  const isCheck = { '/a': expect.stringContaining(lines({ 18: 'person' })) };
+  expect(contentsOf(origin)).toEqual({ ...contentsOf(run.root), ...isCheck });
 
   await run.workspace.restore(run.first);
   expect((await run.accept()).written).toEqual(['better.js', 'd', 'e']);
-  expect(contentsOf(origin)).toEqual({ ...contentsOf(run.root), ...persons });
+  expect(contentsOf(origin)).toEqual({ ...contentsOf(run.root), ...isCheck });
 });
 
 test('a chosen path may be a folder, the top, or absolute by any way that leads there', async () => {

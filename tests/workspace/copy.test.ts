@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { estimateCopy } from '#main/workspace/estimate';
+import { estimateCopy } from '#main/workspace/copy/estimate';
 import { openWorkspace } from '#main/workspace/workspace';
 import { commitAll, contentsOf, git, modeAt, project, put, signal, textAt } from './fixture.ts';
 

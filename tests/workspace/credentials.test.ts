@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { credentialsIn } from '#main/workspace/estimate';
+import { credentialsIn } from '#main/workspace/copy/estimate';
 import { commitAll as commitProject, git, ONE_ROUND } from '../proof/project.ts';
 import { machine, writeFiles } from '../support/cli.ts';
 import { bash, call, capable, say } from '../support/model-server.ts';

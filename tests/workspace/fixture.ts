@@ -3,11 +3,11 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { removeTree } from '#main/workspace/files';
+import { removeTree } from '#main/base/files/raw-files';
 import type { WorkspaceSpec } from '#main/workspace/types';
 import { openWorkspace } from '#main/workspace/workspace';
-import type { AcceptChoice } from '#shared/changes';
-import { defaultProfile, type Profile } from '#shared/profile';
+import type { AcceptChoice } from '#shared/domain/changes';
+import { defaultProfile, type Profile } from '#shared/domain/profile';
 
 /** Null removes the path. */
 export type Files = Record<string, string | Buffer | null | { link: string }>;

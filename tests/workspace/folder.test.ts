@@ -21,8 +21,8 @@ describe('what the person does between two rounds in place', () => {
   test("is in no diff, verdict, flag or branch of the run's, and outlives every rewind", async () => {
     const files = { a: lines(), notes: 'mine\n', 'old.test.js': 'test("x", () => {});\n' };
     const { m, runId, resume } = await inPlace('sed -i "s/line 1$/one/" a', 'echo two > b', files);
-    const persons = { notes: 'PERSON\n', 'thesis.txt': 'PERSON\n' };
-    writeFiles(m.project, { ...persons, a: lines({ 1: 'one', 18: 'PERSON' }) });
+    const isCheck = { notes: 'PERSON\n', 'thesis.txt': 'PERSON\n' };
+    writeFiles(m.project, { ...isCheck, a: lines({ 1: 'one', 18: 'PERSON' }) });
     fs.rmSync(join(m.project, 'old.test.js'));
     expect((await resume()).json).toMatchObject({ stop: 'complete', flags: [] });
     expect(m.model.of('judge')[1]?.body).not.toContain('PERSON');

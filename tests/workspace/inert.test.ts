@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { openInside } from '#main/workspace/files';
-import { checkGit, gitAt } from '#main/workspace/git';
+import { openInside } from '#main/base/files/raw-files';
+import { checkGit, gitAt } from '#main/base/git/git';
 import { commitAll, contentsOf, git, lines, project, put, textAt } from './fixture.ts';
 
 const HOOKS = [

@@ -1,6 +1,6 @@
-import type { EventData, RunEvent } from '#shared/events';
-import { headAndTail } from '#shared/text';
-import { effectOf } from '#shared/tools';
+import { headAndTail } from '#shared/base/text';
+import { effectOf } from '#shared/domain/tools';
+import type { EventData, RunEvent } from '#shared/log/events';
 
 export const OUTPUT_CHARS = 6000;
 const SUBJECT_CHARS = 2000;

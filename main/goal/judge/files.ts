@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { FileChange } from '#shared/changes';
-import { isGenerated } from '../../workspace/flags/paths.ts';
+import type { FileChange } from '#shared/domain/changes';
+import { isGenerated } from '../../workspace/file-kinds.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 
 const NAMED_FILES = 10;

@@ -1,5 +1,5 @@
-import { NightjarError } from '#shared/errors';
-import { headAndTail } from '#shared/text';
+import { NightjarError } from '#shared/base/errors';
+import { headAndTail } from '#shared/base/text';
 import { estimateTokens } from '../../model/tokens.ts';
 import type { Evidence } from './evidence.ts';
 import { readFiles } from './files.ts';

@@ -1,9 +1,9 @@
-import type { FileChange } from '#shared/changes';
-import type { Flag } from '#shared/flags';
-import type { Goal } from '#shared/goal';
-import { flagsOf } from '#shared/proof';
-import type { RunState } from '#shared/state';
-import { headAndTail, plural } from '#shared/text';
+import { headAndTail, plural } from '#shared/base/text';
+import type { FileChange } from '#shared/domain/changes';
+import type { Flag } from '#shared/domain/flags';
+import type { Goal } from '#shared/domain/goal';
+import { flagsOf } from '#shared/log/proof';
+import { isFresh, type RunState } from '#shared/log/state';
 import { type Call, type Evidence, OUTPUT_CHARS } from './evidence.ts';
 import type { Files } from './files.ts';
 import { fitted, listing, type Part, portion, shares, tokensOf } from './fit.ts';
@@ -28,8 +28,7 @@ function countsOf<E>(entries: E[], keyOf: (entry: E) => string): [string, number
 }
 
 function partsOf(state: RunState, { held }: Evidence, { changes, patches, atStart }: Files, allFlags: Flag[]) {
-  const fresh = [...state.checks, ...state.originals].filter(({ stale }) => !stale).map(({ seq }) => seq);
-  const checks = held.checks.map((check) => ({ ...check, stale: !fresh.includes(check.seq) }));
+  const checks = held.checks.map((check) => ({ ...check, stale: !isFresh(state, check.seq) }));
   const isStale = (call: Call) => call.seq < held.staleBefore;
   return {
     flags: listing<Flag, Flag>(

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { jsonIn } from '#shared/json-in';
-import { headAndTail } from '#shared/text';
-import type { Verdict } from '#shared/verdict';
+import { jsonIn } from '#shared/base/json-in';
+import { headAndTail } from '#shared/base/text';
+import type { Verdict } from '#shared/domain/verdict';
 
 const REASON_CHARS = 4000;
 const CRITERION_CHARS = 500;

@@ -1,5 +1,5 @@
-import type { RunState } from '#shared/state';
-import type { Verdict } from '#shared/verdict';
+import type { Verdict } from '#shared/domain/verdict';
+import type { RunState } from '#shared/log/state';
 import type { Ask, ModelFailure } from '../../model/types.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 

@@ -1,8 +1,8 @@
 // Finds out, before any model call, whether the checks can work at all, and how they stood before the work.
-import type { Goal } from '#shared/goal';
-import { Halt } from '#shared/halt';
-import { HOST } from '#shared/source';
-import { passed, type RunState } from '#shared/state';
+import type { Goal } from '#shared/domain/goal';
+import { Halt } from '#shared/domain/halt';
+import { HOST } from '#shared/log/source';
+import { passed, type RunState } from '#shared/log/state';
 import type { CheckContext } from '../types.ts';
 import { type CheckResult, describeFailure, NoDelivery, runAll } from './checks.ts';
 import { withDelivery } from './delivery.ts';

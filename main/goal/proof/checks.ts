@@ -1,7 +1,9 @@
 // Runs the person's commands in a clean boundary, and logs their results.
-import type { EventData } from '#shared/events';
-import { HOST } from '#shared/source';
-import { listed } from '#shared/text';
+
+import { listed } from '#shared/base/text';
+import type { EventData } from '#shared/log/events';
+import { HOST } from '#shared/log/source';
+import { checkpointsOf } from '#shared/log/state';
 import type { Place } from '../../sandbox/run-boundaries.ts';
 import type { Boundary } from '../../sandbox/types.ts';
 import { checkpoint } from '../checkpoint.ts';
@@ -38,7 +40,7 @@ export async function runCommand(context: CheckContext, boundary: Boundary, occa
   const { place, ...about } = occasion;
   context.onDoing(`${about.kind === 'setup' ? 'Setting up' : 'Checking'}${place ? ' the delivery' : ''}: ${command}`);
   const call = { tool: 'bash', command, timeout_seconds: journal.state.config.budgets.checkSeconds } as const;
-  const answer = await boundary.call(call, { signal, onOutput, persons: true });
+  const answer = await boundary.call(call, { signal, onOutput, isCheck: true });
   const { text, exitCode = -1, timedOut = false, refusals } = answer;
   const isMissing = about.kind === 'baseline' && exitCode === 127;
   const output = (isMissing ? await hiddenComplaint(context, boundary, command, text) : '') + text;
@@ -52,7 +54,7 @@ export async function runCommand(context: CheckContext, boundary: Boundary, occa
     timedOut,
     output,
     refusals,
-    checkpoint: journal.state.head ?? '',
+    checkpoint: checkpointsOf(journal.state).head,
   };
   return result;
 }

@@ -1,13 +1,14 @@
 // Runs commands on the delivery: the person's folder as a plain accept would leave it.
-import type { Needs } from '#shared/boundary';
-import { messageOf, NightjarError } from '#shared/errors';
-import type { Goal } from '#shared/goal';
-import { HOST } from '#shared/source';
-import { passed } from '#shared/state';
+
+import { messageOf, NightjarError } from '#shared/base/errors';
+import type { Needs } from '#shared/domain/boundary';
+import type { Goal } from '#shared/domain/goal';
+import { HOST } from '#shared/log/source';
+import { checkpointsOf, passed } from '#shared/log/state';
+import { removeTree } from '../../base/files/raw-files.ts';
 import type { Place } from '../../sandbox/run-boundaries.ts';
 import type { Boundary } from '../../sandbox/types.ts';
-import type { Delivery } from '../../workspace/delivery.ts';
-import { removeTree } from '../../workspace/files.ts';
+import type { Delivery } from '../../workspace/accept/delivery.ts';
 import type { CheckContext } from '../types.ts';
 import { type CheckResult, NoDelivery, runAll, runCommand } from './checks.ts';
 
@@ -23,7 +24,7 @@ export async function withDelivery<T>(
   await boundaries.stopWorker();
   context.onDoing('Making the delivery');
   try {
-    const delivery = await workspace.deliver(scratch, journal.state.start ?? '', signal).catch((error) => {
+    const delivery = await workspace.deliver(scratch, checkpointsOf(journal.state).start, signal).catch((error) => {
       signal.throwIfAborted();
       throw new NoDelivery(messageOf(error));
     });
@@ -76,7 +77,8 @@ export async function checkDelivery(
 
 /** The checks on the final code, with the tests and their settings as they were at the run's start. */
 export function checkOriginals(context: CheckContext, goal: Goal, runsOwn: string[]): Promise<unknown> {
-  const { start = '', head = '', originalPaths, inPlace, afterAccept } = context.journal.state;
+  const { start, head } = checkpointsOf(context.journal.state);
+  const { originalPaths, inPlace, afterAccept } = context.journal.state;
   return withDelivery(context, async (delivery, place) => {
     await delivery.overwrite(head, runsOwn);
     await delivery.overwrite(start, originalPaths);

@@ -1,4 +1,4 @@
-import { headAndTail } from '#shared/text';
+import { headAndTail } from '#shared/base/text';
 
 const FAILURE =
   /^\s*(?:not ok\b|E {2,}|[✗✖×●])|\b(?:FAIL(?:ED|URE)?|ERROR|\w*Error|panicked)\b|\berror(?:\[\w+\]| TS\d+)?:/;

@@ -1,10 +1,11 @@
 // The checks count only when they pass on the delivery, so that the proof depends on nothing that does not come back.
-import { type Flag, runFlag } from '#shared/flags';
-import type { Goal } from '#shared/goal';
-import { checksPass } from '#shared/proof';
-import { type CheckRecord, passed } from '#shared/state';
-import { listed } from '#shared/text';
-import type { Differences } from '../../workspace/compare.ts';
+
+import { listed } from '#shared/base/text';
+import { type Flag, runFlag } from '#shared/domain/flags';
+import type { Goal } from '#shared/domain/goal';
+import { checksPass } from '#shared/log/proof';
+import { type CheckRecord, checkpointsOf, passed } from '#shared/log/state';
+import type { Differences } from '../../workspace/accept/compare.ts';
 import { addFlags, checkpoint, raiseFlags } from '../checkpoint.ts';
 import type { CheckContext } from '../types.ts';
 import { type CheckResult, describeFailure, NoDelivery, runAll } from './checks.ts';
@@ -142,7 +143,7 @@ async function checkPrivateCopy(context: CheckContext, goal: Goal): Promise<Fail
   if (runsOwn.length === 0) return failure;
 
   return withDelivery(context, async (delivery, place) => {
-    await delivery.overwrite(context.journal.state.head ?? '', runsOwn);
+    await delivery.overwrite(checkpointsOf(context.journal.state).head, runsOwn);
     const failures = failuresIn(await checkDelivery(context, goal, delivery, place));
     if (failures) return explain(await delivery.differences(), failures);
     const flags = [

@@ -1,6 +1,6 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { APIConnectionError, APIError, OpenAI } from 'openai';
-import { presetAt } from '#shared/presets';
+import { presetAt } from '#shared/domain/presets';
 import { createFetch, isStream } from '../http.ts';
 import { type Fields, fieldsOf, parseJson } from '../json.ts';
 import type { Access, Draft, Failure, Progress, Send } from '../wire.ts';

@@ -1,4 +1,4 @@
-import type { ToolCall } from '#shared/model';
+import type { ToolCall } from '#shared/domain/model';
 import { argumentsOf, countOf, type Fields, fieldsOf, isFields, parseJson, textOf } from '../json.ts';
 
 interface Part extends ToolCall {

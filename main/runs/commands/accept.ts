@@ -1,17 +1,17 @@
-import type { Accepted, Accepting } from '#shared/changes';
-import { NightjarError } from '#shared/errors';
-import { afterAccepting, afterAcceptingWords, proofHolds } from '#shared/proof';
-import { HOST, type Human } from '#shared/source';
-import { endOf, type RunState } from '#shared/state';
-import { listed } from '#shared/text';
+import { NightjarError } from '#shared/base/errors';
+import { listed } from '#shared/base/text';
+import type { Accepted, Accepting } from '#shared/domain/changes';
+import { afterAccepting, afterAcceptingWords, proofHolds } from '#shared/log/proof';
+import { HOST, type Human } from '#shared/log/source';
+import { endOf, type RunState } from '#shared/log/state';
+import { isWithin, lstat } from '../../base/files/paths.ts';
 import { NOT_STORED } from '../../goal/checkpoint.ts';
-import { lstat, within } from '../../sandbox/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { workspaceFolder } from '../create.ts';
-import { expectNoRunInPlace, oneAcceptAtATime } from '../folder-lock.ts';
-import type { OpenRun } from '../open-run.ts';
+import { workspaceFolder } from '../lifecycle/create.ts';
+import { expectNoRunInPlace, oneAcceptAtATime } from '../lifecycle/folder-lock.ts';
+import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
-import { workspaceOf } from '../workspace-of.ts';
+import type { OpenRun } from '../store/open-run.ts';
 import { discard, settledFiles } from './files.ts';
 import { atRevision } from './guards.ts';
 import type { SomeCommands } from './types.ts';
@@ -46,7 +46,7 @@ async function expectReviewed(
 }
 
 function remindersFor(state: RunState): string[] {
-  const outside = state.grantedWrites.filter((path) => !within(state.origin, path) && lstat(path));
+  const outside = state.grantedWrites.filter((path) => !isWithin(path, state.origin) && lstat(path));
   return [
     ...(outside.length > 0 ? [`Already written outside the folder, under a grant: ${listed(outside)}.`] : []),
     ...afterAccepting(state).map(({ command, byModel }) => `${afterAcceptingWords(byModel)}: ${command}`),

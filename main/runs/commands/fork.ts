@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { copyFile, cp, mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { HOST } from '#shared/source';
-import { lastStopOf } from '#shared/state';
+import { HOST } from '#shared/log/source';
+import { lastStopOf } from '#shared/log/state';
+import { removeTree } from '../../base/files/raw-files.ts';
 import { Journal } from '../../log/journal.ts';
-import { removeTree } from '../../workspace/files.ts';
-import { newRunId } from '../create.ts';
+import { newRunId } from '../lifecycle/create.ts';
+import { personsEdits } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
-import { personsEdits } from '../workspace-of.ts';
 import { settledFiles } from './files.ts';
 import { atRevision, expectFiles, expectStopped } from './guards.ts';
 import type { CommandHandlers } from './types.ts';

@@ -1,7 +1,7 @@
-import { NightjarError } from '#shared/errors';
+import { NightjarError } from '#shared/base/errors';
 import { expectRevision } from '../../goal/change.ts';
-import type { OpenRun } from '../open-run.ts';
 import type { Registry } from '../registry.ts';
+import type { OpenRun } from '../store/open-run.ts';
 
 /** Runs a command, provided that the goal is still what the person was looking at. */
 export function atRevision<T>(

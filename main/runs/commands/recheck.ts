@@ -1,4 +1,4 @@
-import { NightjarError } from '#shared/errors';
+import { NightjarError } from '#shared/base/errors';
 import type { Registry } from '../registry.ts';
 import { atRevision, expectFiles, expectStopped } from './guards.ts';
 import { setGoing } from './set-going.ts';

@@ -1,7 +1,7 @@
-import { NightjarError } from '#shared/errors';
-import { type OpenRequest, pendingOf } from '#shared/state';
-import type { OpenRun } from '../open-run.ts';
+import { NightjarError } from '#shared/base/errors';
+import { type OpenRequest, pendingOf } from '#shared/log/state';
 import type { Registry } from '../registry.ts';
+import type { OpenRun } from '../store/open-run.ts';
 import { expectStopped } from './guards.ts';
 import { configure, resumeGoal } from './set-going.ts';
 import type { SomeCommands } from './types.ts';
@@ -32,11 +32,9 @@ export const requestCommands = (runs: Registry) =>
         configure(run, human, {
           profile: {
             ...profile,
-            ...{
-              hosts: union(profile.hosts, added.hosts),
-              read: union(profile.read, added.read),
-              write: union(profile.write, added.write),
-            },
+            hosts: union(profile.hosts, added.hosts),
+            read: union(profile.read, added.read),
+            write: union(profile.write, added.write),
             external: { ...profile.external, ...(external && { [external.class]: 'allow' }) },
           },
         });

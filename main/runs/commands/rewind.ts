@@ -1,12 +1,12 @@
-import type { Reverted } from '#shared/changes';
-import { NightjarError } from '#shared/errors';
-import { HOST } from '#shared/source';
+import { NightjarError } from '#shared/base/errors';
+import type { Reverted } from '#shared/domain/changes';
+import { HOST } from '#shared/log/source';
+import { isWithin } from '../../base/files/paths.ts';
 import { checkpoint } from '../../goal/checkpoint.ts';
 import { completion } from '../../goal/next-step.ts';
-import { isWithin } from '../../workspace/paths.ts';
-import type { OpenRun } from '../open-run.ts';
-import { rewindTarget } from '../range.ts';
+import { rewindTarget } from '../queries/range.ts';
 import type { Registry } from '../registry.ts';
+import type { OpenRun } from '../store/open-run.ts';
 import { settledFiles } from './files.ts';
 import { atRevision, expectFiles } from './guards.ts';
 import type { CommandHandlers } from './types.ts';

@@ -1,10 +1,10 @@
-import type { Config } from '#shared/config';
-import { HOST, type Human } from '#shared/source';
+import type { Config } from '#shared/domain/config';
+import { HOST, type Human } from '#shared/log/source';
+import { digestOf } from '../../base/digest.ts';
 import { changeGoal } from '../../goal/change.ts';
-import { digestOf } from '../../log/line.ts';
-import type { Task } from '../driver.ts';
-import type { OpenRun } from '../open-run.ts';
+import type { Task } from '../lifecycle/driver.ts';
 import type { Registry } from '../registry.ts';
+import type { OpenRun } from '../store/open-run.ts';
 import { expectFiles } from './guards.ts';
 
 export function configure({ journal }: OpenRun, human: Human, change: Partial<Config>): undefined {

@@ -1,12 +1,12 @@
 import { realpathSync } from 'node:fs';
-import { NightjarError } from '#shared/errors';
-import { parseMcpSettings } from '#shared/mcp';
-import { parseBaseUrl } from '#shared/presets';
+import { NightjarError } from '#shared/base/errors';
+import { parseMcpSettings } from '#shared/domain/mcp';
+import { parseBaseUrl } from '#shared/domain/presets';
+import { typedPath } from '../../base/files/typed-path.ts';
 import { listModels } from '../../model/list.ts';
 import { testEndpoint } from '../../model/probe.ts';
 import type { AppContext } from '../app-context.ts';
-import { checkedModels } from '../create.ts';
-import { typedPath } from '../typed-path.ts';
+import { checkedModels } from '../lifecycle/create.ts';
 import type { SomeCommands } from './types.ts';
 
 const MODEL_TEST_MS = 600_000;

@@ -1,11 +1,11 @@
 import type { Parsed } from '#shared/api/api';
-import type { Human } from '#shared/source';
-import { checkNewRun, logCreation, makeRunFolder, newRunId } from '../create.ts';
+import type { Human } from '#shared/log/source';
+import { Latest } from '../../base/latest.ts';
 import { demoInput } from '../demo/project.ts';
-import { Latest } from '../latest.ts';
-import { removeDeadRehearsals } from '../leftovers.ts';
+import { checkNewRun, logCreation, makeRunFolder, newRunId } from '../lifecycle/create.ts';
+import { removeDeadRehearsals } from '../lifecycle/leftovers.ts';
+import { rehearse } from '../lifecycle/rehearse.ts';
 import type { Registry } from '../registry.ts';
-import { rehearse } from '../rehearse.ts';
 import { setGoing } from './set-going.ts';
 import type { SomeCommands } from './types.ts';
 

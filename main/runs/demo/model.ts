@@ -1,5 +1,5 @@
-import type { Models } from '#shared/config';
-import type { Message, Reply } from '#shared/model';
+import type { Models } from '#shared/domain/config';
+import type { Message, Reply } from '#shared/domain/model';
 import type { Model } from '../../model/types.ts';
 
 /** Stands for the scripted model in a run's settings. Nothing is sent anywhere. */

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { freeBytesAt, LOW_DISK_BYTES } from '../../workspace/files.ts';
+import { freeBytesAt, LOW_DISK_BYTES } from '../../base/files/raw-files.ts';
 
 /** They are given up one at a time, since whatever filled the disk may take each as it comes free. */
 const PIECES = 8;

@@ -1,11 +1,11 @@
 // What a run's commands have filled the disk with.
 import { join } from 'node:path';
-import type { RunState } from '#shared/state';
-import { entriesIn } from '../../sandbox/paths.ts';
-import { sizeText } from '../../workspace/copy.ts';
-import { bytesUnder, statInside, walk } from '../../workspace/files.ts';
-import { textOf } from '../../workspace/paths.ts';
-import type { RunPaths } from '../paths.ts';
+import type { RunState } from '#shared/log/state';
+import { entriesIn } from '../../base/files/paths.ts';
+import { bytesUnder, statInside, walk } from '../../base/files/raw-files.ts';
+import { textOf } from '../../base/files/raw-paths.ts';
+import { sizeText } from '../../workspace/copy/copy.ts';
+import type { RunPaths } from '../store/paths.ts';
 
 /** Less than this in all is not what filled a disk, and a single thing under a tenth of it is never removed. */
 const LARGE_BYTES = 10_000_000;

@@ -1,11 +1,12 @@
 import type { Parsed } from '#shared/api/api';
-import { NightjarError } from '#shared/errors';
-import { atCheckpoint } from '#shared/folds/workspace';
-import type { RunView } from '#shared/view';
+import type { RunView } from '#shared/api/view';
+import { NightjarError } from '#shared/base/errors';
+import { atCheckpoint } from '#shared/log/folds/workspace';
 import { targetOf } from '../commands/accept.ts';
-import { rangeOf, rewindTarget } from '../range.ts';
+import { makeRoomForCommand } from '../disk/reserve.ts';
+import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
-import { workspaceOf } from '../workspace-of.ts';
+import { rangeOf, rewindTarget } from './range.ts';
 import type { SomeQueries } from './types.ts';
 
 /** A whole number of base64's groups, and far below the longest string. */
@@ -26,6 +27,8 @@ export async function viewWithFiles(runs: Registry, runId: string): Promise<RunV
 /** What a run did to its files. */
 export function fileQueries(runs: Registry) {
   async function filesOf(runId: string, round?: number) {
+    // Git needs a little room even to read.
+    makeRoomForCommand(runs.app.dataDir);
     const { state } = await viewWithFiles(runs, runId);
     const workspace = workspaceOf(runs.paths(runId), state, { isReadOnly: true });
     return { state, workspace, range: rangeOf(state, round) };

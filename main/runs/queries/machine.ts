@@ -1,16 +1,16 @@
 import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { NightjarError } from '#shared/errors';
-import { defaultProfile } from '#shared/profile';
-import { preferencesOf } from '#shared/settings';
+import { NightjarError } from '#shared/base/errors';
+import { defaultProfile } from '#shared/domain/profile';
+import { preferencesOf } from '#shared/domain/settings';
+import { typedPath } from '../../base/files/typed-path.ts';
+import { checkGit } from '../../base/git/git.ts';
+import { Latest } from '../../base/latest.ts';
 import { checkBackends, toolsOnPath } from '../../sandbox/doctor.ts';
-import { credentialsIn, estimateCopy } from '../../workspace/estimate.ts';
-import { checkGit } from '../../workspace/git.ts';
+import { credentialsIn, estimateCopy } from '../../workspace/copy/estimate.ts';
 import type { AppContext } from '../app-context.ts';
-import { workspaceFolder } from '../create.ts';
-import { Latest } from '../latest.ts';
+import { workspaceFolder } from '../lifecycle/create.ts';
 import { suggest } from '../suggest/suggest.ts';
-import { typedPath } from '../typed-path.ts';
 import type { SomeQueries } from './types.ts';
 
 /** What is asked before there is a run: of the settings, the sandboxes and a folder. */

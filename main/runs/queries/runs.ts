@@ -1,12 +1,12 @@
-import type { RunEvent } from '#shared/events';
+import type { RunEvent } from '#shared/log/events';
+import { bytesUnder } from '../../base/files/raw-files.ts';
 import { blobsOf } from '../../log/blobs.ts';
 import { eventsFrom, searchLog } from '../../log/seek.ts';
-import { bytesUnder } from '../../workspace/files.ts';
-import { keysOf } from '../keys.ts';
-import { listing } from '../list.ts';
-import { verifyRun } from '../read-run.ts';
+import { keysOf } from '../lifecycle/keys.ts';
 import type { Registry } from '../registry.ts';
+import { verifyRun } from '../store/read-run.ts';
 import { fileQueries, viewWithFiles } from './files.ts';
+import { listing } from './list.ts';
 import type { SomeQueries } from './types.ts';
 
 /** What a run's log says. */
@@ -44,7 +44,7 @@ export function runQueries(runs: Registry) {
         ...keysOf(runs.app, run.state),
         ...run.state.config.profile.env.flatMap((name) => env[name] || []),
       ];
-      return (await import('../report.ts')).renderReport(run, changes, eventAt, secrets);
+      return (await import('../report/report.ts')).renderReport(run, changes, eventAt, secrets);
     },
   } satisfies SomeQueries;
 }

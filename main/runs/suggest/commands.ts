@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Suggestions } from '#shared/view';
+import type { Suggestions } from '#shared/api/view';
 import type { ReadTop } from './files.ts';
 
 const manifestSchema = z.object({

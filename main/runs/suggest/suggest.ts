@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
-import { isInside } from '#shared/hosts';
-import type { Suggestions } from '#shared/view';
+import type { Suggestions } from '#shared/api/view';
+import { isInside } from '#shared/domain/hosts';
 import { commandsFor } from './commands.ts';
 import { type ReadTop, topFilesOf } from './files.ts';
 

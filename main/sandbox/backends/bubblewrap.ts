@@ -4,12 +4,13 @@ import { release } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { allows, ruleFor } from '../access.ts';
-import { findProgram, realPath, within } from '../paths.ts';
-import { OWN, type Plan } from '../plan/plan.ts';
-import { pathEntries } from '../plan/toolchains.ts';
-import { StartError } from '../start-error.ts';
-import { attempt } from '../system-error.ts';
+import { attempt } from '../../base/attempt.ts';
+import { findProgram, isWithin, realPath } from '../../base/files/paths.ts';
+import { pathEntries } from '../../base/files/programs.ts';
+import { StartError } from '../boundary/start-error.ts';
+import { allows, ruleFor } from '../rules/access.ts';
+import { OWN } from '../rules/compile.ts';
+import type { CompiledProfile } from '../rules/types.ts';
 import type { BoundarySpec } from '../types.ts';
 import { compileMounts, type Mount } from './mounts.ts';
 import { EXECUTOR_THREADS, endOf, executorFile, keepTail, PRELUDE, ripgrepFile } from './runtime.ts';
@@ -21,8 +22,8 @@ const INSTALL =
   'Install it with `sudo apt install bubblewrap`, `sudo dnf install bubblewrap` or `sudo pacman -S bubblewrap`.';
 
 /** Never one that a command could have written. */
-function findBwrap({ env, workspace }: BoundarySpec, plan: Plan): string {
-  const trusted = (path: string) => !within(workspace.root, path) && !allows(ruleFor(plan.rules, path), 'write');
+function findBwrap({ env, workspace }: BoundarySpec, compiled: CompiledProfile): string {
+  const trusted = (path: string) => !isWithin(path, workspace.root) && !allows(ruleFor(compiled.rules, path), 'write');
   const found = pathEntries(env)
     .filter((entry) => trusted(entry) && trusted(realPath(entry) ?? entry))
     .flatMap((entry) => realPath(findProgram('bwrap', [entry]) ?? '') ?? [])
@@ -38,9 +39,9 @@ function mountArguments({ path, source, under, kind, folder }: Mount, scratch: s
   return [kind === 'write' ? '--bind' : '--ro-bind', source, path];
 }
 
-function fileArguments(plan: Plan): string[] {
-  const { mounts, pins, links } = compileMounts(plan);
-  const shm = join(plan.scratch, 'shm');
+function fileArguments(compiled: CompiledProfile): string[] {
+  const { mounts, pins, links } = compileMounts(compiled);
+  const shm = join(compiled.scratch, 'shm');
   mkdirSync(shm);
   return [
     // A folder that is a mount point anywhere cannot be renamed. Pinning it in a view that is then covered over
@@ -49,9 +50,9 @@ function fileArguments(plan: Plan): string[] {
       const view = `${OWN}/pins/${index}`;
       return ['--ro-bind', dirname(source), view, '--tmpfs', join(view, basename(source))];
     }),
-    ...(pins.length > 0 ? ['--ro-bind', plan.canary.source, `${OWN}/pins`] : []),
+    ...(pins.length > 0 ? ['--ro-bind', compiled.canary.source, `${OWN}/pins`] : []),
     ...['--proc', '/proc', '--dev', '/dev', '--bind', shm, '/dev/shm'],
-    ...mounts.flatMap((mount) => mountArguments(mount, plan.scratch)),
+    ...mounts.flatMap((mount) => mountArguments(mount, compiled.scratch)),
     ...links.flatMap(({ path, target }) => ['--symlink', target, path]),
   ];
 }
@@ -66,8 +67,8 @@ function countsPerNamespace(): boolean {
 
 const hasEnded = (pid: number) => !/\) [^ZX] /.test(attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1')) ?? '');
 
-async function launch({ spec, plan, canaryEnv }: Launch): Promise<Launched> {
-  const bwrap = findBwrap(spec, plan);
+async function launch({ spec, compiled, canaryEnv }: Launch): Promise<Launched> {
+  const bwrap = findBwrap(spec, compiled);
   const filter = seccompFilter();
   const ripgrep = ripgrepFile();
   // Electron needs the files beside it.
@@ -80,13 +81,13 @@ async function launch({ spec, plan, canaryEnv }: Launch): Promise<Launched> {
     // There is no --clearenv before 0.5.
     ...Object.keys(env).flatMap((name) => ['--unsetenv', name]),
     ...(filter ? ['--seccomp', '4'] : ['--disable-userns']),
-    ...fileArguments(plan),
+    ...fileArguments(compiled),
     ...['--ro-bind', executorFile(), `${OWN}/executor.cjs`],
     ...(ripgrep ? ['--ro-bind', ripgrep, `${OWN}/bin/rg`] : []),
     ...(runtime ? ['--ro-bind', runtime, `${OWN}/runtime`] : []),
     ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/', '--'],
-    ...[findProgram('bash', ['/bin', ...pathEntries(plan.env)]) ?? 'bash', '--norc', '-c', PRELUDE, 'nightjar'],
-    ...[countsPerNamespace() ? String(plan.limits.processes + EXECUTOR_THREADS) : '', node, `${OWN}/executor.cjs`],
+    ...[findProgram('bash', ['/bin', ...pathEntries(compiled.env)]) ?? 'bash', '--norc', '-c', PRELUDE, 'nightjar'],
+    ...[countsPerNamespace() ? String(compiled.limits.processes + EXECUTOR_THREADS) : '', node, `${OWN}/executor.cjs`],
   ];
   // In a session of its own, so that Ctrl-C reaches Nightjar alone, which then stops the run in good order.
   const child = spawn(bwrap, args, { cwd: '/', env, detached: true, stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe'] });
@@ -98,7 +99,7 @@ async function launch({ spec, plan, canaryEnv }: Launch): Promise<Launched> {
     input: child.stdin,
     output: child.stdout,
     ended,
-    settings: { pipeDir: '/dev/shm', ripgrep: ripgrep && `${OWN}/bin/rg`, services: plan.services },
+    settings: { pipeDir: '/dev/shm', ripgrep: ripgrep && `${OWN}/bin/rg`, services: compiled.services },
     async kill() {
       const init = Number(/"child-pid": *(\d+)/.exec(info())?.[1]);
       // The whole group, because early in its start bwrap's child does not yet die with it.

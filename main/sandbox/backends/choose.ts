@@ -1,6 +1,6 @@
-import type { BackendName } from '#shared/boundary';
-import type { BackendChoice } from '#shared/profile';
-import { StartError } from '../start-error.ts';
+import type { BackendName } from '#shared/domain/boundary';
+import type { BackendChoice } from '#shared/domain/profile';
+import { StartError } from '../boundary/start-error.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import { docker } from './docker.ts';
 import { seatbelt } from './seatbelt.ts';

@@ -4,10 +4,10 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
-import { codeOf, messageOf } from '#shared/errors';
-import { homeOf } from '../paths.ts';
-import { StartError } from '../start-error.ts';
-import { attempt } from '../system-error.ts';
+import { codeOf, messageOf } from '#shared/base/errors';
+import { attempt } from '../../base/attempt.ts';
+import { homeOf } from '../../base/files/paths.ts';
+import { StartError } from '../boundary/start-error.ts';
 import type { BoundarySpec } from '../types.ts';
 
 export interface EngineInfo {

@@ -2,10 +2,10 @@ import { constants, copyFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { type Duplex, PassThrough } from 'node:stream';
 import type Docker from 'dockerode';
-import { messageOf } from '#shared/errors';
-import { toGuest } from '../paths.ts';
-import { OWN } from '../plan/plan.ts';
-import { StartError } from '../start-error.ts';
+import { messageOf } from '#shared/base/errors';
+import { toGuest } from '../../base/files/paths.ts';
+import { StartError } from '../boundary/start-error.ts';
+import { OWN } from '../rules/compile.ts';
 import { attachTo, connectEngine, type EngineInfo, ensureImage, labelsFor, removeLeftovers } from './docker-engine.ts';
 import { compileMounts } from './mounts.ts';
 import { EXECUTOR_MEMORY_MB, EXECUTOR_THREADS, executorFile, keepTail, PRELUDE, ripgrepFile } from './runtime.ts';
@@ -47,17 +47,17 @@ export function settingsFor(info: EngineInfo, platform: NodeJS.Platform = proces
   };
 }
 
-function containerOptions({ spec, plan }: Launch, info: EngineInfo): Docker.ContainerCreateOptions {
+function containerOptions({ spec, compiled }: Launch, info: EngineInfo): Docker.ContainerCreateOptions {
   const { User, ...security } = settingsFor(info);
   /** Docker Desktop shares the home folder, and not the one that Nightjar is installed in. */
   function shared(file: string): string {
-    const copy = join(plan.scratch, basename(file));
+    const copy = join(compiled.scratch, basename(file));
     copyFileSync(file, copy, constants.COPYFILE_FICLONE);
     return copy;
   }
-  const { mounts, pins } = compileMounts(plan);
+  const { mounts, pins } = compileMounts(compiled);
   const ripgrep = ripgrepFile('linux');
-  const memory = (plan.limits.memoryMb + EXECUTOR_MEMORY_MB) * 2 ** 20;
+  const memory = (compiled.limits.memoryMb + EXECUTOR_MEMORY_MB) * 2 ** 20;
   return {
     Image: spec.image ?? DEFAULT_IMAGE,
     Entrypoint: ['bash', '--norc', '-c', PRELUDE, 'nightjar', '', 'node', `${OWN}/executor.cjs`],
@@ -67,7 +67,11 @@ function containerOptions({ spec, plan }: Launch, info: EngineInfo): Docker.Cont
     WorkingDir: '/',
     Labels: labelsFor(spec.runId),
     // If Nightjar dies, the executor's input closes, it exits, and the engine removes the container.
-    ...{ OpenStdin: true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true },
+    OpenStdin: true,
+    StdinOnce: true,
+    AttachStdin: true,
+    AttachStdout: true,
+    AttachStderr: true,
     HostConfig: {
       AutoRemove: true,
       Init: true,
@@ -79,7 +83,7 @@ function containerOptions({ spec, plan }: Launch, info: EngineInfo): Docker.Cont
       ShmSize: 2 ** 30,
       Memory: memory,
       MemorySwap: memory,
-      PidsLimit: plan.limits.processes + EXECUTOR_THREADS,
+      PidsLimit: compiled.limits.processes + EXECUTOR_THREADS,
       // The engine would otherwise keep a copy of every result.
       LogConfig: { Type: 'none', Config: {} },
       Mounts: [
@@ -92,7 +96,7 @@ function containerOptions({ spec, plan }: Launch, info: EngineInfo): Docker.Cont
 }
 
 async function launch(request: Launch): Promise<Launched> {
-  const { spec, plan } = request;
+  const { spec, compiled } = request;
   const { engine, info } = await connectEngine(spec.env);
   await Promise.all([ensureImage(engine, spec.image ?? DEFAULT_IMAGE, spec), removeLeftovers(engine)]);
   const container = await engine.createContainer(containerOptions(request, info)).catch((error) => {
@@ -120,7 +124,7 @@ async function launch(request: Launch): Promise<Launched> {
     });
     await container.start();
     const ripgrep = ripgrepFile('linux') && `${OWN}/bin/rg`;
-    return { input, output, ended, kill, settings: { pipeDir: '/dev/shm', ripgrep, services: plan.services } };
+    return { input, output, ended, kill, settings: { pipeDir: '/dev/shm', ripgrep, services: compiled.services } };
   } catch (error) {
     await kill();
     throw failure(error, spec.image);

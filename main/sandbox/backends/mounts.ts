@@ -1,9 +1,18 @@
 // Turns rules into mounts, for the backends that have them.
 import { chmodSync, mkdirSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ruleFor } from '../access.ts';
-import { type Link, lstat, makeEntry, makeFolder, realPath, rebase, unlockAbove, within } from '../paths.ts';
-import type { Plan } from '../plan/plan.ts';
+import {
+  isWithin,
+  type Link,
+  lstat,
+  makeEntry,
+  makeFolder,
+  realPath,
+  rebase,
+  unlockAbove,
+} from '../../base/files/paths.ts';
+import { ruleFor } from '../rules/access.ts';
+import type { CompiledProfile } from '../rules/types.ts';
 
 export interface Mount {
   path: string;
@@ -25,7 +34,7 @@ interface Mounts {
   links: Link[];
 }
 
-export function compileMounts({ rules, links, scratch }: Plan): Mounts {
+export function compileMounts({ rules, links, scratch }: CompiledProfile): Mounts {
   const byPath = new Map(rules.map((rule) => [rule.path, rule]));
   const mounts: Mount[] = [];
   const pins = new Map<string, Mount>();
@@ -63,7 +72,7 @@ export function compileMounts({ rules, links, scratch }: Plan): Mounts {
   const unique = [...new Map(links.map((link) => [link.path, link])).values()];
   const rootLinks = unique.filter(({ path, target }) => {
     const parent = ruleFor(mounts, path);
-    if (!parent?.ours) return !parent && !mounts.some((mount) => within(path, mount.path));
+    if (!parent?.ours) return !parent && !mounts.some((mount) => isWithin(mount.path, path));
     makeEntry(parent.source, rebase(path, parent.path, parent.source), { target });
     used.add(parent);
     return false;

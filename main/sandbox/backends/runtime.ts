@@ -2,9 +2,9 @@
 import type { ChildProcess } from 'node:child_process';
 import { createRequire } from 'node:module';
 import type { Readable } from 'node:stream';
-import { realPath } from '../paths.ts';
-import { StartError } from '../start-error.ts';
-import { attempt } from '../system-error.ts';
+import { attempt } from '../../base/attempt.ts';
+import { realPath } from '../../base/files/paths.ts';
+import { StartError } from '../boundary/start-error.ts';
 
 const { resolve } = createRequire(import.meta.url);
 

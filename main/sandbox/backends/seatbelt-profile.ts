@@ -1,8 +1,8 @@
 // Compiles a plan into a profile for sandbox-exec. Of the rules that match an operation, the last decides, but one that
 // names the operation outranks any that covers it with a star.
 import { dirname } from 'node:path';
-import { ruleFor } from '../access.ts';
-import type { Plan } from '../plan/plan.ts';
+import { ruleFor } from '../rules/access.ts';
+import type { CompiledProfile } from '../rules/types.ts';
 
 /** As on the other backends: many tools pass over settings that are missing, and stop at those that are forbidden. */
 const AS_MISSING = '(with errno ENOENT)';
@@ -52,7 +52,10 @@ function* foldersAbove(path: string): Generator<string> {
 }
 
 /** No path is ever part of the text: each is a parameter, so that no name can be read as a rule. */
-export function seatbeltProfile({ rules, links }: Pick<Plan, 'rules' | 'links'>, { ports, openLoopback }: Network) {
+export function seatbeltProfile(
+  { rules, links }: Pick<CompiledProfile, 'rules' | 'links'>,
+  { ports, openLoopback }: Network,
+) {
   const names = new Map<string, string>();
   function param(path: string): string {
     if (!names.has(path)) names.set(path, `P${names.size}`);

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { dirname } from 'node:path';
-import type { Rule } from '../access.ts';
-import { StartError } from '../start-error.ts';
+import { StartError } from '../boundary/start-error.ts';
+import type { Rule } from '../rules/types.ts';
 
 import { endOf, executorFile, PRELUDE, ripgrepFile } from './runtime.ts';
 import { seatbeltProfile } from './seatbelt-profile.ts';
@@ -9,7 +9,7 @@ import type { Backend, Launch, Launched } from './types.ts';
 
 const OR_DOCKER = 'choose the Docker backend.';
 
-async function launch({ spec, plan, canaryEnv, listenForProxy }: Launch): Promise<Launched> {
+async function launch({ spec, compiled, canaryEnv, listenForProxy }: Launch): Promise<Launched> {
   const { limits, openLoopback } = spec.profile;
   if (limits.memoryMb || limits.processes) {
     throw new StartError('Seatbelt cannot limit memory or processes.', `Take those limits out, or ${OR_DOCKER}`);
@@ -17,14 +17,14 @@ async function launch({ spec, plan, canaryEnv, listenForProxy }: Launch): Promis
   const [executor, ripgrep] = [executorFile(), ripgrepFile()];
   const app = /^.*?\.app(?=\/)/.exec(process.execPath)?.[0] ?? process.execPath;
   const own = [executor, app, ...(ripgrep ? [dirname(ripgrep)] : [])];
-  const rules = [...plan.rules, ...own.map((path): Rule => ({ path, access: 'read', why: 'system' }))];
+  const rules = [...compiled.rules, ...own.map((path): Rule => ({ path, access: 'read', why: 'system' }))];
   const proxy = await listenForProxy();
   const { text, parameters } = seatbeltProfile(
-    { ...plan, rules },
-    { ports: [proxy.port, ...plan.services], openLoopback },
+    { ...compiled, rules },
+    { ports: [proxy.port, ...compiled.services], openLoopback },
   );
   // Apple's git, make and cc are shims, which take seconds if they cannot keep this file.
-  const xcrunCache = `xcrun_db=${plan.env.TMPDIR}/xcrun_db`;
+  const xcrunCache = `xcrun_db=${compiled.env.TMPDIR}/xcrun_db`;
   const args = [
     ...['-p', text, ...parameters.map((parameter) => `-D${parameter}`), '--'],
     ...[
@@ -47,7 +47,7 @@ async function launch({ spec, plan, canaryEnv, listenForProxy }: Launch): Promis
     input: child.stdin,
     output: child.stdout,
     ended,
-    settings: { pipeDir: plan.outputDir, ripgrep, proxyUrl: proxy.url, services: [] },
+    settings: { pipeDir: compiled.outputDir, ripgrep, proxyUrl: proxy.url, services: [] },
     async kill() {
       // Only the executor knows its commands, and it ends them when its input closes.
       child.stdin.end();

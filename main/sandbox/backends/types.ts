@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
-import type { BackendName } from '#shared/boundary';
-import type { Plan } from '../plan/plan.ts';
-import type { Settings } from '../protocol.ts';
+import type { BackendName } from '#shared/domain/boundary';
+import type { Settings } from '../channel/protocol.ts';
+import type { CompiledProfile } from '../rules/types.ts';
 import type { BoundarySpec } from '../types.ts';
 
 /** An executor that has been started, and not yet probed. */
@@ -17,14 +17,14 @@ export interface Launched {
 
 export interface Launch {
   spec: BoundarySpec;
-  plan: Plan;
+  compiled: CompiledProfile;
   /** Goes in the environment of whatever starts the executor. The probes check that it does not get through. */
   canaryEnv: Record<string, string>;
   /** For a backend whose commands share the host's loopback, and so can reach the proxy there. */
   listenForProxy(): Promise<{ port: number; url: string }>;
 }
 
-/** A backend only compiles a plan and starts the executor in it. */
+/** A backend only starts the executor under a compiled profile. */
 export interface Backend {
   name: BackendName;
   /** It can show a folder at another path, and it has a loopback and a process list of its own. */

@@ -1,15 +1,15 @@
-import type { Job } from '#shared/boundary';
-import type { LocalCall } from '#shared/tools';
-import type { Outcome, Settings } from '../protocol.ts';
-import { attempt } from '../system-error.ts';
-import { timeLimit, timerMs } from '../time-limit.ts';
+import type { Job } from '#shared/domain/boundary';
+import type { LocalCall } from '#shared/domain/tools';
+import { attempt } from '../../base/attempt.ts';
+import type { ExecutorResult, Settings } from '../channel/protocol.ts';
+import { timeLimit, timerMs } from '../channel/time-limit.ts';
 import { Command } from './command.ts';
 import { kernelKills, watchProcesses } from './processes.ts';
 
 export interface CallOptions {
   /** The controller, because Node makes its signal on first use, and most calls never need it. */
   cancel: AbortController;
-  persons: boolean;
+  isCheck: boolean;
   onOutput?(text: string): void;
 }
 
@@ -49,12 +49,12 @@ export function createShell(settings: Settings, onJobs: (jobs: Job[]) => void) {
       })),
     );
 
-  function start(text: string, { persons, onOutput }: Partial<CallOptions>): Command {
+  function start(text: string, { isCheck, onOutput }: Partial<CallOptions>): Command {
     if (text.includes('\0')) throw new Error('The command holds a NUL character.');
     if (Buffer.byteLength(text) > MAX_COMMAND_BYTES) {
       throw new Error('The command is over 130 KB. Put it in a file with write, and run that.');
     }
-    const command = new Command([...(persons ? ['-o', 'pipefail'] : []), '-c', '--', text], settings, onOutput);
+    const command = new Command([...(isCheck ? ['-o', 'pipefail'] : []), '-c', '--', text], settings, onOutput);
     if (command.pid && !settings.limits) groups.add(command.pid);
     return command;
   }
@@ -67,7 +67,7 @@ export function createShell(settings: Settings, onJobs: (jobs: Job[]) => void) {
     return `${output}${output && !output.endsWith('\n') ? '\n' : ''}${lines.join('\n')}`;
   }
 
-  function startJob(text: string): Outcome {
+  function startJob(text: string): ExecutorResult {
     if (jobs.size >= MAX_JOBS) {
       const ended = [...jobs].find(([, job]) => job.command.exitCode !== undefined);
       if (!ended) throw new Error(`${MAX_JOBS} jobs are running. Stop one first.`);
@@ -82,9 +82,9 @@ export function createShell(settings: Settings, onJobs: (jobs: Job[]) => void) {
     return { ok: true, text: `Started job ${id}.` };
   }
 
-  async function bash(call: LocalCall & { tool: 'bash' }, options: CallOptions): Promise<Outcome> {
+  async function bash(call: LocalCall & { tool: 'bash' }, options: CallOptions): Promise<ExecutorResult> {
     if (call.background) return startJob(call.command);
-    const seconds = timeLimit(call, options.persons, settings.commandSeconds);
+    const seconds = timeLimit(call, options.isCheck, settings.commandSeconds);
     const command = start(call.command, options);
     const killsBefore = kernelKills();
     const ending = await waitFor(command, seconds, options.cancel.signal);
@@ -100,7 +100,7 @@ export function createShell(settings: Settings, onJobs: (jobs: Job[]) => void) {
     return { ok: true, text, exitCode, timedOut: ending === 'timeout' };
   }
 
-  async function job({ id, action }: LocalCall & { tool: 'job' }, options: CallOptions): Promise<Outcome> {
+  async function job({ id, action }: LocalCall & { tool: 'job' }, options: CallOptions): Promise<ExecutorResult> {
     const command = jobs.get(id)?.command;
     if (!command) throw new Error(`There is no job ${id}. Jobs end with the round that started them.`);
     if (action === 'stop') await command.end();

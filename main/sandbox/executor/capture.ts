@@ -1,6 +1,6 @@
 import { appendFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../system-error.ts';
+import { attempt } from '../../base/attempt.ts';
 
 /** For the model: all of an output up to this size, and otherwise its two ends. */
 const WHOLE_BYTES = 60_000;

@@ -1,6 +1,6 @@
 // Edits work on bytes, held in latin1 strings, so that nothing outside the match is ever decoded and encoded again.
 import { isUtf8 } from 'node:buffer';
-import { plural } from '#shared/text';
+import { plural } from '#shared/base/text';
 import { load, replace } from './files.ts';
 
 /** In Shift-JIS, GBK, GB18030 and Big5, the second byte of a character may look like ASCII. */

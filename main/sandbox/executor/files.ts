@@ -2,9 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { codeOf } from '#shared/errors';
-import { plural } from '#shared/text';
-import { attempt } from '../system-error.ts';
+import { codeOf } from '#shared/base/errors';
+import { plural } from '#shared/base/text';
+import { attempt } from '../../base/attempt.ts';
 
 const PAGE_BYTES = 60_000;
 const PAGE_LINES = 2000;

@@ -1,8 +1,8 @@
 // The one process that a backend starts inside the boundary. It runs every local tool, and ends when its input does.
 import { setFlagsFromString } from 'node:v8';
-import { messageOf } from '#shared/errors';
-import type { ExecutorMessage, HostMessage, Settings } from '../protocol.ts';
-import { dial, Wire } from '../wire.ts';
+import { messageOf } from '#shared/base/errors';
+import type { ExecutorMessage, HostMessage, Settings } from '../channel/protocol.ts';
+import { dial, Wire } from '../channel/wire.ts';
 import { listenForHost } from './network.ts';
 import { runProbes } from './probes.ts';
 import { createTools, type Tools } from './tools.ts';
@@ -41,11 +41,11 @@ async function start(settings: Settings): Promise<void> {
 
 async function handle(message: HostMessage): Promise<void> {
   if (message.type === 'call' && tools) {
-    const { id, call, persons, live } = message;
+    const { id, call, isCheck, live } = message;
     const cancel = new AbortController();
     running.set(id, cancel);
     const onOutput = live ? (text: string) => wire.send({ type: 'output', id, text }) : undefined;
-    wire.send({ type: 'result', id, outcome: await tools.run(call, { cancel, persons, onOutput }) });
+    wire.send({ type: 'result', id, outcome: await tools.run(call, { cancel, isCheck, onOutput }) });
     running.delete(id);
   } else if (message.type === 'cancel') {
     running.get(message.id)?.abort();

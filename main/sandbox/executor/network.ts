@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import type { Duplex } from 'node:stream';
-import type { Settings } from '../protocol.ts';
-import { PROXY_PORT, splice } from '../wire.ts';
+import type { Settings } from '../channel/protocol.ts';
+import { PROXY_PORT, splice } from '../channel/wire.ts';
 
 type Connect = (port: number) => Promise<Duplex>;
 

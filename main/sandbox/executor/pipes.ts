@@ -4,8 +4,8 @@ import { execFileSync } from 'node:child_process';
 import { constants, lstatSync, mkdirSync, openSync, readSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { join } from 'node:path';
-import type { Settings } from '../protocol.ts';
-import { attempt } from '../system-error.ts';
+import { attempt } from '../../base/attempt.ts';
+import type { Settings } from '../channel/protocol.ts';
 
 const LOOK_EVERY_MS = 100;
 const MAX_READS_A_LOOK = 16;

@@ -1,8 +1,8 @@
 import { accessSync, closeSync, constants, fstatSync, openSync, readlinkSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
-import { codeOf } from '#shared/errors';
-import type { Findings, Probes } from '../protocol.ts';
-import { attempt } from '../system-error.ts';
+import { codeOf } from '#shared/base/errors';
+import { attempt } from '../../base/attempt.ts';
+import type { Findings, Probes } from '../channel/protocol.ts';
 
 function failure(action: () => void): string | null {
   try {

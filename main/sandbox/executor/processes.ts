@@ -1,8 +1,8 @@
 // Only for a boundary with a PID namespace of its own, where every process in /proc is the run's.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { setPriority } from 'node:os';
-import type { Settings } from '../protocol.ts';
-import { attempt } from '../system-error.ts';
+import { attempt } from '../../base/attempt.ts';
+import type { Settings } from '../channel/protocol.ts';
 
 /** Marks a command's processes, even those that leave its session and lose their parent. */
 export const COMMAND_VARIABLE = 'NIGHTJAR_COMMAND';

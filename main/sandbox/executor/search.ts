@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { join } from 'node:path';
 
-import type { Settings } from '../protocol.ts';
+import type { Settings } from '../channel/protocol.ts';
 
 const MAX_BYTES = 40_000;
 const RIPGREP_FLAGS = ['--no-config', '--no-messages', '--hidden', '--no-require-git', '--glob=!.git'];

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
-import type { Job } from '#shared/boundary';
-import { codeOf, messageOf } from '#shared/errors';
-import { expandHome } from '#shared/home';
-import { headAndTail, MAX_RESULT_BYTES } from '#shared/text';
-import type { LocalCall } from '#shared/tools';
-import { trace } from '../paths.ts';
-import type { Outcome, Settings } from '../protocol.ts';
+import { codeOf, messageOf } from '#shared/base/errors';
+import { headAndTail, MAX_RESULT_BYTES } from '#shared/base/text';
+import type { Job } from '#shared/domain/boundary';
+import { expandHome } from '#shared/domain/profile';
+import type { LocalCall } from '#shared/domain/tools';
+import { trace } from '../../base/files/paths.ts';
+import type { ExecutorResult, Settings } from '../channel/protocol.ts';
 import { type CallOptions, createShell } from './bash.ts';
 import { edit } from './edit.ts';
 import { read, write } from './files.ts';
@@ -13,7 +13,7 @@ import { glob, grep } from './search.ts';
 
 export interface Tools {
   /** Never rejects. */
-  run(call: LocalCall, options: CallOptions): Promise<Outcome>;
+  run(call: LocalCall, options: CallOptions): Promise<ExecutorResult>;
   endAll(): void;
 }
 
@@ -35,7 +35,7 @@ function fit(text: string): string {
 export function createTools(settings: Settings, onJobs: (jobs: Job[]) => void): Tools {
   const shell = createShell(settings, onJobs);
 
-  async function dispatch(call: LocalCall, options: CallOptions): Promise<Outcome> {
+  async function dispatch(call: LocalCall, options: CallOptions): Promise<ExecutorResult> {
     if (call.tool === 'bash') return shell.bash(call, options);
     if (call.tool === 'job') return shell.job(call, options);
     const path = expandHome(call.path || '.', settings.env.HOME ?? '~');

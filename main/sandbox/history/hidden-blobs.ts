@@ -1,10 +1,10 @@
 // Finds the objects of a repository that hold some version of a hidden file.
 
-import { isEnvName } from '#shared/credentials';
-import { isHidden } from '../../workspace/hiding.ts';
-import { blobHash } from '../../workspace/merge.ts';
-import { nameOf } from '../../workspace/paths.ts';
-import { readEntries, writeEntries } from '../state-file.ts';
+import { isEnvName } from '#shared/domain/credentials';
+import { nameOf } from '../../base/files/raw-paths.ts';
+import { blobHash } from '../../workspace/accept/merge.ts';
+import { isHidden } from '../../workspace/copy/hiding.ts';
+import { readEntries, writeEntries } from '../boundary/state-file.ts';
 import type { ObjectStore } from './object-store.ts';
 import { type Reader, stagedIn } from './reader.ts';
 import { envFilesIn, everAt, type Found, ORPHAN } from './searches.ts';

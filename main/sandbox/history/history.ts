@@ -1,12 +1,13 @@
 // Hiding a file is worth nothing if git can print it. A repository that holds one is shown with other objects.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { messageOf } from '#shared/errors';
-import { removeTree } from '../../workspace/files.ts';
-import { allows, type Rule, ruleFor } from '../access.ts';
-import { entriesIn, lstat, realPath, rebase, trace, unlockAbove, within } from '../paths.ts';
-import { workTreeIn } from '../plan/git.ts';
-import { attempt } from '../system-error.ts';
+import { messageOf } from '#shared/base/errors';
+import { attempt } from '../../base/attempt.ts';
+import { entriesIn, isWithin, lstat, realPath, rebase, trace, unlockAbove } from '../../base/files/paths.ts';
+import { removeTree } from '../../base/files/raw-files.ts';
+import { allows, ruleFor } from '../rules/access.ts';
+import { workTreeIn } from '../rules/git.ts';
+import type { Rule } from '../rules/types.ts';
 import type { BoundarySpec } from '../types.ts';
 import { hiddenBlobs } from './hidden-blobs.ts';
 import { foldersOfWorkTrees, hashOf, type ObjectStore, openObjectStore } from './object-store.ts';
@@ -35,14 +36,14 @@ interface Place {
   original: string;
 }
 
-interface Outcome {
+interface Filtering {
   /** The folder to show as `objects`, if not the repository's own. */
   standIn?: string;
   failure?: string;
 }
 
 /** By the signal that the boundaries of one start or resume share. */
-const outcomes = new WeakMap<AbortSignal, Map<string, Promise<Outcome>>>();
+const outcomes = new WeakMap<AbortSignal, Map<string, Promise<Filtering>>>();
 
 function emptyFolder({ stateDir }: BoundarySpec): string {
   const folder = join(trace(stateDir).real, 'history', 'empty');
@@ -82,23 +83,23 @@ async function standInFor(spec: BoundarySpec, name: string, store: ObjectStore, 
   }
 }
 
-function outcomeFor(spec: BoundarySpec, { wanted, rules, files }: Setting, place: Place): Promise<Outcome> {
+function outcomeFor(spec: BoundarySpec, { wanted, rules, files }: Setting, place: Place): Promise<Filtering> {
   const { origin, root } = spec.workspace;
   const { onDisk, seen, original } = place;
   // What commands can change is read once, before any of them runs and could swap a folder for a link.
-  const isPersons = !allows(ruleFor(rules, seen), 'write') && (root === origin || !within(root, onDisk));
+  const isPersons = !allows(ruleFor(rules, seen), 'write') && (root === origin || !isWithin(onDisk, root));
   const now = isPersons ? attempt(() => openObjectStore(onDisk)) : undefined;
 
-  async function examine(): Promise<Outcome> {
+  async function examine(): Promise<Filtering> {
     const top = resolve(original, workTreeIn(onDisk) ?? '..');
     const { why, access } = ruleFor(wanted, top) ?? {};
-    if (why === 'profile' && access === 'none' && within(origin, top)) return { standIn: emptyFolder(spec) };
+    if (why === 'profile' && access === 'none' && isWithin(top, origin)) return { standIn: emptyFolder(spec) };
     const secrets = secretsOf(wanted, files, top, ruleFor(wanted, original)?.why === 'git' ? origin : undefined);
     return { standIn: await standInFor(spec, hashOf(original), now ?? openObjectStore(onDisk), secrets) };
   }
 
   const key = hashOf([original, now?.parts.map(({ name }) => name), [...(now?.indexes.keys() ?? [])]]);
-  const known = outcomes.get(spec.signal) ?? new Map<string, Promise<Outcome>>();
+  const known = outcomes.get(spec.signal) ?? new Map<string, Promise<Filtering>>();
   const outcome =
     known.get(key) ?? examine().catch((error) => ({ standIn: emptyFolder(spec), failure: messageOf(error) }));
   outcomes.set(spec.signal, known.set(key, outcome));

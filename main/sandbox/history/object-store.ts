@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { entriesIn, lstat, smallText } from '../paths.ts';
+import { entriesIn, lstat, smallText } from '../../base/files/paths.ts';
 
 /** A pack, or a folder of loose objects. */
 export interface Part {

@@ -5,9 +5,9 @@ import { copyFileSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { fieldsOf, type Git, gitAt } from '../../workspace/git.ts';
-import type { RawPath } from '../../workspace/paths.ts';
-import { entriesIn } from '../paths.ts';
+import { entriesIn } from '../../base/files/paths.ts';
+import type { RawPath } from '../../base/files/raw-paths.ts';
+import { fieldsOf, type Git, gitAt } from '../../base/git/git.ts';
 import type { ObjectStore, Part } from './object-store.ts';
 
 export interface Reader {

@@ -1,7 +1,7 @@
 // The ways to tell that an object was a hidden file: by the name that a tree gives it, by its path, or by its look.
-import { isEnvName } from '#shared/credentials';
-import type { RawPath } from '../../workspace/paths.ts';
-import { sizesOf, streamBlobs } from '../../workspace/trees.ts';
+import { isEnvName } from '#shared/domain/credentials';
+import type { RawPath } from '../../base/files/raw-paths.ts';
+import { sizesOf, streamBlobs } from '../../base/git/trees.ts';
 import { type ObjectStore, oidBytes, type Part } from './object-store.ts';
 import { asLines, objectsIn, type Reader } from './reader.ts';
 

@@ -1,12 +1,12 @@
 // What is hidden, in the terms of one repository.
 import { readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { isEnvName } from '#shared/credentials';
-import { type Hiding, pathsInside } from '../../workspace/hiding.ts';
-import { topAbove } from '../../workspace/repository.ts';
-import type { Rule } from '../access.ts';
-import { lstat, realPath, within } from '../paths.ts';
-import { attempt } from '../system-error.ts';
+import { isEnvName } from '#shared/domain/credentials';
+import { attempt } from '../../base/attempt.ts';
+import { isWithin, lstat, realPath } from '../../base/files/paths.ts';
+import { topAbove } from '../../base/git/repository.ts';
+import { type Hiding, pathsInside } from '../../workspace/copy/hiding.ts';
+import type { Rule } from '../rules/types.ts';
 
 /** Its paths are relative to the top of the repository. */
 export interface Secrets extends Hiding {
@@ -18,7 +18,7 @@ const MAX_HASHED_BYTES = 1 << 24;
 
 function topsBetween(origin: string, path: string): string[] {
   const top = path === origin ? undefined : topAbove(dirname(path));
-  return top && within(origin, top) ? [top, ...topsBetween(origin, top)] : [];
+  return top && isWithin(top, origin) ? [top, ...topsBetween(origin, top)] : [];
 }
 
 /** `linked` is the workspace, if it is a linked worktree: its files have their history where another folder's have. */

@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deflateSync } from 'node:zlib';
-import { alternatesOf } from '../plan/git.ts';
+import { alternatesOf } from '../rules/git.ts';
 import type { ObjectStore } from './object-store.ts';
 import { asLines, type Reader } from './reader.ts';
 

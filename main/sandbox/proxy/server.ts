@@ -6,11 +6,11 @@ import {
   STATUS_CODES,
 } from 'node:http';
 import { type Duplex, pipeline } from 'node:stream';
-import { messageOf, NightjarError } from '#shared/errors';
-import { normalizeHostPort } from '#shared/hosts';
-import { Gate, HostRefused } from './gate.ts';
+import { messageOf, NightjarError } from '#shared/base/errors';
+import { normalizeHostPort } from '#shared/domain/hosts';
+import { basicAuthorization } from '../../base/network/upstream.ts';
+import { HostFilter, HostRefused } from './host-filter.ts';
 import type { ProxyOptions } from './types.ts';
-import { basicAuthorization } from './upstream.ts';
 
 const HOP_BY_HOP = [
   'connection',
@@ -82,7 +82,7 @@ function urlOf({ url = '' }: IncomingMessage): URL {
 
 /** An HTTP server that listens nowhere: it is handed its connections. */
 export function createProxyServer(options: ProxyOptions) {
-  const gate = new Gate(options);
+  const gate = new HostFilter(options);
 
   function authenticate({ headers }: IncomingMessage): void {
     const { credentials } = options;

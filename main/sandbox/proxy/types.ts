@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import type { HostAttempt } from '#shared/boundary';
+import type { HostAttempt } from '#shared/domain/boundary';
 
 export interface ProxyOptions {
   /** The rules in force, asked for at each attempt: `example.org`, `*.example.org`, `127.0.0.2:8080`. */

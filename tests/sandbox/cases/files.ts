@@ -1,7 +1,7 @@
 import { linkSync, readdirSync, readlinkSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { LocalCall } from '#shared/tools';
+import type { LocalCall } from '#shared/domain/tools';
 import { COMMIT, makeWorld, node, quote, SECRET } from '../world.ts';
 import { expectRefused, type Subject } from './subject.ts';
 

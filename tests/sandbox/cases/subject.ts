@@ -1,7 +1,7 @@
 import type { SpawnOptions } from 'node:child_process';
 import { expect } from 'vitest';
 import type { LocalResult } from '#main/sandbox/types';
-import type { BackendName } from '#shared/boundary';
+import type { BackendName } from '#shared/domain/boundary';
 import type { startDriver } from '../remote.ts';
 import { SECRET, type StartOptions, type World } from '../world.ts';
 

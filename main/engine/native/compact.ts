@@ -1,0 +1,96 @@
+import { MAX_RESULT_BYTES } from '#shared/base/text';
+import { Halt } from '#shared/domain/halt';
+import type { Message, ToolSpec } from '#shared/domain/model';
+import { estimateTokens } from '../../model/tokens.ts';
+import { type Compaction, tokensOf } from './history.ts';
+import { summarise } from './summarise.ts';
+import type { Agent } from './types.ts';
+
+const DEFAULT_WINDOW = 128_000;
+/** Shares of the window: when to compact, which leaves the rest for the reply, and what to aim for. */
+const FULL = 0.8;
+const ROOMY = 0.5;
+/** A compaction that saves less than this is not worth a cold prompt cache. */
+const WORTHWHILE = 0.9;
+const MIN_RESULT_CHARS = 400;
+
+const specTokens = new WeakMap<ToolSpec[], number>();
+
+/** The window and the request's fixed part, in the units of our estimate, corrected by the endpoint's own count. */
+function measure({ history, journal, system, offered }: Agent) {
+  const specs = offered.map(({ spec }) => spec);
+  if (!specTokens.has(specs)) specTokens.set(specs, estimateTokens(system + JSON.stringify(specs)));
+  const fixed = specTokens.get(specs) ?? 0;
+  const { measured } = history;
+  return {
+    fixed,
+    scale: measured ? Math.max(1, measured.counted / (measured.estimated + fixed)) : 1,
+    window: history.contextTokens ?? journal.state.config.models.worker.contextTokens ?? DEFAULT_WINDOW,
+  };
+}
+
+export async function makeRoom(agent: Agent, saw: number): Promise<void> {
+  const { fixed, scale, window } = measure(agent);
+  if ((agent.history.tokens + fixed) * scale <= FULL * window) return;
+  await compact(agent, saw, window, ROOMY * (window / scale - fixed));
+}
+
+/** The same request is never sent again: it shrinks, or the run stops. */
+export async function recoverFromOverflow(
+  agent: Agent,
+  saw: number,
+  overflow: { message: string; contextTokens?: number },
+) {
+  const { fixed, scale, window } = measure(agent);
+  const { tokens } = agent.history;
+  const learnt = overflow.contextTokens ?? Math.min(window, Math.floor((tokens + fixed) * scale));
+  if (await compact(agent, saw, learnt, ROOMY * Math.min(tokens, learnt / scale - fixed))) return;
+  const advice =
+    "The goal, the project's rules and your messages do not fit the model's context. Give it a larger one.";
+  throw new Halt('provider-error', `${advice} ${overflow.message}`);
+}
+
+/** Trims old results if that is enough, and otherwise summarises. It says whether the history shrank. */
+async function compact(agent: Agent, saw: number, contextTokens: number, target: number): Promise<boolean> {
+  const { history, journal } = agent;
+  const { messages } = history;
+  const recent = startOfRecent(messages, target / 2);
+  const size = (plan: Compaction) => tokensOf(history.compacted(plan));
+
+  let plan: Compaction = { drop: 0, trimBefore: recent, resultChars: MAX_RESULT_BYTES };
+  const recentSize = () => tokensOf(history.compacted(plan).slice(recent));
+  while (recentSize() > target / 2 && plan.resultChars > MIN_RESULT_CHARS)
+    plan.resultChars = Math.floor(plan.resultChars / 2);
+
+  if (size(plan) > target) {
+    // What is still too large in the latest step is the model's own text, which cannot be trimmed.
+    const summarised = { ...plan, drop: recentSize() > target ? messages.length : recent, summary: '' };
+    if (size(summarised) < WORTHWHILE * size(plan)) {
+      const room = Math.min(target / 4, (WORTHWHILE * history.tokens - size(summarised)) / 2);
+      plan = {
+        ...summarised,
+        summary: await summarise(agent, messages.slice(0, summarised.drop), target, room),
+      };
+    }
+  }
+  if (size(plan) > WORTHWHILE * history.tokens) return false;
+  journal.append(
+    'context/compacted',
+    { kind: agent.kind === 'model' ? 'host' : 'subagent' },
+    { ...plan, saw, contextTokens },
+  );
+  return true;
+}
+
+/** Where the messages worth keeping whole begin: the latest step at least, and never between a call and its result. */
+function startOfRecent(messages: readonly Message[], budget: number): number {
+  let start = messages.length;
+  let tokens = 0;
+  for (let index = messages.length - 1; index >= 0; index--) {
+    const message = messages[index] as Message;
+    tokens += estimateTokens(message);
+    if (tokens > budget && start < messages.length) break;
+    if (message.role !== 'tool') start = index;
+  }
+  return start;
+}

@@ -1,0 +1,30 @@
+import * as z from 'zod';
+import { expectKnownArguments, parseInput } from '#shared/base/errors';
+import type { ToolOutcome } from '../../permission/outcome.ts';
+import type { Caller, Tool } from '../worker.ts';
+
+export function defineTool<S extends z.ZodObject>(
+  name: string,
+  description: string,
+  schema: S,
+  run: (args: z.output<S>, caller: Caller, words: string) => Promise<ToolOutcome> | ToolOutcome,
+): Tool {
+  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, {
+    io: 'input',
+    // Bounds are checked here, and would only lengthen every request.
+    override: ({ jsonSchema }) => {
+      for (const bound of ['minimum', 'exclusiveMinimum', 'maximum', 'minLength', 'maxLength'] as const)
+        delete jsonSchema[bound];
+    },
+  });
+  // Some models fill in every optional argument, with null, an empty string or zero.
+  const given = ([key, value]: [string, unknown]) => parameters.required?.includes(key) || Boolean(value);
+  return {
+    spec: { name, description, parameters },
+    async run(all, caller, words) {
+      const args = Object.fromEntries(Object.entries(all).filter(given));
+      expectKnownArguments(args, Object.keys(schema.shape));
+      return run(parseInput(schema, args), caller, words);
+    },
+  };
+}

@@ -1,0 +1,42 @@
+// What the person is told of hidden files, before any model call.
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { listed } from '#shared/base/text';
+import { Halt } from '#shared/domain/halt';
+import { expandHome } from '#shared/domain/profile';
+import type { RunState } from '#shared/log/state';
+import { entriesIn, lstat } from '../../base/files/paths.ts';
+
+export function credentialsNotice(files: string[]): string[] {
+  if (files.length === 0) return [];
+  const example = JSON.stringify({ read: files.slice(0, 1) });
+  return [
+    `Hidden from the run, as they may hold secrets: ${listed(files)}. To expose one, name it in the profile's "read", as in ${example}.`,
+  ];
+}
+
+/** What is in the folder at this path, in any letter case, and with a leading slash read as `.gitignore` reads it. */
+function nearMiss(origin: string, rule: string): string | undefined {
+  const found: string[] = [];
+  for (const part of rule.split('/').filter(Boolean)) {
+    const entry = entriesIn(join(origin, ...found)).find(({ name }) => name.toLowerCase() === part.toLowerCase());
+    if (!entry) return undefined;
+    found.push(entry.name);
+  }
+  return found.join('/');
+}
+
+/** A notice for each `hide` rule that matches nothing. One that was plainly meant for something that is there stops the run. */
+export function unmatchedHideRules({ origin, config }: RunState, root: string): string[] {
+  const { hide } = config.profile;
+  const isThere = (rule: string) =>
+    [origin, root].some((folder) => lstat(resolve(folder, expandHome(rule, homedir()))));
+  return hide
+    .filter((rule) => !isThere(rule))
+    .map((rule) => {
+      const fault = `The profile hides ${rule}, which matches nothing`;
+      const meant = nearMiss(origin, rule);
+      if (!meant || hide.includes(meant)) return `${fault}. A relative path begins at ${origin}.`;
+      throw new Halt('setup-error', `${fault}. To hide the one in your folder, write it as ${JSON.stringify(meant)}.`);
+    });
+}

@@ -1,0 +1,110 @@
+import type { Parsed } from '#shared/api/api';
+import type { Rehearsal } from '#shared/api/view';
+import { messageOf } from '#shared/base/errors';
+import { plural } from '#shared/base/text';
+import type { Health } from '#shared/domain/boundary';
+import type { Goal } from '#shared/domain/goal';
+import type { Human } from '#shared/log/source';
+import { passed } from '#shared/log/state';
+import { freeBytesAt, removeTree } from '../../base/files/raw-files.ts';
+import { missingProgram, runBaseline } from '../../goal/proof/baseline.ts';
+import { type CheckResult, describeFailure, refusedHosts } from '../../goal/proof/checks.ts';
+import type { CheckContext } from '../../goal/types.ts';
+import { testEndpoint } from '../../model/probe.ts';
+import type { AppContext } from '../app-context.ts';
+import { openRun } from '../store/open-run.ts';
+import { runPaths } from '../store/paths.ts';
+import { assemble } from './assemble.ts';
+import { checkNewRun, logCreation, makeRunFolder, newRunId } from './create.ts';
+import { type KeyHolder, keyOf } from './keys.ts';
+import { rehearsalsIn, removeDeadRehearsals } from './leftovers.ts';
+import { readyWorkspace } from './workspace-of.ts';
+
+const COMFORTABLE_DISK_BYTES = 2_000_000_000;
+
+/** Tries everything that a run will need, while the person is still there. It works on a copy, and keeps nothing. */
+export async function rehearse(
+  app: AppContext,
+  human: Human,
+  input: Parsed<'start'>,
+  signal: AbortSignal,
+): Promise<Rehearsal> {
+  const onDoing = (doing: string) => app.emit({ kind: 'rehearsing', doing });
+  const newRun = checkNewRun(app, { ...input, inPlace: false });
+  const paths = { ...runPaths(rehearsalsIn(app.dataDir), newRunId(app.clock.now())), dataDir: app.dataDir };
+  const found: Omit<Rehearsal, 'safeToLeave'> = { steps: [], warnings: [], refusedHosts: [], missingTools: [] };
+
+  await removeDeadRehearsals(app.dataDir);
+  makeRunFolder(paths);
+  const run = await openRun(paths, app.clock, () => {});
+  try {
+    logCreation(run.journal, human, paths.runId, newRun);
+    const { context } = await assemble(app, run, signal, { onDoing, onOutput: () => {} });
+    await trySandbox(context, found);
+    const free = freeBytesAt(paths.dir);
+    if (free < COMFORTABLE_DISK_BYTES)
+      found.warnings.push(`Only ${Math.floor(free / 1e6)} MB of disk are free beside the copy.`);
+  } finally {
+    run.close();
+    await removeTree(paths.dir);
+  }
+
+  onDoing('Trying the models');
+  found.steps.push(...(await tryModels(app, newRun.created, signal)));
+  const { budgets, models } = newRun.created.config;
+  if (budgets.maxCost !== null && !(models.worker.prices && models.judge.prices)) {
+    found.warnings.push(
+      'A model has no price set. Unless its endpoint reports costs, the spend cap stops the run at once.',
+    );
+  }
+  signal.throwIfAborted();
+  return { safeToLeave: found.steps.every(({ ok }) => ok), ...found };
+}
+
+async function trySandbox(context: CheckContext, found: Omit<Rehearsal, 'safeToLeave'>): Promise<void> {
+  const { boundaries, journal } = context;
+  let name = 'Private copy';
+  try {
+    found.warnings.push(...(await readyWorkspace(context)));
+    name = 'Boundary';
+    context.onDoing('Verifying the boundary');
+    const { backend, probes, workdir } = (await boundaries.worker()).report;
+    found.steps.push({ name, ok: true, detail: `${backend} passed ${plural(probes.length, 'probe')}.` });
+
+    name = 'Setup and checks';
+    const goal = journal.state.goal as Goal;
+    const results = await runBaseline(context, goal);
+    found.steps.push(...results.map((result) => healthOf(result, workdir)));
+    found.missingTools = [...new Set(results.flatMap((result) => missingProgram(result, workdir) ?? []))];
+    found.refusedHosts = journal.state.hosts.filter(({ refused }) => refused > 0).map((each) => each.host);
+    if (goal.checks.length === 0) {
+      found.warnings.push('The goal has no checks, so it can only finish as "judged, not checked".');
+    } else if (results.length >= goal.checks.length && results.every(passed)) {
+      found.warnings.push('The checks already pass, so they cannot show that the goal was met.');
+    }
+  } catch (error) {
+    context.signal.throwIfAborted();
+    found.steps.push({ name, ok: false, detail: messageOf(error) });
+  } finally {
+    await boundaries.stopWorker();
+  }
+}
+
+/** A check that merely fails is what a goal is for. One that cannot work at all would waste the night. */
+function healthOf(result: CheckResult, workdir: string): Health {
+  const name = `${result.kind === 'setup' ? 'Setup' : 'Check'}: ${result.command}`;
+  if (passed(result)) return { name, ok: true, detail: 'It passes.' };
+  const missing = missingProgram(result, workdir);
+  const hosts = refusedHosts(result);
+  const fix =
+    (missing && `Install ${missing}, or put it on your PATH.`) ||
+    (hosts.length > 0 && `Add ${hosts.join(', ')} to the profile if it needs that.`) ||
+    (result.timedOut && 'Give setup and checks more time.') ||
+    undefined;
+  return { name, ok: result.kind !== 'setup' && !fix, detail: describeFailure(result), fix };
+}
+
+function tryModels(app: AppContext, run: KeyHolder, signal: AbortSignal): Promise<Health[]> {
+  const roles = ['worker', 'judge', 'reviewer'] as const;
+  return Promise.all(roles.map((role) => testEndpoint(run.config.models[role], keyOf(app, run, role), role, signal)));
+}

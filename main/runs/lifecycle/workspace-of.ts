@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import { headAndTail, plural } from '#shared/base/text';
+import type { EventData } from '#shared/log/events';
+import { HOST } from '#shared/log/source';
+import { lastStopOf, type RunState } from '#shared/log/state';
+import { checkpoint, raiseFlags } from '../../goal/checkpoint.ts';
+import type { CheckContext } from '../../goal/types.ts';
+import { sizeText } from '../../workspace/copy/copy.ts';
+import type { WorkspaceSpec } from '../../workspace/types.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import { openWorkspace } from '../../workspace/workspace.ts';
+import type { RunPaths } from '../store/paths.ts';
+import { topFilesOf } from '../suggest/files.ts';
+import { credentialsNotice, unmatchedHideRules } from './hidden-files.ts';
+
+const RULE_FILES = ['AGENTS.md', 'CLAUDE.md'];
+const LARGE_COPY = { files: 10_000, bytes: 200_000_000 };
+const MAX_RULE_CHARS = 32_000;
+
+export function workspaceOf(paths: RunPaths, state: RunState, other?: Partial<WorkspaceSpec>): Workspace {
+  const { dataDir, workspace: stateDir } = paths;
+  const { origin, inPlace, exclude, config } = state;
+  return openWorkspace({ origin, stateDir, inPlace, exclude, profile: config.profile, dataDir, ...other });
+}
+
+/** In place, the event that keeps what the person did while the run was stopped out of the run's own changes. */
+export async function personsEdits(workspace: Workspace, state: RunState) {
+  const { inPlace, start, goalStart, roundRecords, undo = [], ownHead, head } = state;
+  if (!inPlace || !ownHead || !head || ownHead === head) return undefined;
+  const earlier = [start, goalStart, ...roundRecords.flatMap(({ from, to }) => [from, to]), ...undo];
+  const carried = await workspace.carryBack(
+    ownHead,
+    head,
+    earlier.flatMap((id) => id ?? []),
+  );
+  return { checkpoint: head, cause: 'outside', carried } satisfies EventData<'workspace/checkpoint'>;
+}
+
+/** Makes the copy for a new run, or records what changed while one was stopped. Gives what it told the person. */
+export async function readyWorkspace(context: CheckContext): Promise<string[]> {
+  const { journal, workspace } = context;
+  const notices = unmatchedHideRules(journal.state, workspace.root);
+  await (journal.state.start ? catchUp(context) : prepare(context));
+  notices.push(...credentialsNotice(workspace.hiddenCredentials()));
+  for (const text of notices) journal.append('run/notice', HOST, { text });
+  return notices;
+}
+
+async function catchUp(context: CheckContext): Promise<void> {
+  const { journal, workspace } = context;
+  await workspace.applyProfile(lastStopOf(journal.state));
+  await checkpoint(context, 'outside');
+  const edits = await personsEdits(workspace, journal.state);
+  if (!edits) return;
+  journal.append('workspace/checkpoint', HOST, edits);
+  await raiseFlags(context);
+}
+
+async function prepare(context: CheckContext): Promise<void> {
+  const { journal, workspace, signal } = context;
+  context.onDoing(journal.state.inPlace ? 'Taking the first checkpoint' : 'Copying the folder');
+  let total = 0;
+  const { id } = await workspace.prepare({
+    signal,
+    onSize({ files, bytes, freeBytes }) {
+      total = files;
+      if (files < LARGE_COPY.files && bytes < LARGE_COPY.bytes) return;
+      const size = `${sizeText(bytes)} in ${plural(files, 'file')}, with ${sizeText(freeBytes)} free`;
+      journal.append('run/notice', HOST, {
+        text: `The private copy takes ${size}. A run can leave folders out, or work in place.`,
+      });
+    },
+    onProgress: (files, bytes) =>
+      context.onDoing(
+        files < total
+          ? `Copying the folder: ${files} of ${total} files, ${sizeText(bytes)}`
+          : 'Taking the first checkpoint',
+      ),
+  });
+  journal.append('workspace/ready', HOST, { checkpoint: id, rules: projectRules(context) });
+}
+
+/** Read once, before the worker can rewrite them, and never through a symlink. */
+function projectRules({ workspace, boundaries, journal }: CheckContext) {
+  const read = topFilesOf(workspace.root);
+  for (const file of RULE_FILES) {
+    const text = read(file)?.trim();
+    if (text && boundaries.mayRead(join(journal.state.origin, file)))
+      return { file, text: headAndTail(text, MAX_RULE_CHARS) };
+  }
+  return undefined;
+}

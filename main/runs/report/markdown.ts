@@ -1,0 +1,42 @@
+import { stripVTControlCharacters } from 'node:util';
+import { shortened, withoutSecrets } from '../../base/secrets/redact.ts';
+
+/** Characters that drive a terminal or reorder what the reader sees. */
+const UNSEEN = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu;
+/** A code host turns these into links and notifications, or closes an issue, however they are escaped. */
+const LIVE = /@\w|#\d|:\/\/|www\.|GH-\d/i;
+
+const ticksAround = (text: string, least: number) =>
+  '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+
+function span(text: string): string {
+  const ticks = ticksAround(text, 1);
+  const pad = /^$|^[` ]|[` ]$/.test(text) ? ' ' : '';
+  return ticks + pad + text + pad + ticks;
+}
+
+const escaped = (word: string) => (LIVE.test(word) ? span(word) : word.replace(/[\\`*_[\]<>|~&#$]/g, '\\$&'));
+
+/** Writes text from people, models and programs into Markdown, so that it stays text and holds no secret. */
+export function quoting(secrets: string[]) {
+  // Secrets go before anything is cut or escaped, which would make them unrecognisable.
+  const clean = (text: string) => withoutSecrets(stripVTControlCharacters(text).replace(UNSEEN, ''), secrets);
+  return {
+    /** Words on one line. */
+    prose: (text: string, most = 4000) =>
+      shortened(clean(text).trim(), most)
+        .split(/\s+/)
+        .map(escaped)
+        .join(' ')
+        .replace(/^[-+=]|(?<=^\d{1,9})[.)]/, '\\$&'),
+    code: (text: string) => span(shortened(clean(text), 300).replaceAll('\n', ' ⏎ ')),
+    /** The end of a text, line for line. */
+    block(text: string, most = Infinity) {
+      const whole = clean(text).trimEnd();
+      const shown = whole.length > most ? `…${whole.slice(-most).toWellFormed()}` : whole;
+      const fence = ticksAround(shown, 3);
+      return `${fence}text\n${shown}\n${fence}`;
+    },
+  };
+}
+export type Quote = ReturnType<typeof quoting>;

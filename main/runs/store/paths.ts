@@ -1,0 +1,19 @@
+import { join } from 'node:path';
+
+export const runsDir = (dataDir: string): string => join(dataDir, 'runs');
+
+export function runPaths(dataDir: string, runId: string) {
+  const dir = join(runsDir(dataDir), runId);
+  return {
+    dataDir,
+    runId,
+    dir,
+    log: join(dir, 'log.jsonl'),
+    summary: join(dir, 'summary.json'),
+    workspace: join(dir, 'workspace'),
+    sandbox: join(dir, 'sandbox'),
+    external: join(dir, 'external'),
+    scratch: join(dir, 'scratch'),
+  };
+}
+export type RunPaths = ReturnType<typeof runPaths>;

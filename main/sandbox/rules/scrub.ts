@@ -1,0 +1,43 @@
+// Settings that tools need, without the tokens that people keep in them.
+import { basename } from 'node:path';
+import { smallText } from '../../base/files/paths.ts';
+
+const withoutUserInfo = (text: string) => text.replace(/(https?:\/\/)[^\s/]*@/gi, '$1');
+
+/** Long, with a digit or many capitals: no word is. Names are joined with dashes too, but in one letter case. */
+const looksRandom = (part: string) =>
+  /^(?=.*[a-z])(?=(.*[A-Z]){4})[\w-]{16,}$/.test(part.slice(0, 64)) ||
+  part.match(/[a-z\d]{12,}/gi)?.some((run) => /\d|([A-Z].*){4}/.test(run));
+
+/**
+ * Registries also take a token in the query or the path. The address is kept, since without one a private package's
+ * name would be looked up in the public registry.
+ */
+export const withoutUrlTokens = (text: string): string =>
+  withoutUserInfo(text).replace(/(https?:\/\/[^\s/?"']+)([^\s?"']*)(\?[^\s"']*)?/gi, (_, origin, path: string) => {
+    return origin + path.replace(/[^/]+/g, (part) => (looksRandom(part) ? 'hidden' : part));
+  });
+
+const gitConfig = (text: string) =>
+  withoutUserInfo(text).replace(/^\s*(extraheader|\w*token|\w*pass(word)?)\s*=.*$/gim, '');
+const npmrc = (text: string) => withoutUrlTokens(text.replace(/^[^=\n]*(_auth|_password|token|\bkey\b).*$/gim, ''));
+const maven = (text: string) =>
+  /<(password|passphrase|httpHeaders)>/.test(text.replace(/<!--.*?-->/gs, '')) ? '<settings/>' : text;
+
+const TOOL_SETTINGS = new Map<string, (text: string) => string>([
+  ['npmrc', npmrc],
+  ['.npmrc', npmrc],
+  ['pip.conf', withoutUrlTokens],
+  ['condarc', () => ''],
+  ['.condarc', () => ''],
+  ['settings.xml', maven],
+]);
+
+export const isToolSettings = (name: string): boolean => TOOL_SETTINGS.has(name);
+
+/** What to show in the place of a tool's settings or else a git configuration, if it may hold a token. */
+export function scrubbed(path: string): string | undefined {
+  const text = smallText(path);
+  const clean = text && (TOOL_SETTINGS.get(basename(path)) ?? gitConfig)(text);
+  return clean === text ? undefined : clean;
+}

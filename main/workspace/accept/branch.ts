@@ -1,0 +1,72 @@
+import { NightjarError } from '#shared/base/errors';
+import type { Accepted } from '#shared/domain/changes';
+import { listOf } from '../../base/files/raw-paths.ts';
+import { branchOf, openRepository, type Repository } from '../../base/git/repository.ts';
+import { type Delta, type Edit, writeTree } from '../../base/git/trees.ts';
+import { type Context, repositoryTop } from '../context.ts';
+import type { AcceptOptions } from '../types.ts';
+import { editsForBranch, uncommittedAtStart } from './branch-edits.ts';
+
+const EARLIER = 'Keep the uncommitted edits from before the run\n\nThe next commit changes the same lines or files.\n';
+
+const alreadyExists = (branch: string) =>
+  new NightjarError('bad-input', `The branch ${branch} already exists. Choose another name.`);
+
+/** Gives the branch's commit, if it exists and `mayExist`. */
+async function requireNewBranch({ git }: Repository, branch: string, mayExist = false): Promise<string | undefined> {
+  const ref = `refs/heads/${branch}`;
+  if (/^(-|HEAD$|@$)|\0/.test(branch) || (await git(['check-ref-format', ref], { exit: [0, 1] })).code) {
+    throw new NightjarError('bad-input', `"${branch}" is not a valid name for a branch.`);
+  }
+  const { stdout } = await git(['rev-parse', '--verify', '--quiet', ref], { exit: [0, 1] });
+  const commit = stdout.toString().trim() || undefined;
+  if (commit ? !mayExist : (await branchOf(git)) === branch) throw alreadyExists(branch);
+  return commit;
+}
+
+/** The branch begins at the commit that the run started from, so nothing that happened since can conflict. */
+export async function commitToBranch(
+  context: Context,
+  { from, deltas, branch }: { from: string; deltas: Delta[]; branch: string },
+  { message, isFinishing, onWriting }: AcceptOptions,
+): Promise<Accepted> {
+  const { spec, start, untrusted } = context;
+  if (!start.repository) {
+    throw new NightjarError('bad-input', `${spec.origin} is not in a git repository, so it has no branches.`);
+  }
+  const repository = await openRepository(repositoryTop(context), untrusted);
+  const existing = await requireNewBranch(repository, branch, isFinishing);
+  const { earlier, edits, left, written } = await editsForBranch(context, repository, deltas);
+  if (!edits.length) {
+    const why = left[0] ? ` ${left[0].path}: ${left[0].reason}` : '';
+    throw new NightjarError('bad-input', `There is no change to put on a branch.${why}`);
+  }
+
+  const { git, settings } = repository;
+  const config = [
+    `user.name=${settings.get('user.name') || 'Nightjar'}`,
+    `user.email=${settings.get('user.email') || 'nightjar@localhost'}`,
+  ];
+  const answer = async (args: string[], input?: string) =>
+    (await git(args, { exit: [0], config, input })).stdout.toString().trim();
+  async function commitOn(parent: string | undefined, changes: Edit[], text: string): Promise<string> {
+    const tree = await writeTree(git, parent && (await answer(['rev-parse', `${parent}^{tree}`])), changes);
+    return answer(['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), tree], text);
+  }
+  const { head } = start.repository;
+  const parent = earlier.length ? await commitOn(head, earlier, EARLIER) : head;
+  const commit = await commitOn(parent, edits, `${message.replaceAll('\0', '').trim()}\n`);
+  // An accept that was cut short may have made the branch already.
+  if (existing && (await answer(['diff-tree', existing, commit]))) throw alreadyExists(branch);
+  onWriting?.();
+  if (!existing) await answer(['update-ref', '-m', 'nightjar: accept', `refs/heads/${branch}`, commit, '']);
+
+  const edited = earlier.map(({ path }) => path);
+  const lacking = (await uncommittedAtStart(context, repository, from)).filter((path) => !edited.includes(path));
+  const reminders = [
+    edited.length > 0 && `Your uncommitted edits to ${listOf(edited)} are in a commit of their own, below the run's.`,
+    lacking.length > 0 &&
+      `The run worked with your uncommitted ${listOf(lacking)}, which the branch lacks. If the work depends on that, the branch fails until you commit it there.`,
+  ].filter((text) => text !== false);
+  return { written, left, branch, commit: existing ?? commit, reminders };
+}

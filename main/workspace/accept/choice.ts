@@ -1,0 +1,167 @@
+import { realpathSync } from 'node:fs';
+import { dirname, relative, resolve, sep } from 'node:path';
+import { NightjarError } from '#shared/base/errors';
+import type { Accepted } from '#shared/domain/changes';
+import { isWithin } from '../../base/files/paths.ts';
+import { statInside } from '../../base/files/raw-files.ts';
+import { ancestorsOf, listOf, type RawPath, rawOf, textOf } from '../../base/files/raw-paths.ts';
+import { type Delta, isSame, readTree, splitRename, type Version, writeTree } from '../../base/git/trees.ts';
+import { chooser, pathsOf } from '../checkpoint/diff.ts';
+import { editsFromDisk } from '../checkpoint/store.ts';
+import { type Context, isDiscarded } from '../context.ts';
+import { withRealPath } from '../copy/hiding.ts';
+import { filesOfOutputs, outputsOf } from '../copy/outputs.ts';
+import { heldBackIn } from './held-back.ts';
+import { versionOnDisk } from './merge.ts';
+
+const REASONS = {
+  'runs-by-itself': 'It can run by itself, so it comes back only if chosen by name.',
+  'symlink-outside': 'It is a symlink that points outside the folder, so it comes back only if chosen by name.',
+  'too-large': 'It is too large for a checkpoint, so it comes back only if chosen by name.',
+  'once-hidden': 'It was hidden for part of the run, so it comes back only if chosen by name.',
+  hidden: 'It is hidden, so accept does not bring it back. Take it from the copy.',
+  closed: 'The run wrote to it, and accept never brings it back. Take what you need from the copy.',
+  reverted: 'You accepted it and then put it back, so it comes back only if chosen by name.',
+  unreadable: 'It could not be read.',
+  unchosen: 'It was not chosen.',
+};
+
+type Reason = keyof typeof REASONS;
+type Behind = { path: RawPath; reason: Reason };
+type Unstored = { outputs: RawPath[]; owed: Behind[]; emptyFolders: RawPath[] };
+
+/** The version of each path that the folder took in an earlier accept. Null is a deletion. */
+export type Taken = ReadonlyMap<RawPath, Version | null>;
+
+/** A path as the person gave it, from the top of their folder or of the copy, however they spelled the way there. */
+function nameOf({ spec, root }: Context, given: string): RawPath {
+  const path = resolve(spec.origin, given);
+  const tops = [spec.origin, ...withRealPath(root)];
+  let top: string | undefined;
+  for (let folder = path; folder !== dirname(folder); folder = dirname(folder)) {
+    if (withRealPath(folder).some((place) => tops.includes(place))) top = folder;
+  }
+  if (!given || top === undefined) throw new NightjarError('bad-input', `"${given}" is not a path in ${spec.origin}.`);
+  return rawOf(relative(top, path).replaceAll(sep, '/'));
+}
+
+/** What the run changed that the checkpoints do not hold. `owed` is the part that is work, and not merely ignored. */
+export async function unstored(context: Context): Promise<Unstored> {
+  const { root, state, checkpoints } = context;
+  if (isDiscarded(context)) return { outputs: [], owed: [], emptyFolders: [] };
+  await checkpoints.snapshot(context.counts);
+  const skipped = checkpoints.skipped().filter(({ path }) => (statInside(root, path)?.ctimeMs ?? 0) > state.preparedAt);
+  const { outputs, hidden, closed, emptyFolders } = await outputsOf(context);
+  const onceHidden = outputs.filter((path) => context.isOmitted(path, statInside(root, path)?.isDirectory()));
+  return {
+    outputs: [...outputs, ...skipped.filter(({ reason }) => reason === 'too-large').map(({ path }) => path)],
+    owed: [
+      ...skipped,
+      ...onceHidden.map((path): Behind => ({ path, reason: 'once-hidden' })),
+      ...(context.spec.inPlace ? [] : hidden).map((path): Behind => ({ path, reason: 'hidden' })),
+      ...(context.spec.inPlace ? [] : closed).map((path): Behind => ({ path, reason: 'closed' })),
+    ],
+    emptyFolders,
+  };
+}
+
+/** What freeing the copy would destroy. */
+export async function onlyInCopy(context: Context): Promise<string[]> {
+  const { outputs, owed } = await unstored(context);
+  const paths = new Set([...owed.map(({ path }) => path), ...outputs]);
+  for (const path of context.state.acceptedOutputs) paths.delete(path);
+  return [...paths].map(textOf);
+}
+
+/** Outputs have no base in a checkpoint. The person's file serves as one if they have not touched it since the start. */
+async function deltasOfOutputs(context: Context, outputs: RawPath[], names: RawPath[]): Promise<Delta[]> {
+  const { root, spec, start, store } = context;
+  const files = outputs.length ? await filesOfOutputs(context, outputs, names) : [];
+  if (!files.length) return [];
+  const edits = editsFromDisk(realpathSync(root), files, ({ path }) => {
+    throw new NightjarError('failed', `${textOf(path)} cannot be read.`);
+  });
+  const deltas: Delta[] = [];
+  for (const [path, after] of await readTree(store.git, await writeTree(store.git, undefined, edits))) {
+    const isUntouched = (statInside(spec.origin, path)?.ctimeMs ?? 0) < start.startedAt + 1;
+    deltas.push({ path, after, before: isUntouched ? await versionOnDisk(spec.origin, path) : undefined });
+  }
+  return deltas;
+}
+
+/**
+ * The changes that the folder took earlier, and that the person has since put back as they were. If that is all of
+ * them, there are none: to accept again can then only mean to take it all again.
+ */
+export async function reverted({ spec }: Context, deltas: Delta[], taken: Taken): Promise<Delta[]> {
+  async function isReverted({ path, before }: Delta): Promise<boolean> {
+    if (!taken.has(path) || isSame(taken.get(path) ?? undefined, before)) return false;
+    return isSame(await versionOnDisk(spec.origin, path), before);
+  }
+  const found: Delta[] = [];
+  for (const delta of deltas) {
+    if ((await Promise.all(splitRename(delta).map(isReverted))).includes(true)) found.push(delta);
+  }
+  return found.length === deltas.length ? [] : found;
+}
+
+/** Why each of these changes comes back only if it is chosen by name, for those that do. */
+export async function withheld(context: Context, deltas: Delta[], taken: Taken): Promise<Map<RawPath, Reason>> {
+  const reasons = new Map<RawPath, Reason>(await heldBackIn(context, deltas));
+  for (const { path } of await reverted(context, deltas, taken)) reasons.set(path, 'reverted');
+  return reasons;
+}
+
+/** Sorts the run's changes into those that an accept takes and those that it leaves. `taken` is not left again. */
+export async function choose(
+  context: Context,
+  changed: Delta[],
+  paths: string[] | undefined,
+  taken: Taken,
+): Promise<
+  { deltas: Delta[]; outputs: RawPath[]; putBack: RawPath[] } & Pick<Accepted, 'left' | 'ignored' | 'reminders'>
+> {
+  const names = paths?.map((path) => nameOf(context, path)) ?? [''];
+  const { outputs, owed, emptyFolders } = await unstored(context);
+  // Choosing a folder of sources does not choose the ignored files in it.
+  const outputNames = names.filter((name) => {
+    const stats = name && statInside(context.root, name);
+    return stats && !(stats.isDirectory() && context.counts(name, stats));
+  });
+  const extra = await deltasOfOutputs(context, outputs, outputNames);
+  const isExtra = new Set(extra.map(({ path }) => path));
+  const all = [...changed.filter(({ path }) => !isExtra.has(path)), ...extra];
+
+  const known = new Set(all.flatMap(pathsOf).flatMap((path) => [...ancestorsOf(path), path].map(textOf)));
+  const unknown = names.filter((name) => name && !known.has(textOf(name)));
+  const stuck = owed.find(({ path }) => unknown.includes(path));
+  if (stuck) throw new NightjarError('bad-input', `${textOf(stuck.path)}: ${REASONS[stuck.reason]}`);
+  if (unknown.length) throw new NightjarError('bad-input', `The run has no change to accept at ${listOf(unknown)}.`);
+
+  const held = await withheld(context, changed, taken);
+  for (const [path, reason] of await heldBackIn(context, extra)) held.set(path, reason);
+  const named = new Set(names.map(textOf));
+  const isChosen = named.has('') ? () => true : chooser([...named]);
+  // A file that a chosen folder replaces has to go with it.
+  const onTheWay = new Set(all.flatMap((delta) => (delta.after && isChosen(delta) ? ancestorsOf(delta.path) : [])));
+  const deltas: Delta[] = [];
+  const left = owed.filter(({ path }) => !isExtra.has(path));
+  for (const delta of all) {
+    const { path, after } = delta;
+    const reason = !isChosen(delta) && !onTheWay.has(path) ? 'unchosen' : !named.has(textOf(path)) && held.get(path);
+    if (!reason) deltas.push(delta);
+    else if (held.get(path) === 'reverted' || !taken.has(path) || !isSame(taken.get(path) ?? undefined, after))
+      left.push({ path, reason });
+  }
+  const ignored = outputs.filter(
+    (output) => !outputNames.some((name) => isWithin(output, name)) && !owed.some(({ path }) => path === output),
+  );
+  return {
+    deltas,
+    outputs: [...isExtra],
+    putBack: left.filter(({ reason }) => reason === 'reverted').map(({ path }) => path),
+    left: left.map(({ path, reason }) => ({ path: textOf(path), reason: REASONS[reason] })),
+    reminders: emptyFolders.length > 0 ? [`Empty folders do not come back: ${listOf(emptyFolders)}.`] : [],
+    ...(ignored.length && { ignored: ignored.map(textOf) }),
+  };
+}

@@ -1,0 +1,149 @@
+// The delivery: a throwaway copy of the person's folder as a plain accept would leave it.
+import { linkSync, mkdirSync, type Stats } from 'node:fs';
+import { join } from 'node:path';
+import { freeBytesAt, LOW_DISK_BYTES, statInside, walk } from '../../base/files/raw-files.ts';
+import { onDisk, parentOf, type RawPath, textOf } from '../../base/files/raw-paths.ts';
+import { isSame, readTree, type Version } from '../../base/git/trees.ts';
+import { pathsOf } from '../checkpoint/diff.ts';
+import { overwrite, restore } from '../checkpoint/restore.ts';
+import { type Context, requireFiles } from '../context.ts';
+import { copyTree, type Survey, sizeText, survey } from '../copy/copy.ts';
+import { findCredentials } from '../copy/credentials.ts';
+import { copyFilter, hidingOf, isProtected } from '../copy/hiding.ts';
+import { skipAbsentFiles } from '../copy/indexes.ts';
+import { tickAfter } from '../copy/private-copy.ts';
+import { changesToTake } from './accept.ts';
+import { withheld } from './choice.ts';
+import { type Differences, differencesBetween, isSameFile } from './compare.ts';
+import { planMerge, versionOnDisk } from './merge.ts';
+import { carryOut } from './write.ts';
+
+/** Beyond what stops a run, for what setup and the checks will write. */
+const MARGIN_BYTES = 10_000_000;
+const BLOCK_BYTES = 4096;
+
+export interface Delivery {
+  root: string;
+  /** The run's changes that a plain accept does not write. */
+  heldBack: string[];
+  /** Files that are not as the run has them, because of what the person has done since it started. */
+  personsEdits: string[];
+  /** Files that accept would refuse to merge. They are as the run has them. */
+  conflicts: string[];
+  /** The latest change in the person's folder, in ms. */
+  folderChangedAt: number;
+  /** Makes these files as they are in a checkpoint. */
+  overwrite(checkpoint: string, paths: string[]): Promise<void>;
+  /** Runs `work`, and names the files of the run's checkpoints that it added, changed or removed. */
+  watch<T>(work: () => Promise<T>): Promise<{ result: T; rewritten: string[] }>;
+  /** Undoes whatever was written to the run's own files through a hard link. */
+  release(): Promise<void>;
+  /** From the worker's files. */
+  differences(): Promise<Differences>;
+}
+
+/** Hidden as in the run's copy, and also the credentials that have come to the folder since. */
+async function filterOf(context: Context, signal: AbortSignal): Promise<(path: RawPath, stats: Stats) => boolean> {
+  const { spec, start, state } = context;
+  if (spec.inPlace) return (path, stats) => !context.isHidden(path, stats);
+  const search = { rules: start.rules, hiding: hidingOf(spec), since: start.startedAt, signal };
+  const taken = new Map(state.accepted);
+  const added = (await findCredentials(spec.origin, search)).filter((path) => !taken.has(path));
+  return copyFilter(spec, hidingOf(spec, start.secretLinks, [...(state.credentials ?? []), ...added]));
+}
+
+/** On a disk without room for a second copy, the files that the run's copy has unchanged are hard links to those. */
+async function copyFolder({ spec, copy }: Context, root: string, found: Survey, signal: AbortSignal) {
+  const room = freeBytesAt(root) - LOW_DISK_BYTES - MARGIN_BYTES;
+  const sizeOf = (files: Survey['files']) => files.reduce((sum, { size }) => sum + size + BLOCK_BYTES, 0);
+  if (sizeOf(found.files) <= room)
+    return copyTree(spec.origin, root, found, { signal }).then(() => ({ isLinked: false }));
+
+  const shared = new Set<RawPath>();
+  for (const { path } of spec.inPlace ? [] : found.files) {
+    signal.throwIfAborted();
+    if (await isSameFile([spec.origin, copy], path)) shared.add(path);
+  }
+  const files = found.files.filter(({ path }) => !shared.has(path));
+  const bytes = sizeOf(files);
+  if (bytes > Math.max(room, 0)) throw new Error(`It needs ${sizeText(bytes)} more than the disk can spare.`);
+  for (const path of shared) {
+    mkdirSync(onDisk(root, parentOf(path)), { recursive: true });
+    linkSync(onDisk(copy, path), onDisk(root, path));
+  }
+  await copyTree(spec.origin, root, { ...found, files, bytes }, { signal });
+  return { isLinked: true };
+}
+
+async function differing(root: string, paths: Iterable<RawPath>, tree: Map<RawPath, Version>): Promise<RawPath[]> {
+  const found: RawPath[] = [];
+  for (const path of paths) if (!isSame(await versionOnDisk(root, path), tree.get(path))) found.push(path);
+  return found;
+}
+
+async function watch<T>({ root, counts }: Context, tree: Map<RawPath, Version>, work: () => Promise<T>) {
+  const missing = () => [...tree.keys()].filter((path) => !statInside(root, path));
+  const missingBefore = new Set(missing());
+  const began = Date.now() + 1;
+  await tickAfter(began);
+  const result = await work();
+  const touched = missing().filter((path) => !missingBefore.has(path));
+  await walk(root, (path, stats) => {
+    if (!stats.isDirectory() && stats.ctimeMs > began && counts(path, stats)) touched.push(path);
+    return stats.isDirectory() && counts(path, stats);
+  });
+  return { result, rewritten: (await differing(root, touched, tree)).map(textOf) };
+}
+
+/** `from` is the run's first checkpoint, and `folder` is empty. No command may be running. */
+export async function deliver(context: Context, folder: string, from: string, signal: AbortSignal): Promise<Delivery> {
+  requireFiles(context);
+  const { spec, start, state, store } = context;
+  const root = join(folder, 'copy');
+  const there: Context = { ...context, root, copy: root, spec: { ...spec, inPlace: false } };
+  const to = await context.checkpoints.snapshot(context.counts, signal);
+
+  const isCopied = await filterOf(context, signal);
+  const touched = new Set<RawPath>();
+  let folderChangedAt = 0;
+  const includes = (path: RawPath, stats: Stats) => {
+    if (!isCopied(path, stats)) return false;
+    if (stats.ctimeMs <= start.startedAt || isProtected(path)) return true;
+    folderChangedAt = Math.max(folderChangedAt, stats.ctimeMs);
+    if (!stats.isDirectory() && context.counts(path, stats)) touched.add(path);
+    return true;
+  };
+  const found = await survey(spec.origin, includes, signal);
+  const { isLinked } = await copyFolder(context, root, found, signal);
+  await skipAbsentFiles(there);
+
+  const taken = new Map(state.accepted);
+  const changes = spec.inPlace ? [] : await changesToTake(context, from, to, taken);
+  const held = await withheld(context, changes, taken);
+  const plan = await planMerge(
+    store,
+    root,
+    changes.filter(({ path }) => !held.has(path)),
+    taken,
+  );
+  await carryOut(there, root, { ...plan, conflicts: [] });
+  const conflicts = plan.conflicts.map(textOf);
+  await overwrite(there, to, conflicts);
+
+  const tree = await readTree(store.git, to);
+  const present = new Set([...found.files, ...plan.writes].map(({ path }) => path));
+  const lacking = [...tree.keys()].filter((path) => !present.has(path) && !context.isOmitted(path));
+  const heldPaths = new Set(changes.filter(({ path }) => held.has(path)).flatMap(pathsOf));
+  const others = [...touched, ...lacking].filter((path) => !heldPaths.has(path));
+  return {
+    root,
+    heldBack: (await differing(root, heldPaths, tree)).map(textOf),
+    personsEdits: spec.inPlace ? [] : (await differing(root, others, tree)).map(textOf),
+    conflicts,
+    folderChangedAt,
+    overwrite: (checkpoint, paths) => overwrite(there, checkpoint, paths),
+    watch: (work) => watch(there, tree, work),
+    release: async () => (isLinked ? restore(context, to) : undefined),
+    differences: () => differencesBetween(context.root, root),
+  };
+}

@@ -1,0 +1,210 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { appendFileSync, realpathSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import {
+  freeBytesAt,
+  namesIn,
+  nextSlice,
+  replaceFile,
+  requireFolder,
+  sliceIsOver,
+  statInside,
+} from '../../base/files/raw-files.ts';
+import { childOf, type RawPath, textOf } from '../../base/files/raw-paths.ts';
+import { type Edit, EMPTY_TREE, writeTree } from '../../base/git/trees.ts';
+import type { Checkpoint } from '../types.ts';
+import { type PackedFolder, pack, unpack } from './packed-folder.ts';
+import { type Counts, type Folder, MAX_FILE_BYTES, type Scan, type Stamp, scan } from './scan.ts';
+import { editsFromDisk, type Store } from './store.ts';
+
+interface Head {
+  /** Names this state of the journal, so that a batch is only ever laid over the state that it was computed from. */
+  token: string;
+  tree?: string;
+  /** Of the changes that no checkpoint has reported yet, or 0. */
+  changedAt: number;
+  /** A digest of all the names in the root, ignored ones too, and the root's ctime when they last changed. */
+  top: { names: string; changedAt: number };
+}
+
+type Line =
+  | [kind: 'begin', version: typeof VERSION, after: string]
+  | [kind: 'folder', RawPath, PackedFolder | null]
+  | [kind: 'end', Head];
+
+const VERSION = 2;
+const EMPTY: Head = { token: '', changedAt: 0, top: { names: '', changedAt: 0 } };
+const ALWAYS_STORED_BYTES = 1 << 20;
+const COMPACT_ABOVE_BYTES = 1 << 20;
+
+function parse(line: string): Line | undefined {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
+
+async function batchOf(after: string, folders: Scan['folders'], head: Head): Promise<string> {
+  let text = '\n';
+  const add = (line: Line) => {
+    text += `${JSON.stringify(line)}\n`;
+  };
+  add(['begin', VERSION, after]);
+  for (const [path, folder] of folders) {
+    if (sliceIsOver()) await nextSlice();
+    add(['folder', path, folder && pack(folder)]);
+  }
+  add(['end', head]);
+  return text;
+}
+
+/**
+ * Takes checkpoints of one folder. What it saw last is kept in a journal, to which each checkpoint appends only the
+ * folders that changed. A batch that is torn is skipped, which costs no more than reading some files again.
+ */
+export class Checkpoints {
+  readonly #journal: string;
+  #folders = new Map<RawPath, Folder>();
+  #head = EMPTY;
+  #bytes = 0;
+  #compactBytes = 0;
+
+  constructor(
+    readonly root: string,
+    readonly store: Store,
+    readonly isReadOnly = false,
+  ) {
+    this.#journal = join(store.dir, 'seen.jsonl');
+  }
+
+  /** The tree of the files as they are now. Their changes are still reported by the next checkpoint. */
+  async snapshot(counts: Counts, signal?: AbortSignal): Promise<string> {
+    await this.#load();
+    requireFolder(this.root);
+    const root = realpathSync(this.root);
+    // One new file that the disk has no room for must not keep all the others from being stored.
+    const room = this.#head.tree ? Math.max(freeBytesAt(this.store.dir), ALWAYS_STORED_BYTES) : MAX_FILE_BYTES;
+    const found = await scan(root, this.#folders, counts, { signal, maxBytes: Math.min(room, MAX_FILE_BYTES) });
+    async function* edits(): AsyncGenerator<Edit> {
+      yield* found.removed.map((path) => ({ path }));
+      yield* editsFromDisk(root, found.toStore, ({ stamp }, why) => {
+        stamp.state = why === 'unreadable' ? why : 'recent';
+      });
+    }
+    const before = this.#head.tree;
+    const isSame = !found.removed.length && !found.toStore.length;
+    const tree = isSame ? (before ?? EMPTY_TREE) : await writeTree(this.store.git, before, edits(), signal);
+    // Only a recent file can change the tree with no new ctime.
+    const seenAt =
+      found.changedAt || (tree === before ? 0 : found.toStore.reduce((at, { stamp }) => Math.max(at, stamp.ctime), 0));
+    if (found.folders.size) await this.#record(found.folders, tree, Math.max(seenAt, this.#head.changedAt));
+    return tree;
+  }
+
+  /** The last snapshot, with what changed since the checkpoint before. */
+  async checkpoint(): Promise<Checkpoint> {
+    await this.#load();
+    const { tree: id = EMPTY_TREE, changedAt } = this.#head;
+    if (changedAt) await this.#record(new Map(), id, 0);
+    const skipped = this.skipped().map(({ path, reason }) => ({ path: textOf(path), reason }));
+    return { id, ...(changedAt && { changedAt }), ...(skipped.length && { skipped }) };
+  }
+
+  /** Goes on from the last snapshot of the folder that this one was copied from. The copying counts as no change. */
+  async forkFrom(other: Checkpoints, counts: Counts): Promise<void> {
+    const { tree, changedAt } = other.#head;
+    const found = await scan(this.root, new Map(), counts);
+    // A file with the size and time of its settled original is already in the tree. The next snapshot reads the rest.
+    const originals = new Map(other.files());
+    for (const { path, stamp } of found.toStore) {
+      const original = originals.get(path);
+      const isStored =
+        original?.state === 'stored' && original.size === stamp.size && Math.abs(original.mtime - stamp.mtime) < 1;
+      if (!isStored) stamp.state = 'recent';
+    }
+    await this.#record(found.folders, tree, changedAt);
+  }
+
+  /** When a name last came to the root or left it. A file that was made and removed again, as a probe's is, is no change. */
+  async topChangedAt(): Promise<number> {
+    await this.#load();
+    return this.#topNow().changedAt;
+  }
+
+  *files(): Generator<[RawPath, Stamp]> {
+    for (const [folder, { entries }] of this.#folders) {
+      for (const [name, entry] of entries) if (entry !== 'folder') yield [childOf(folder, name), entry];
+    }
+  }
+
+  /** What the last snapshot could not store. It holds the version from before, if there was one. */
+  skipped(): { path: RawPath; reason: 'unreadable' | 'too-large' }[] {
+    const skipped: ReturnType<Checkpoints['skipped']> = [];
+    for (const [folder, { state, entries }] of this.#folders) {
+      if (state === 'unreadable') skipped.push({ path: folder, reason: state });
+      entries.forEach((entry, name) => {
+        if (entry === 'folder' || entry.state === 'stored' || entry.state === 'recent') return;
+        skipped.push({ path: childOf(folder, name), reason: entry.state });
+      });
+    }
+    return skipped;
+  }
+
+  #topNow(): Head['top'] {
+    const names = createHash('sha1')
+      .update(namesIn(this.root, '')?.sort().join('/') ?? '')
+      .digest('hex');
+    return names === this.#head.top.names ? this.#head.top : { names, changedAt: requireFolder(this.root).ctimeMs };
+  }
+
+  #apply(folders: Scan['folders'], head: Head): void {
+    for (const [path, folder] of folders) {
+      if (folder) this.#folders.set(path, folder);
+      else this.#folders.delete(path);
+    }
+    this.#head = head;
+  }
+
+  async #record(folders: Scan['folders'], tree: string | undefined, changedAt: number): Promise<void> {
+    const head = { token: randomUUID(), tree, changedAt, top: folders.has('') ? this.#topNow() : this.#head.top };
+    if (this.isReadOnly) return this.#apply(folders, head);
+    const batch = await batchOf(this.#head.token, folders, head);
+    appendFileSync(this.#journal, batch);
+    this.#apply(folders, head);
+    this.#bytes += Buffer.byteLength(batch);
+    this.#compactBytes ||= this.#bytes;
+    if (this.#bytes < 2 * this.#compactBytes + COMPACT_ABOVE_BYTES) return;
+    const whole = await batchOf(EMPTY.token, this.#folders, head);
+    await replaceFile(this.#journal, whole);
+    this.#bytes = this.#compactBytes = Buffer.byteLength(whole);
+  }
+
+  /** Reads the journal if another process has written to it. */
+  async #load(): Promise<void> {
+    const size = statInside(this.#journal, '')?.size ?? 0;
+    if (size === this.#bytes) return;
+    const text = size ? await readFile(this.#journal, 'utf8') : '';
+    this.#folders = new Map();
+    this.#head = EMPTY;
+    this.#compactBytes = 0;
+    let batch: Scan['folders'] | undefined;
+    let read = 0;
+    for (const source of text.split('\n')) {
+      if (sliceIsOver()) await nextSlice();
+      read += source.length;
+      const line = parse(source);
+      if (line?.[0] === 'folder') {
+        batch?.set(line[1], line[2] && unpack(line[2]));
+        continue;
+      }
+      if (line?.[0] === 'end' && batch) {
+        this.#apply(batch, line[1]);
+        this.#compactBytes ||= read;
+      }
+      batch = line?.[0] === 'begin' && line[1] === VERSION && line[2] === this.#head.token ? new Map() : undefined;
+    }
+    this.#bytes = size;
+  }
+}

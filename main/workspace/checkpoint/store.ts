@@ -1,0 +1,93 @@
+import fs from 'node:fs';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { codeOf } from '#shared/base/errors';
+import { chunksOf, linkTarget, nextSlice, openInside, sliceIsOver } from '../../base/files/raw-files.ts';
+import type { RawPath } from '../../base/files/raw-paths.ts';
+import { type Git, gitAt } from '../../base/git/git.ts';
+import { contentOf, type Edit, modeOf, SYMLINK } from '../../base/git/trees.ts';
+
+/** Nightjar's own git directory. It has no refs and is never collected: the log names the trees that matter. */
+export interface Store {
+  dir: string;
+  git: Git;
+}
+
+const CONFIG = `[core]
+  repositoryformatversion = 0
+  bare = true
+  compression = 1
+  bigFileThreshold = 32m
+  attributesFile = /dev/null
+  quotePath = false
+  fsync = objects,pack-metadata
+  fsyncMethod = batch
+  protectNTFS = false
+  protectHFS = false
+`;
+
+export const storeAt = (dir: string, untrusted: string[]): Store => ({ dir, git: gitAt(dir, untrusted) });
+
+/** What `git init` would make, without a process on the way to the first request. */
+export function createStore({ dir }: Store): void {
+  for (const folder of ['objects/pack', 'refs']) fs.mkdirSync(join(dir, folder), { recursive: true });
+  fs.writeFileSync(join(dir, 'HEAD'), 'ref: refs/heads/none\n');
+  fs.writeFileSync(join(dir, 'config'), CONFIG);
+}
+
+/** Edits that store these files as they are now. Each file is open only until the next edit is asked for. */
+export async function* editsFromDisk<File extends { path: RawPath; mode: number }>(
+  root: string,
+  files: File[],
+  onFailure: (file: File, why: 'unreadable' | 'replaced') => void,
+): AsyncGenerator<Edit> {
+  for (const file of files) {
+    if (sliceIsOver()) await nextSlice();
+    const { path } = file;
+    let source: Buffer | ReturnType<typeof openInside>;
+    try {
+      source = modeOf(file) === SYMLINK ? linkTarget(root, path) : openInside(root, path);
+    } catch (error) {
+      const code = codeOf(error) ?? '';
+      if (['EACCES', 'EPERM'].includes(code)) onFailure(file, 'unreadable');
+      else if (['ENOENT', 'ENOTDIR', 'ELOOP', 'EINVAL', 'ENXIO'].includes(code)) onFailure(file, 'replaced');
+      else throw error;
+      continue;
+    }
+    if (Buffer.isBuffer(source)) {
+      yield { path, content: contentOf(SYMLINK, source) };
+      continue;
+    }
+    const { fd, stats } = source;
+    try {
+      yield { path, content: { mode: modeOf(stats), size: stats.size, chunks: chunksOf(fd, stats.size) } };
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+}
+
+export async function writeBlob({ git }: Store, bytes: Buffer): Promise<string> {
+  const { stdout } = await git(['hash-object', '-w', '--no-filters', '--stdin'], { exit: [0], input: bytes });
+  return stdout.toString().trim();
+}
+
+/** merge-file exits with the number of conflicts, up to 127, or with 255 for a binary file. */
+const MERGE_EXITS = [...Array(128).keys(), 255];
+
+/** Undefined if the two sides conflict. */
+export async function mergeText(store: Store, ours: Buffer, base: Buffer, theirs: Buffer): Promise<Buffer | undefined> {
+  const scratch = await mkdtemp(join(store.dir, 'merge-'));
+  try {
+    const files = await Promise.all(
+      Object.entries({ ours, base, theirs }).map(async ([name, bytes]) => {
+        await writeFile(join(scratch, name), bytes);
+        return join(scratch, name);
+      }),
+    );
+    const { code, stdout } = await store.git(['merge-file', '--stdout', '--quiet', ...files], { exit: MERGE_EXITS });
+    return code === 0 ? stdout : undefined;
+  } finally {
+    await rm(scratch, { recursive: true });
+  }
+}

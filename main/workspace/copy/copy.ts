@@ -1,0 +1,164 @@
+import fs, { type Stats } from 'node:fs';
+import { chmod, copyFile, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { codeOf, NightjarError } from '#shared/base/errors';
+import {
+  eachAtOnce,
+  freeBytesAt,
+  isRoot,
+  linkTarget,
+  nextSlice,
+  requireFolder,
+  sliceIsOver,
+  walk,
+} from '../../base/files/raw-files.ts';
+import { onDisk, type RawPath, textOf } from '../../base/files/raw-paths.ts';
+
+interface Item {
+  path: RawPath;
+  mode: number;
+  size: number;
+  mtimeMs: number;
+  uid: number;
+}
+
+/** What a copy would hold. Folders come before what is in them. */
+export interface Survey {
+  folders: Item[];
+  files: Item[];
+  bytes: number;
+  unreadable: RawPath[];
+}
+
+export interface CopyOptions {
+  signal?: AbortSignal;
+  /** Told once, before anything is copied. */
+  onSize?(size: { files: number; bytes: number; freeBytes: number }): void;
+  onProgress?(files: number, bytes: number): void;
+}
+
+const { COPYFILE_EXCL, COPYFILE_FICLONE, COPYFILE_FICLONE_FORCE, S_IFLNK, S_IFMT } = fs.constants;
+/** `copyFile` cannot be cancelled, so larger files are streamed. */
+const STREAM_ABOVE_BYTES = 64 << 20;
+const PROGRESS_EVERY_MS = 100;
+
+const itemOf = (path: RawPath, { mode, size, mtimeMs, uid }: Stats): Item => ({ path, mode, size, mtimeMs, uid });
+
+/** FIFOs, sockets and devices are left out. */
+export async function survey(
+  root: string,
+  includes: (path: RawPath, stats: Stats) => boolean,
+  signal?: AbortSignal,
+): Promise<Survey> {
+  signal?.throwIfAborted();
+  const found: Survey = { folders: [itemOf('', requireFolder(root))], files: [], bytes: 0, unreadable: [] };
+  const visit = (path: RawPath, stats: Stats) => {
+    if (!includes(path, stats)) return false;
+    if (stats.isDirectory()) found.folders.push(itemOf(path, stats));
+    else if (stats.isFile() || stats.isSymbolicLink()) {
+      found.files.push(itemOf(path, stats));
+      found.bytes += stats.size;
+    }
+    return true;
+  };
+  await walk(root, visit, { signal, onUnreadable: (path) => found.unreadable.push(path) });
+  if (found.unreadable.includes('')) throw new NightjarError('bad-input', `The folder ${root} cannot be read.`);
+  return found;
+}
+
+export function largestOf({ files }: Survey): { path: string; bytes: number }[] {
+  const totals = new Map<RawPath, number>();
+  for (const { path, size } of files) {
+    const [top = ''] = path.split('/', 1);
+    totals.set(top, (totals.get(top) ?? 0) + size);
+  }
+  return [...totals]
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 10)
+    .map(([path, bytes]) => ({ path: textOf(path), bytes }));
+}
+
+const clone = (source: string | Buffer, target: string | Buffer): Promise<boolean> =>
+  copyFile(source, target, COPYFILE_EXCL | COPYFILE_FICLONE_FORCE).then(
+    () => true,
+    () => false,
+  );
+
+export const sizeText = (bytes: number) =>
+  bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
+
+async function requireRoom(from: string, to: string, found: Survey, free: number): Promise<void> {
+  if (found.bytes < free) return;
+  const largest = found.files.reduce((a, b) => (a.size < b.size ? b : a), { path: '', size: 0 });
+  const probe = `${to}.probe`;
+  const isReflink = await clone(onDisk(from, largest.path), probe);
+  await rm(probe, { force: true });
+  if (isReflink) return;
+  const candidates = largestOf(found).map(({ path, bytes }) => `${path} (${sizeText(bytes)})`);
+  throw new NightjarError(
+    'failed',
+    `The private copy needs ${sizeText(found.bytes)}, and only ${sizeText(free)} is free at ${dirname(to)}. ` +
+      `Free some space, work in place, or leave something out. The largest: ${candidates.slice(0, 3).join(', ')}.`,
+  );
+}
+
+/** Node may cut a time down to microseconds. Half of one keeps a round millisecond from becoming the one before. */
+function setTime(root: string, { path, mtimeMs }: Item): void {
+  const seconds = Math.max(0, mtimeMs + (mtimeMs % 1000 ? 0.0005 : 0)) / 1000;
+  fs.lutimesSync(onDisk(root, path), seconds, seconds);
+}
+
+/** Copies what was surveyed, with modes and modification times. It skips files that cannot be read or have gone. */
+export async function copyTree(from: string, to: string, found: Survey, options: CopyOptions = {}): Promise<void> {
+  const { signal, onProgress } = options;
+  const asRoot = isRoot();
+  const freeBytes = freeBytesAt(to);
+  await requireRoom(from, to, found, freeBytes);
+  options.onSize?.({ files: found.files.length, bytes: found.bytes, freeBytes });
+  const done = { files: 0, bytes: 0, reportedAt: 0 };
+  const advance = (files: number, bytes: number) => {
+    done.files += files;
+    done.bytes += bytes;
+    if (performance.now() - done.reportedAt < PROGRESS_EVERY_MS) return;
+    done.reportedAt = performance.now();
+    onProgress?.(done.files, done.bytes);
+  };
+
+  async function copyOne(file: Item): Promise<void> {
+    const [source, target] = [onDisk(from, file.path), onDisk(to, file.path)];
+    let streamed = 0;
+    if ((file.mode & S_IFMT) === S_IFLNK) fs.symlinkSync(linkTarget(from, file.path), target);
+    else if (file.size <= STREAM_ABOVE_BYTES) await copyFile(source, target, COPYFILE_EXCL | COPYFILE_FICLONE);
+    else if (!(await clone(source, target))) {
+      const reader = fs.createReadStream('', { fd: fs.openSync(source, 'r'), highWaterMark: 4 << 20 });
+      reader.on('data', ({ length }) => {
+        streamed += length;
+        advance(0, length);
+      });
+      await pipeline(reader, fs.createWriteStream(target, { flags: 'wx', mode: 0o600 }), { signal });
+      await chmod(target, file.mode);
+    }
+    // For root, newer versions of Node copy the owner too, and inside the boundary root has no power over such a file.
+    if (asRoot && file.uid !== 0) fs.lchownSync(target, 0, process.getgid?.() ?? 0);
+    setTime(to, file);
+    advance(1, file.size - streamed);
+  }
+
+  const made: Item[] = [];
+  for (const folder of found.folders) {
+    if (sliceIsOver()) await nextSlice(signal);
+    if (fs.mkdirSync(onDisk(to, folder.path), { recursive: true, mode: 0o700 })) made.push(folder);
+  }
+  const unlessUnreadable = (error: unknown) => {
+    if (codeOf(error) === 'ENOSPC') throw new NightjarError('failed', `The disk that holds ${dirname(to)} is full.`);
+    if (codeOf(error) !== 'EACCES' && codeOf(error) !== 'ENOENT') throw error;
+  };
+  await eachAtOnce(found.files, (file) => copyOne(file).catch(unlessUnreadable), signal);
+  for (const folder of made.reverse()) {
+    if (sliceIsOver()) await nextSlice(signal);
+    setTime(to, folder);
+    fs.chmodSync(onDisk(to, folder.path), folder.mode | 0o500);
+  }
+  onProgress?.(done.files, done.bytes);
+}

@@ -1,0 +1,94 @@
+import type { Health, Job } from '../domain/boundary.ts';
+import type { RunEvent, Stop } from '../log/events.ts';
+import { flagsOf, proofHolds } from '../log/proof.ts';
+import { isPartlyAccepted, pendingOf, type RunState } from '../log/state.ts';
+
+/** A run as it really is now: its log's state, and whether a process is driving it. */
+export interface RunView {
+  state: RunState;
+  status: 'queued' | 'working' | 'waiting' | 'stopped';
+  /** Set when the status is `stopped`. A run whose process died is `interrupted`. */
+  stopped?: { stop: Stop; detail: string; time: number };
+  armed: boolean;
+  /** A person has paused it, and its commands are being ended. */
+  pausing?: boolean;
+  /** The process that drives it, if that is not this one. Changes from here will fail. */
+  owner?: number;
+  /** Where the log is damaged. The state reaches up to there, and the run is read-only. */
+  damage?: string;
+  /** Only while this process drives it. `doing` is a few words, such as "Running the checks". */
+  live?: { doing: string; lastActivity: number; jobs: Job[] };
+}
+
+/** A line in a list of runs. */
+export function summaryOf({ state, status, stopped, pausing, owner, damage }: RunView) {
+  const goal = state.goal ?? state.lastGoal;
+  return {
+    runId: state.runId,
+    origin: state.origin,
+    title: (goal?.objective.split('\n\n', 1)[0] ?? '').slice(0, 200).toWellFormed(),
+    phase: state.goal?.phase ?? null,
+    revision: state.goal?.revision ?? null,
+    status,
+    stopped,
+    pausing,
+    owner,
+    /** Why it cannot be read whole. With `isNewer`, the log is sound and this build is too old for it. */
+    damage,
+    isNewer: false,
+    waiting: status === 'waiting' ? state.waiting : undefined,
+    startAt: state.startAt,
+    createdAt: state.createdAt,
+    updatedAt: state.updatedAt,
+    rounds: state.rounds,
+    maxRounds: goal?.maxRounds ?? 0,
+    pending: pendingOf(state).length,
+    flags: flagsOf(state).length,
+    proofHolds: proofHolds(state),
+    usage: state.usage,
+    inPlace: state.inPlace,
+    accepted: state.accepted !== undefined,
+    partlyAccepted: isPartlyAccepted(state),
+    acceptCutShort: state.accepting !== undefined,
+    discarded: state.discarded,
+  };
+}
+export type RunSummary = ReturnType<typeof summaryOf>;
+
+/** What a run that this process drives tells its listeners. Text and output are not in the log until they are whole. */
+export type RunUpdate = { runId: string } & (
+  | { kind: 'event'; event: RunEvent }
+  | { kind: 'text' | 'output'; delta: string }
+  | { kind: 'doing'; doing: string }
+  /** The run has stopped and let go of its lock: once for each stop. */
+  | { kind: 'stopped'; stop: Stop; detail: string }
+  /** It was made, changed while stopped, or deleted. */
+  | { kind: 'changed' }
+);
+
+export interface Verification {
+  ok: boolean;
+  events: number;
+  fault?: string;
+  /** The length of a torn last line, which the next change sets aside. */
+  tornBytes: number;
+}
+
+export interface Rehearsal {
+  safeToLeave: boolean;
+  /** A step that is not `ok` makes it unsafe to leave. */
+  steps: Health[];
+  warnings: string[];
+  refusedHosts: string[];
+  missingTools: string[];
+}
+
+/** What the form can offer for a folder. Nothing in the folder was run to find it. */
+export interface Suggestions {
+  checks: string[];
+  setup?: string;
+  /** Named by lock files and package settings. */
+  hosts: { host: string; from: string }[];
+  services: { port: number; from: string }[];
+  isGit: boolean;
+}

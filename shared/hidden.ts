@@ -1,2 +1,0 @@
-/** Top-level names that the worker cannot write unless the person says so. */
-export const PROTECTED_NAMES = ['.git', '.codex', '.agents'];

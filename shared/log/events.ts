@@ -1,0 +1,178 @@
+import * as z from 'zod';
+import { boundaryReportSchema, hostAttemptSchema, refusalSchema } from '../domain/boundary.ts';
+import { acceptedSchema, acceptingSchema, carriedSchema } from '../domain/changes.ts';
+import { configSchema } from '../domain/config.ts';
+import { flagSchema } from '../domain/flags.ts';
+import { goalActionSchema, goalSchema } from '../domain/goal.ts';
+import { replySchema, usageSchema } from '../domain/model.ts';
+import { opinionSchema, requestSchema } from '../domain/request.ts';
+import { verdictSchema } from '../domain/verdict.ts';
+import type { Source } from './source.ts';
+
+export const LOG_FORMAT = 1;
+
+const stopSchema = z.enum([
+  'complete',
+  'idle',
+  'sandbox-error',
+  'setup-error',
+  'log-error',
+  'parked',
+  'round-cap',
+  'token-cap',
+  'cost-cap',
+  'deadline',
+  'judge-error',
+  'blocked',
+  'stalled',
+  'provider-error',
+  'low-disk',
+  'paused',
+  'interrupted',
+]);
+export type Stop = z.infer<typeof stopSchema>;
+
+const roleSchema = z.enum(['worker', 'subagent', 'judge', 'reviewer', 'summary']);
+export type Role = z.infer<typeof roleSchema>;
+
+const text = z.string();
+const seq = z.int();
+const empty = z.object({});
+
+/** The data of each type of event. docs/log.md describes them; `SOURCES` in replay.ts says who may write each. */
+export const eventSchemas = {
+  'run/created': z.object({
+    format: z.int(),
+    runId: text,
+    origin: text,
+    inPlace: z.boolean(),
+    exclude: z.array(text),
+    config: configSchema,
+  }),
+  'run/config': z.object({ config: configSchema }),
+  /** A person set the run going. It waits in the queue until `run/started`. */
+  'run/queued': z.object({ startAt: z.number().optional() }),
+  'run/started': z.object({ pid: z.int() }),
+  'run/waiting': z.object({ role: roleSchema, reason: text, until: z.number(), usage: usageSchema.optional() }),
+  'run/slept': z.object({ from: z.number() }),
+  /** `at` is when an interrupted run was last known to be alive. */
+  'run/stopped': z.object({ stop: stopSchema, detail: text, at: z.number().optional() }),
+  'run/forked': z.object({ runId: text, from: text }),
+  'run/rewound': z.object({ round: z.int().optional(), checkpoint: text, undo: text }),
+  'run/notice': z.object({ text }),
+  'log/repaired': z.object({ text }),
+
+  /** `rules` is the workspace's AGENTS.md or CLAUDE.md as the run found it. */
+  'workspace/ready': z.object({ checkpoint: text, rules: z.object({ file: text, text }).optional() }),
+  /** `changedAt` is the ctime of the last change. After `checks`, the changes are not the worker's. */
+  'workspace/checkpoint': z.object({
+    checkpoint: text,
+    cause: z.enum(['turn', 'checks', 'outside', 'rewind']),
+    changedAt: z.number().optional(),
+    /** In place, the run goes on from the person's edits, so its earlier checkpoints are replaced by ones that have them. */
+    carried: carriedSchema.optional(),
+  }),
+  'workspace/flags': z.object({
+    /** Those that the files raise. */
+    flags: z.array(flagSchema),
+    /** The tests and runner settings that are put back for another run of the checks. */
+    originals: z.array(text).optional(),
+    /** Present when the checks have just passed on the delivery: what that result has to be read with. */
+    proof: z.array(flagSchema).optional(),
+    /** Flags that stay for the rest of the run. */
+    lasting: z.array(flagSchema).optional(),
+  }),
+  'workspace/accepting': acceptingSchema,
+  'workspace/accepted': acceptedSchema,
+  'workspace/discarded': empty,
+
+  'boundary/report': boundaryReportSchema.extend({ use: z.enum(['worker', 'checks', 'grant']) }),
+  'boundary/host': hostAttemptSchema.extend({ count: z.int() }),
+
+  'goal/change': z.object({ action: goalActionSchema, goal: goalSchema.nullable(), reason: text.optional() }),
+  /** An agent's call of a goal tool, with the stamps that decided it. An allowed `complete` is the claim. */
+  'goal/call': z.object({
+    action: goalActionSchema.exclude(['clear']),
+    stamps: z.object({
+      human: z.boolean(),
+      round: z.object({ goalId: text, revision: z.int(), round: z.int() }).optional(),
+    }),
+    refused: z.object({ code: text, message: text }).optional(),
+  }),
+  /** Setup and the checks have run once for this goal. */
+  'goal/baseline': empty,
+  /** What a fresh agent leaves for the next. */
+  'goal/report': z.object({ text }),
+  /** `originals` ran on the final code with the tests and their configuration put back. */
+  'check/result': z.object({
+    kind: z.enum(['setup', 'baseline', 'round', 'originals']),
+    command: text,
+    exitCode: z.int(),
+    timedOut: z.boolean(),
+    output: text,
+    checkpoint: text,
+    refusals: z.array(refusalSchema),
+    /** It ran on the person's folder as accept would leave it, and not on the worker's files. */
+    delivery: z.boolean().optional(),
+    /** The command is the one that the worker named to be run after accepting. */
+    afterAccept: z.boolean().optional(),
+    /** The delivered files that this command changed, which fails it. */
+    rewrote: z.array(text).optional(),
+  }),
+  /** From the host when a check failed, and from the judge otherwise. */
+  'goal/verdict': verdictSchema,
+
+  /** From a person, from the host, or the `goal-round` message. `fresh` starts an agent with no history. */
+  message: z.object({ text, continuation: z.boolean().optional(), fresh: z.boolean().optional() }),
+  'turn/start': empty,
+  /** A round is `finished` by the model or the step cap. One that is `cut` short continues on resume. */
+  'turn/end': z.object({ end: z.enum(['finished', 'blocked', 'cut']) }),
+  /** `saw` is the last event that the request knew of. With `promptDropped`, the server read only part of it. */
+  'model/reply': replySchema.extend({ usage: usageSchema, saw: seq, promptDropped: z.boolean().optional() }),
+  'model/usage': z.object({ role: roleSchema, usage: usageSchema, failed: z.boolean().optional() }),
+  /** See main/engine/native/history.ts. */
+  'context/compacted': z.object({
+    saw: seq,
+    drop: z.int(),
+    summary: text.optional(),
+    trimBefore: z.int(),
+    resultChars: z.int(),
+    contextTokens: z.int(),
+  }),
+  /** Without `callId`, it is the outcome of a request that was decided after its call had been answered. */
+  'tool/result': z.object({
+    callId: text.optional(),
+    request: text.optional(),
+    subagent: z.boolean().optional(),
+    tool: text,
+    /** The command, path, pattern or URL. */
+    subject: text,
+    /** Equal for calls of the same tool with the same arguments. */
+    callHash: text,
+    status: z.enum(['ok', 'error', 'not-run', 'unknown']),
+    text,
+    exitCode: z.int().optional(),
+    timedOut: z.boolean().optional(),
+    /** When the call began, in ms. */
+    startedAt: z.number().optional(),
+    /** The call waited on a background job that was alive. */
+    waited: z.boolean().optional(),
+    refusals: z.array(refusalSchema).optional(),
+    /** The call named this command to be run after accepting, or none if it is empty. */
+    afterAccept: text.optional(),
+    /** Files in the run's `blobs` folder. */
+    images: z.array(z.object({ mediaType: text, blob: text })).optional(),
+  }),
+
+  'request/made': requestSchema,
+  'request/reviewed': opinionSchema.extend({ id: text }),
+  'request/decided': z.object({ id: text, approved: z.boolean(), note: text.optional() }),
+  'grant/spent': z.object({ id: text }),
+};
+
+export type EventType = keyof typeof eventSchemas;
+export type EventData<T extends EventType> = z.infer<(typeof eventSchemas)[T]>;
+
+export type RunEvent<T extends EventType = EventType> = {
+  [K in T]: { seq: number; time: string; type: K; source: Source; data: EventData<K>; hash: string };
+}[T];

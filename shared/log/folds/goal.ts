@@ -1,0 +1,113 @@
+import { checksPass } from '../proof.ts';
+import { type CheckRecord, passed, type RoundRecord, type RunState } from '../state.ts';
+import { flagsOfGoalChange, withLasting } from './flags.ts';
+import type { Folds } from './types.ts';
+
+const MAX_ROUND_RECORDS = 1000;
+const MAX_INSTALLS = 100;
+
+/** Rounds and evidence belong to a goal's id. */
+export const BEFORE_FIRST_ROUND = {
+  rounds: 0,
+  roundRevision: 0,
+  roundRecords: [],
+  stage: 'closed',
+  claimed: false,
+  baselineAt: undefined,
+  verdict: undefined,
+  baseline: [],
+  checks: [],
+  originals: [],
+  earlierChecks: [],
+  setupFailed: undefined,
+  proofFlags: undefined,
+  lastWords: '',
+  report: undefined,
+} satisfies Partial<RunState>;
+
+export function startRound(state: RunState, round: number, time: number): Partial<RunState> {
+  const record = { round, startedAt: time, from: state.head, tokens: 0, cost: 0 };
+  const roundRecords = [...state.roundRecords.slice(-MAX_ROUND_RECORDS), record];
+  return { rounds: round, stage: 'working', claimed: false, report: undefined, roundRecords };
+}
+
+export function inLatestRound(
+  state: RunState,
+  change: (round: RoundRecord) => Partial<RoundRecord>,
+): Partial<RunState> {
+  const latest = state.roundRecords.at(-1);
+  if (!latest || state.stage === 'closed') return {};
+  return { roundRecords: state.roundRecords.with(-1, { ...latest, ...change(latest) }) };
+}
+
+export function staleChecks({ checks, originals }: RunState): Partial<RunState> {
+  const stale = (check: CheckRecord) => ({ ...check, stale: true });
+  return { checks: checks.map(stale), originals: originals.map(stale) };
+}
+
+export const goalFolds = {
+  'goal/change': (state, event) => {
+    const { action, goal, reason } = event.data;
+    // What a cleared goal's rounds did is still there to review, and to rewind to.
+    if (!goal)
+      return {
+        goal,
+        ...BEFORE_FIRST_ROUND,
+        rounds: state.rounds,
+        roundRecords: state.roundRecords,
+        requests: [],
+        turnCut: false,
+      };
+    const current = (check: CheckRecord) => goal.checks.includes(check.command);
+    const isSetUp = action !== 'create' && goal.setup === state.goal?.setup;
+    const isMeasured = (check: string) =>
+      isSetUp && state.goal?.checks.includes(check) && !state.unmeasured.includes(check);
+    return {
+      lastingFlags: withLasting(state, flagsOfGoalChange(state, event)),
+      unmeasured: goal.checks.filter((check) => !isMeasured(check)),
+      goal,
+      lastGoal: goal,
+      checks: state.checks.filter(current),
+      originals: state.originals.filter(current),
+      blocker: action === 'edit' ? state.blocker : action === 'blocked' ? reason : undefined,
+      ...(action === 'create' && { ...BEFORE_FIRST_ROUND, goalStart: state.head, beforeWork: state.head }),
+      ...(action === 'complete' && { stage: 'closed', requests: [], turnCut: false }),
+      ...(action === 'edit' && !isSetUp && { baselineAt: undefined, earlierChecks: [], proofFlags: undefined }),
+    };
+  },
+  'goal/call': (_, { data }) => (data.action === 'complete' && !data.refused ? { claimed: true } : {}),
+  'goal/baseline': ({ baselineAt, installedAt }, _, time) => ({
+    unmeasured: [],
+    ...(baselineAt === undefined && { baselineAt: time, installedAt: [...installedAt.slice(0, MAX_INSTALLS), time] }),
+  }),
+  'goal/report': (_, { data }) => ({ report: data.text }),
+  'check/result': (state, { seq, data: { output: _output, refusals: _refusals, ...result } }, time) => {
+    const put = (list: CheckRecord[], isKept = (_: CheckRecord) => false) => [
+      ...list.filter((check) => check.command !== result.command || isKept(check)),
+      { ...result, seq, time },
+    ];
+    const { kind, delivery } = result;
+    if (kind === 'setup') return delivery && !passed(result) ? { setupFailed: true } : {};
+    if (kind === 'originals') return { originals: put(state.originals) };
+    const baseline = kind === 'baseline' ? put(state.baseline) : state.baseline;
+    // That is the baseline of a check that came later, which ran on the files of the goal's start.
+    if (kind === 'baseline' && delivery) return { baseline };
+    return {
+      baseline,
+      checks: put(state.checks),
+      earlierChecks: put(state.earlierChecks, (check) => check.delivery !== delivery),
+      setupFailed: undefined,
+      proofFlags: undefined,
+    };
+  },
+  'goal/verdict': (state, { seq, data }) => ({
+    verdict: { ...data, seq, checkpoint: state.head },
+    reviewed: undefined,
+    ...inLatestRound(state, () => ({
+      verdict: data.verdict,
+      checksPassed: state.checks.length > 0 ? checksPass(state) : undefined,
+    })),
+    // After MET or ERROR a verdict stays due, until the goal is complete.
+    ...(data.verdict === 'NOT_MET' && { stage: 'closed', claimed: false }),
+  }),
+} satisfies Folds;

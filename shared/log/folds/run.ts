@@ -1,0 +1,111 @@
+import type { RunEvent } from '../events.ts';
+import type { RunState, Span } from '../state.ts';
+import { BEFORE_FIRST_ROUND, staleChecks } from './goal.ts';
+import { NOTHING_SPENT, spend } from './spending.ts';
+import type { Folds } from './types.ts';
+
+const NIGHT_MS = 12 * 3600_000;
+const MAX_SPANS = 2000;
+const MAX_HOSTS = 500;
+/** A shorter wait would not show in a picture of the night. */
+const VISIBLE_WAIT_MS = 5000;
+
+export function stateAtCreation({ seq, data }: RunEvent<'run/created'>, time: number): RunState {
+  const { runId, origin, inPlace, exclude, config } = data;
+  return {
+    runId,
+    origin,
+    inPlace,
+    exclude,
+    config,
+    seq,
+    createdAt: time,
+    updatedAt: time,
+    activity: 'stopped',
+    deadline: time,
+    spans: [],
+    repairs: [],
+    goal: null,
+    ...BEFORE_FIRST_ROUND,
+    originalPaths: [],
+    discarded: false,
+    installedAt: [],
+    unmeasured: [],
+    fileFlags: [],
+    lastingFlags: [],
+    grantedWrites: [],
+    inTurn: false,
+    turn: { human: false },
+    turnCut: false,
+    openCalls: [],
+    imageResults: [],
+    hosts: [],
+    requests: [],
+    decisions: [],
+    reviewerDenials: 0,
+    usage: NOTHING_SPENT,
+    usageByRole: {},
+  };
+}
+
+function enter(spans: Span[], kind: Span['kind'], from: number): Span[] {
+  const last = spans.at(-1);
+  return last?.kind === kind ? spans : [...spans.slice(-MAX_SPANS), { kind, from: Math.max(from, last?.from ?? 0) }];
+}
+
+/** The provider has answered. */
+export const waitOver = (state: RunState, time: number): Partial<RunState> =>
+  state.waiting ? { waiting: undefined, spans: enter(state.spans, 'working', time) } : {};
+
+export const runFolds = {
+  'run/config': (state, { data: { config } }) =>
+    JSON.stringify(config.profile) === JSON.stringify(state.config.profile)
+      ? { config }
+      : { config, requests: [], earlierChecks: [], ...staleChecks(state) },
+  'run/queued': (state, { data: { startAt } }, time) => ({
+    activity: 'queued',
+    stopped: undefined,
+    startAt,
+    deadline: state.config.budgets.until ?? Math.max(time, startAt ?? 0) + NIGHT_MS,
+    spans: enter(state.spans, 'queued', time),
+  }),
+  'run/started': (state, _, time) => ({ activity: 'working', spans: enter(state.spans, 'working', time) }),
+  'run/waiting': (state, { data: { role, reason, until, usage } }, time) => ({
+    waiting: { reason, until },
+    spans: until - time < VISIBLE_WAIT_MS ? state.spans : enter(state.spans, 'waiting', time),
+    ...(usage && spend(state, role, usage, false)),
+  }),
+  'run/slept': ({ spans }, { data }, time) => ({
+    spans: enter(enter(spans, 'asleep', data.from), spans.at(-1)?.kind ?? 'working', time),
+  }),
+  'run/stopped': (state, { data: { stop, detail, at } }, time) => ({
+    activity: 'stopped',
+    stopped: { stop, detail, time: at ?? time },
+    waiting: undefined,
+    spans: enter(state.spans, stop === 'parked' ? 'parked' : 'stopped', at ?? time),
+  }),
+  'run/forked': (state, { data: { runId, from } }, time) => ({
+    runId,
+    forkedFrom: from,
+    createdAt: time,
+    inPlace: false,
+    requests: [],
+    accepted: undefined,
+    accepting: undefined,
+    stopped: { stop: state.goal?.phase === 'complete' ? 'complete' : 'paused', detail: `Forked from ${from}.`, time },
+  }),
+  'run/notice': () => ({}),
+  // What was lost may have been the spending of a grant, so no grant outlives a loss.
+  'log/repaired': (state, { data }) => ({
+    repairs: [...state.repairs.slice(-20), data.text],
+    requests: state.requests.map((r) => (r.status === 'approved' ? { ...r, status: 'spent' } : r)),
+  }),
+  'boundary/report': (state, { data: { use, ...boundary } }) =>
+    use === 'worker' || (use === 'checks' && !state.boundary) ? { boundary } : {},
+  'boundary/host': ({ hosts }, { data: { host, allowed, count } }) => {
+    const tried = hosts.find((entry) => entry.host === host) ?? { host, allowed: 0, refused: 0 };
+    const outcome = allowed ? 'allowed' : 'refused';
+    const others = hosts.filter((entry) => entry !== tried).slice(-MAX_HOSTS);
+    return { hosts: [...others, { ...tried, [outcome]: tried[outcome] + count }] };
+  },
+} satisfies Folds;

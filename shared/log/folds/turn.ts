@@ -1,0 +1,82 @@
+import { headAndTail } from '../../base/text.ts';
+import { effectOf } from '../../domain/tools.ts';
+import type { EventData } from '../events.ts';
+import type { RunState } from '../state.ts';
+import { staleChecks, startRound } from './goal.ts';
+import { waitOver } from './run.ts';
+import { spend } from './spending.ts';
+import type { Folds } from './types.ts';
+
+const LAST_WORDS_CHARS = 4000;
+const MAX_IMAGE_RESULTS = 50;
+
+/** Whether a call may have changed something that a check can see and a checkpoint cannot, such as a database. */
+function reachedOutside(
+  { config: { profile } }: RunState,
+  { status, request, tool }: EventData<'tool/result'>,
+): boolean {
+  if (status === 'not-run' || ['looks', 'bookkeeping'].includes(effectOf(tool))) return false;
+  return (
+    request !== undefined ||
+    profile.openLoopback ||
+    profile.write.length + profile.services.length + profile.hosts.length > 0
+  );
+}
+
+/** Results on the delivery that were reached with another command no longer count. */
+function withAfterAccept(state: RunState, { afterAccept: command, request }: EventData<'tool/result'>) {
+  const granted = request !== undefined;
+  if (command === undefined || (command === state.afterAccept?.command && !granted)) return {};
+  return {
+    afterAccept: command ? { command, granted } : undefined,
+    earlierChecks: state.earlierChecks.filter(({ delivery }) => !delivery),
+    ...staleChecks(state),
+  };
+}
+
+export const turnFolds = {
+  message: (state, { seq, source, data }, time) => {
+    if (source.kind === 'human') return { turn: { ...state.turn, human: true }, unseen: seq };
+    if (source.kind !== 'goal-round') return {};
+    return {
+      turn: { ...state.turn, round: source },
+      roundRevision: source.revision,
+      ...(!data.continuation && startRound(state, source.round, time)),
+    };
+  },
+  'turn/start': () => ({ inTurn: true, turnCut: false, claimed: false, lastWords: '', ownHead: undefined }),
+  'turn/end': (state, { data: { end } }) => {
+    const inRound = state.turn.round !== undefined && state.turn.round.goalId === state.goal?.id;
+    let stage: RunState['stage'] = state.stage;
+    if (end === 'finished' && (inRound || state.claimed) && state.goal?.phase !== 'complete') stage = 'judging';
+    if (end === 'blocked' && inRound) stage = 'closed';
+    return {
+      stage,
+      inTurn: false,
+      turnCut: end === 'cut' && !state.turn.round,
+      // Authority ends with the turn. A message that the model never saw belongs to the next one.
+      turn: { human: state.unseen !== undefined },
+    };
+  },
+  'model/reply': (state, { source, data }, time) => ({
+    ...waitOver(state, time),
+    ...spend(state, source.kind === 'model' ? 'worker' : 'subagent', data.usage),
+    ...(source.kind === 'model' && {
+      openCalls: data.calls.map(({ id, name }) => ({ id, name })),
+      unseen: state.unseen !== undefined && state.unseen > data.saw ? state.unseen : undefined,
+      lastWords: data.text.trim() ? headAndTail(data.text, LAST_WORDS_CHARS) : state.lastWords,
+    }),
+  }),
+  'model/usage': (state, { data }, time) => ({
+    ...waitOver(state, time),
+    ...spend(state, data.role, data.usage, !data.failed),
+  }),
+  'context/compacted': () => ({}),
+  'tool/result': (state, { seq, data }) => ({
+    ...(reachedOutside(state, data) && staleChecks(state)),
+    ...withAfterAccept(state, data),
+    imageResults: data.images?.length ? [...state.imageResults, seq].slice(-MAX_IMAGE_RESULTS) : state.imageResults,
+    openCalls: data.subagent ? state.openCalls : state.openCalls.filter(({ id }) => id !== data.callId),
+    requests: data.request ? state.requests.filter(({ id }) => id !== data.request) : state.requests,
+  }),
+} satisfies Folds;
