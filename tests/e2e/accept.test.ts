@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { broken, CHECK, commitAll, FIXED, fix, git, textIn } from '../proof/project.ts';
 import { writeFiles } from '../support/cli.ts';
 import { bash, call } from '../support/model-server.ts';
-import { type Desk, see } from './desk.ts';
+import { type Desk, desk, see } from './desk.ts';
 
 const dialog = (d: Desk) => d.page.getByRole('dialog');
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { windowCommands, windowQueries } from '#shared/api/window';
 import { bash, call, hang, say } from '../support/model-server.ts';
-import { see } from './desk.ts';
+import { desk, see } from './desk.ts';
 import { listen } from './projects.ts';
 
 test('a script in the page can neither approve nor send, whatever gesture it waits for', async () => {

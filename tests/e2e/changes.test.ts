@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bash, call, met, notMet, say } from '../support/model-server.ts';
-import { type Desk, see } from './desk.ts';
+import { type Desk, desk, see } from './desk.ts';
 
 const diff = (d: Desk) => d.page.getByRole('group', { name: 'Diff' });
 

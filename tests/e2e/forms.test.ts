@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { bash, hang, notMet, say } from '../support/model-server.ts';
-import { type Desk, see } from './desk.ts';
+import { type Desk, desk, see } from './desk.ts';
 import { listen } from './projects.ts';
 
 const toast = (d: Desk) => d.page.locator('[aria-live]');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/cli.ts';
 import { call, capable, hang, met, notMet, type Seen, say } from '../support/model-server.ts';
-import { held, see } from './desk.ts';
+import { desk, held, see } from './desk.ts';
 import { BASKET, fix, GOAL } from './projects.ts';
 
 test('a large folder is left out, a closed rehearsal is found again and warns of the battery, and the copy is shown', async () => {

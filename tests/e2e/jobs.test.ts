@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, writeFiles } from '../support/cli.ts';
 import { bash, call } from '../support/model-server.ts';
-import { type Desk, see } from './desk.ts';
+import { type Desk, desk, see } from './desk.ts';
 import { listen } from './projects.ts';
 
 async function finishAndAccept(d: Desk, proof: string): Promise<void> {

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { electronPath } from '../../scripts/setup.mjs';
 import { eventually } from '../support/cli.ts';
 import { bash, call, hang, say } from '../support/model-server.ts';
-import { APP_ARGUMENTS, type Desk, held, inHours, see } from './desk.ts';
+import { APP_ARGUMENTS, type Desk, desk, held, inHours, see } from './desk.ts';
 import { listen } from './projects.ts';
 
 const awake = (d: Desk) =>

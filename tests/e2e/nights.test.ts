@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { KEY, writeFiles } from '../support/cli.ts';
 import { bash, call, capable, hang, met, say } from '../support/model-server.ts';
-import { type Desk, held, see } from './desk.ts';
+import { type Desk, desk, held, see } from './desk.ts';
 import { BASKET, fix, GOAL, listen } from './projects.ts';
 
 const source = (d: Desk) => readFileSync(join(d.project, 'src/total.js'), 'utf8');

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { call } from '../support/model-server.ts';
-import { type Desk, see } from './desk.ts';
+import { type Desk, desk, see } from './desk.ts';
 import { listen } from './projects.ts';
 
 const EVERYTHING = createRequire(import.meta.url).resolve('@modelcontextprotocol/server-everything/dist/index.js');

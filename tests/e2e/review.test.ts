@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/cli.ts';
 import { bash, call, hang, met, notMet, say } from '../support/model-server.ts';
-import { type Desk, inHours, see } from './desk.ts';
+import { type Desk, desk, inHours, see } from './desk.ts';
 import { lengthen } from './long-run.ts';
 import { BASKET, fix, GOAL, listen } from './projects.ts';
 

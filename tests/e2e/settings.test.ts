@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { type Desk, see } from './desk.ts';
+import { type Desk, desk, see } from './desk.ts';
 import { listen } from './projects.ts';
 
 const KEY = 'typed-key-41be07';
