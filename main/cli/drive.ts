@@ -59,13 +59,7 @@ async function decide(
   const id = request ?? pending[0];
   if (id === undefined) throw new NightjarError('not-found', 'The run has no pending request.');
   await follow(session, async () => {
-    await session.act('decide', {
-      runId,
-      request: id,
-      approve,
-      note: flags.note,
-      resume: flags.resume ?? false,
-    });
+    await session.act('decide', { runId, request: id, approve, note: flags.note, resume: flags.resume ?? false });
     return runId;
   });
   if (!flags.resume) session.exitCode = 0;

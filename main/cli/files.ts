@@ -1,7 +1,8 @@
-import { resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { type ErrorCode, NightjarError } from '#shared/base/errors';
 import { listed, plural } from '#shared/base/text';
+import { isWithin } from '../base/files/paths.ts';
 import type { Session } from './session.ts';
 import { flagLines, statusDocument } from './status.ts';
 import { collect, wholeNumber } from './values.ts';
@@ -32,7 +33,7 @@ async function accept(session: Session, runId: string, { branch, path, into, any
   const { supervisor } = session;
   const { origin, inPlace } = (await session.view(runId)).state;
   // As with git, a path that is typed inside the folder begins where the person is.
-  const isInside = (process.cwd() + sep).startsWith(resolve(into ?? origin) + sep);
+  const isInside = isWithin(process.cwd(), resolve(into ?? origin));
   const paths = path?.map((each) => (isInside && each ? resolve(each) : each));
   const seen = await session.current(runId);
   const accepted = await (finish

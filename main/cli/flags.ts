@@ -1,22 +1,19 @@
 import { type Command, Option } from 'commander';
 import { NightjarError } from '#shared/base/errors';
-import type { Budgets, Models } from '#shared/domain/config';
-import type { Endpoint } from '#shared/domain/model';
+import { type Budgets, configSchema, type Models } from '#shared/domain/config';
+import { modeSchema } from '#shared/domain/goal';
+import { type Endpoint, endpointSchema } from '#shared/domain/model';
 import { defaultApi, parseBaseUrl, presetAt } from '#shared/domain/presets';
 import { backendChoiceSchema, type Profile, parseProfile } from '#shared/domain/profile';
-import type { RunInput } from '#shared/domain/run-input';
+import { type RunInput, runInputSchema } from '#shared/domain/run-input';
 import { amount, collect, prices, readText, time, wholeNumber } from './values.ts';
 
 const OPENAI_URL = 'https://api.openai.com/v1';
+const { approvals, onRequest } = configSchema.shape;
 
-interface BudgetFlags {
+interface BudgetFlags extends Partial<Omit<Budgets, 'maxCost'>> {
   maxRounds?: number;
-  maxSteps?: number;
-  maxRepeats?: number;
-  maxTokens?: number;
   maxCost?: number | 'none';
-  until?: number;
-  checkSeconds?: number;
   prices?: Endpoint['prices'];
   profile?: Profile;
 }
@@ -93,6 +90,10 @@ export interface RunFlags
   check?: string[];
 }
 
+/** A flag whose values are those of a schema. */
+const choice = (flag: string, description: string, schema: { options: string[] }) =>
+  new Option(flag, description).choices(schema.options);
+
 export const withRunFlags = (command: Command): Command =>
   withBudgetFlags(
     command
@@ -109,21 +110,16 @@ export const withRunFlags = (command: Command): Command =>
       .option('--judge-model <name>', "the judge's model (the worker's)")
       .option('--reviewer-model <name>', "the reviewer's model (the worker's)")
       .option('--base-url <url>', "the endpoint (OPENAI_BASE_URL, or else OpenAI's)")
-      .addOption(new Option('--api <api>', 'responses for OpenAI, chat elsewhere').choices(['chat', 'responses']))
+      .addOption(choice('--api <api>', 'responses for OpenAI, chat elsewhere', endpointSchema.shape.api))
       .option('--effort <level>', 'the reasoning effort')
       .option('--context-tokens <n>', "the models' context window", wholeNumber(1))
       .option('--first-response-seconds <n>', 'how long to wait for a reply to begin', wholeNumber(1))
       .option('--stall-seconds <n>', 'how long a reply may fall silent (90)', wholeNumber(1))
-      .addOption(new Option('--mode <mode>', 'fresh starts a new agent each round').choices(['continue', 'fresh']))
-      .addOption(new Option('--backend <backend>', 'the sandbox').choices(backendChoiceSchema.options))
+      .addOption(choice('--mode <mode>', 'fresh starts a new agent each round', modeSchema))
+      .addOption(choice('--backend <backend>', 'the sandbox', backendChoiceSchema))
       .option('--image <name>', 'the Docker image')
-      .addOption(new Option('--approvals <who>', 'auto asks the reviewer first').choices(['manual', 'auto']))
-      .addOption(
-        new Option('--on-request <what>', 'continue lets requests wait until the round ends').choices([
-          'park',
-          'continue',
-        ]),
-      )
+      .addOption(choice('--approvals <who>', 'auto asks the reviewer first', approvals))
+      .addOption(choice('--on-request <what>', 'continue lets requests wait until the round ends', onRequest))
       .option('--in-place', 'work in the folder itself, not on a private copy')
       .option('--exclude <path>', 'leave this out of the copy; may be repeated', collect)
       .option('--start-at <time>', 'wait until then, such as 23:00', time),
@@ -140,24 +136,13 @@ export function runInputOf(flags: RunFlags, saved: Models | undefined): RunInput
     const { prices = known?.prices, contextTokens = known?.contextTokens } = flags;
     return { baseUrl, model, api, effort, contextTokens, prices, firstResponseSeconds, stallSeconds };
   };
-  const { workspace, setup, maxRounds, mode, startAt } = flags;
-  const { profile, backend, image, approvals, onRequest, inPlace, exclude } = flags;
   return {
-    workspace,
+    // A flag that has the name of one of a run's choices is that choice.
+    ...Object.fromEntries(Object.entries(flags).filter(([name]) => name in runInputSchema.shape)),
+    workspace: flags.workspace,
     objective,
     checks: flags.check,
-    setup,
-    maxRounds,
-    mode,
     budgets: budgetsOf(flags),
-    startAt,
-    profile,
-    backend,
-    image,
-    approvals,
-    onRequest,
-    inPlace,
-    exclude,
     keyGivenFor: baseUrl,
     models: { worker: endpoint(), judge: endpoint(flags.judgeModel), reviewer: endpoint(flags.reviewerModel) },
   };

@@ -5,6 +5,7 @@ import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import type { KeyStatus } from '#shared/api/window';
 import { messageOf, NightjarError } from '#shared/base/errors';
+import { attempt } from '../base/attempt.ts';
 import { keyFromEnvironment, storedForm } from '../base/secrets/keys.ts';
 
 /** By base URL: the encrypted key, or null if it was only ever in memory. */
@@ -40,19 +41,11 @@ export function createKeys(dataDir: string, vault: Vault, env: () => NodeJS.Proc
       mode: 0o600,
     });
 
-  function decrypt(encrypted: string): string | undefined {
-    try {
-      return vault.decryptString(Buffer.from(encrypted, 'base64'));
-    } catch {
-      // The keychain is locked or was replaced. The person is asked for the key again.
-      return undefined;
-    }
-  }
-
   function find(baseUrl: string): { key?: string; source: KeyStatus['source'] } {
     if (inMemory.has(baseUrl)) return { key: inMemory.get(baseUrl), source: 'memory' };
     const encrypted = stored()[baseUrl];
-    const saved = encrypted && decrypt(encrypted);
+    // This fails if the keychain is locked or was replaced. The person is then asked for the key again.
+    const saved = encrypted && attempt(() => vault.decryptString(Buffer.from(encrypted, 'base64')));
     if (saved) return { key: saved, source: 'keychain' };
     // What a command line gave for an endpoint was in the environment of that command, which is not the app's.
     const inherited = keyFromEnvironment(env(), baseUrl);

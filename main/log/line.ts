@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { type EventType, eventSchemas, type RunEvent } from '#shared/log/events';
 import { sourceSchema } from '#shared/log/source';
+import { attempt } from '../base/attempt.ts';
 import { sha256 } from '../base/digest.ts';
 
 export const MAX_LINE_BYTES = 32 * 1024 * 1024;
@@ -29,12 +30,8 @@ export const chainHolds = (previous: string, line: string, event: RunEvent): boo
 
 /** The event on a line, or why there is none. */
 export function decodeLine(line: string): { event: RunEvent } | { fault: string; unreadable?: true } {
-  let json: unknown;
-  try {
-    json = JSON.parse(line);
-  } catch {
-    return { fault: 'it is not JSON', unreadable: true };
-  }
+  const json: unknown = attempt(() => JSON.parse(line));
+  if (json === undefined) return { fault: 'it is not JSON', unreadable: true };
   const envelope = envelopeSchema.safeParse(json);
   const { error } = envelope.success ? eventSchemas[envelope.data.type].safeParse(envelope.data.data) : envelope;
   const issue = error?.issues[0];

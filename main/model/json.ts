@@ -1,5 +1,7 @@
 // Servers differ in every field, so what they send is read leniently: a value of the wrong type counts as absent.
 
+import { attempt } from '../base/attempt.ts';
+
 export type Fields = Record<string, unknown>;
 
 export const isFields = (value: unknown): value is Fields =>
@@ -14,13 +16,7 @@ export const countOf = (value: unknown): number | undefined =>
 export const argumentsOf = (value: unknown): string =>
   typeof value === 'string' ? value : isFields(value) ? JSON.stringify(value) : '';
 
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+export const parseJson = (text: string): unknown => attempt(() => JSON.parse(text));
 
 /** JSON with no lone surrogate. JSON.stringify writes one as an escape, which strict servers refuse. */
 export const toJson = (value: unknown): string => withoutLoneSurrogates(JSON.stringify(value));

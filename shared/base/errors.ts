@@ -42,8 +42,7 @@ export function expectKnownArguments(args: object, known: string[]): void {
 
 /** The input as the schema reads it, or a `bad-input` error that names each field at fault. */
 export function parseInput<S extends z.ZodType>(schema: S, input: unknown): z.output<S> {
-  // Compiling a parser pays only for a schema that is used thousands of times.
-  const result = schema.safeParse(input, { jitless: true });
+  const result = schema.safeParse(input);
   if (result.success) return result.data;
   // A message of our own names its subject. One of zod's needs the field's name.
   const faults = result.error.issues.map(({ path, message }) =>

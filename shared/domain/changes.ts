@@ -1,16 +1,15 @@
 import * as z from 'zod';
 
-const fileChangeSchema = z.object({
-  path: z.string(),
-  status: z.enum(['added', 'modified', 'deleted', 'renamed']),
-  oldPath: z.string().optional(),
-  binary: z.boolean(),
-  added: z.int(),
-  removed: z.int(),
+export interface FileChange {
+  path: string;
+  status: 'added' | 'modified' | 'deleted' | 'renamed';
+  oldPath?: string;
+  binary: boolean;
+  added: number;
+  removed: number;
   /** Why accept leaves this file behind unless it is chosen by name. */
-  heldBack: z.enum(['runs-by-itself', 'symlink-outside']).optional(),
-});
-export type FileChange = z.infer<typeof fileChangeSchema>;
+  heldBack?: 'runs-by-itself' | 'symlink-outside';
+}
 
 export interface CopyEstimate {
   files: number;

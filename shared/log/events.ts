@@ -11,7 +11,7 @@ import type { Source } from './source.ts';
 
 export const LOG_FORMAT = 1;
 
-const stopSchema = z.enum([
+export const stopSchema = z.enum([
   'complete',
   'idle',
   'sandbox-error',
@@ -32,7 +32,7 @@ const stopSchema = z.enum([
 ]);
 export type Stop = z.infer<typeof stopSchema>;
 
-const roleSchema = z.enum(['worker', 'subagent', 'judge', 'reviewer', 'summary']);
+export const roleSchema = z.enum(['worker', 'subagent', 'judge', 'reviewer', 'summary']);
 export type Role = z.infer<typeof roleSchema>;
 
 const text = z.string();

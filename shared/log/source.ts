@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-const roundSourceSchema = z.object({
+export const roundSourceSchema = z.object({
   kind: z.literal('goal-round'),
   goalId: z.string(),
   revision: z.int(),

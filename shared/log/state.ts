@@ -1,171 +1,182 @@
-import type { BoundaryReport } from '../domain/boundary.ts';
-import type { Accepted, Accepting } from '../domain/changes.ts';
-import type { Config } from '../domain/config.ts';
-import type { Flag } from '../domain/flags.ts';
-import type { Goal } from '../domain/goal.ts';
-import type { Opinion, Request } from '../domain/request.ts';
-import type { Verdict } from '../domain/verdict.ts';
-import type { TurnStamps } from './authority.ts';
-import type { EventData, Role, Stop } from './events.ts';
+import * as z from 'zod';
+import { boundaryReportSchema } from '../domain/boundary.ts';
+import { acceptedSchema, acceptingSchema } from '../domain/changes.ts';
+import { flagSchema } from '../domain/flags.ts';
+import { goalSchema } from '../domain/goal.ts';
+import { opinionSchema, requestSchema } from '../domain/request.ts';
+import { verdictSchema } from '../domain/verdict.ts';
+import { eventSchemas, roleSchema, stopSchema } from './events.ts';
+import { roundSourceSchema } from './source.ts';
 
-export interface Spending {
+const [text, number] = [z.string(), z.number()];
+const checkpoint = text.optional();
+/** In ms. */
+const time = number;
+const count = number.default(0);
+const no = z.boolean().default(false);
+const list = <S extends z.ZodType>(member: S) => z.array(member).default(() => []);
+
+export const spendingSchema = z.object({
   /** What the budget counts: input and output, with cached input at a tenth. */
-  tokens: number;
+  tokens: count,
   /** In US dollars. Null once a request had no known price. */
-  cost: number | null;
+  cost: number.nullable().default(0),
   /** The cost of the requests whose price was known. */
-  knownCost: number;
-  estimated: boolean;
-  requests: number;
-}
+  knownCost: count,
+  estimated: no,
+  requests: count,
+});
 
-export interface OpenRequest extends Request {
-  status: 'pending' | 'approved' | 'denied' | 'spent';
-  time: number;
-  opinion?: Opinion;
-  note?: string;
+const openRequestSchema = requestSchema.extend({
+  status: z.enum(['pending', 'approved', 'denied', 'spent']),
+  time,
+  opinion: opinionSchema.optional(),
+  note: text.optional(),
   /** The first checkpoint after it was made. */
-  checkpoint?: string;
-}
+  checkpoint,
+});
 
-export type CheckRecord = Omit<EventData<'check/result'>, 'output' | 'refusals'> & {
-  seq: number;
-  time: number;
-  /** The files or the profile have changed since. */
-  stale?: boolean;
-};
+/** It is `stale` if the files or the profile have changed since. */
+const checkSchema = eventSchemas['check/result']
+  .omit({ output: true, refusals: true })
+  .extend({ seq: number, time, stale: z.boolean().optional() });
 
-export interface RoundRecord {
-  round: number;
-  startedAt: number;
-  /** The checkpoints before and after it. */
-  from?: string;
-  to?: string;
-  verdict?: Verdict['verdict'];
-  checksPassed?: boolean;
-  tokens: number;
-  cost: number;
-}
+const roundSchema = z.object({
+  round: number,
+  startedAt: time,
+  from: checkpoint,
+  to: checkpoint,
+  verdict: verdictSchema.shape.verdict.optional(),
+  checksPassed: z.boolean().optional(),
+  tokens: number,
+  cost: number,
+});
 
-export interface Span {
-  kind: 'queued' | 'working' | 'waiting' | 'asleep' | 'parked' | 'stopped';
-  /** It lasts until the next span begins. */
-  from: number;
-}
+/** It lasts until the next span begins. */
+const spanSchema = z.object({
+  kind: z.enum(['queued', 'working', 'waiting', 'asleep', 'parked', 'stopped']),
+  from: time,
+});
 
-/** All that a run's log comes to, except its conversation. It is plain JSON and does not grow with the steps. Times are in ms. */
-export interface RunState {
-  runId: string;
-  seq: number;
-  createdAt: number;
-  updatedAt: number;
-  origin: string;
-  inPlace: boolean;
-  exclude: string[];
-  forkedFrom?: string;
-  config: Config;
-
-  /** What the log last said. Whether the process behind a `queued` or `working` run lives is not in the log. */
-  activity: 'queued' | 'working' | 'stopped';
-  stopped?: { stop: Stop; detail: string; time: number };
-  startAt?: number;
-  deadline: number;
-  waiting?: { reason: string; until: number };
-  spans: Span[];
-
-  goal: Goal | null;
-  /** The latest goal, also after it was cleared. A goal that follows inherits its checks, setup and cap. */
-  lastGoal?: Goal;
-  /** Why the worker called the goal blocked, in its own words. */
-  blocker?: string;
-  /** The checkpoint when the goal was set. */
-  goalStart?: string;
-  /** The same, with what setup and the checks wrote before the worker changed anything. */
-  beforeWork?: string;
-  /** When setup and the checks had run for this goal. */
-  baselineAt?: number;
-  /** The same for each goal of the run: the times at which its dependencies had been installed. */
-  installedAt: number[];
-  /** The checks that have no baseline yet. */
-  unmeasured: string[];
-  rounds: number;
-  roundRecords: RoundRecord[];
+/** What belongs to a goal's id, and so starts afresh with each new goal. */
+export const roundsSchema = z.object({
+  rounds: count,
+  roundRecords: list(roundSchema),
   /** The revision that the latest `goal-round` message carried. */
-  roundRevision: number;
+  roundRevision: count,
   /** Of the latest round: the worker has more to do, a verdict is due, or it is over. */
-  stage: 'working' | 'judging' | 'closed';
-  claimed: boolean;
-  verdict?: Verdict & { seq: number; checkpoint?: string };
-  baseline: CheckRecord[];
+  stage: z.enum(['working', 'judging', 'closed']).default('closed'),
+  claimed: no,
+  /** When setup and the checks had run for this goal. */
+  baselineAt: time.optional(),
+  verdict: verdictSchema.extend({ seq: number, checkpoint }).optional(),
+  baseline: list(checkSchema),
   /** The latest result of each check, and of each run with the original tests. */
-  checks: CheckRecord[];
-  originals: CheckRecord[];
+  checks: list(checkSchema),
+  originals: list(checkSchema),
   /** The latest result of each check on the worker's files, and on the delivery. A flaky check disagrees with it. */
-  earlierChecks: CheckRecord[];
+  earlierChecks: list(checkSchema),
   /** Setup, or the command to run after accepting, failed on the latest delivery. */
-  setupFailed?: boolean;
-  /** The command that the worker named. If it was `granted` a host once, what it downloaded is kept for it. */
-  afterAccept?: { command: string; granted: boolean };
-  /** `flagsOf` has all of a run's flags. `proofFlags` is set only while the latest results are a finished proof. */
-  fileFlags: Flag[];
-  proofFlags?: Flag[];
-  lastingFlags: Flag[];
-  originalPaths: string[];
+  setupFailed: z.boolean().optional(),
+  /** Set only while the latest results are a finished proof. `flagsOf` has all of a run's flags. */
+  proofFlags: z.array(flagSchema).optional(),
   /** The worker's latest words, cut to size. They are never evidence. */
-  lastWords: string;
+  lastWords: text.default(''),
   /** The report that the latest fresh agent left. */
-  report?: string;
+  report: text.optional(),
+});
 
-  inTurn: boolean;
-  turn: TurnStamps;
+/** What the events after `run/created` come to. The defaults are those of a new run. */
+export const progressSchema = roundsSchema.extend({
+  forkedFrom: text.optional(),
+  /** What the log last said. Whether the process behind a `queued` or `working` run lives is not in the log. */
+  activity: z.enum(['queued', 'working', 'stopped']).default('stopped'),
+  stopped: z.object({ stop: stopSchema, detail: text, time }).optional(),
+  startAt: time.optional(),
+  waiting: z.object({ reason: text, until: time }).optional(),
+  spans: list(spanSchema),
+
+  goal: goalSchema.nullable().default(null),
+  /** The latest goal, also after it was cleared. A goal that follows inherits its checks, setup and cap. */
+  lastGoal: goalSchema.optional(),
+  /** Why the worker called the goal blocked, in its own words. */
+  blocker: text.optional(),
+  /** When the goal was set. */
+  goalStart: checkpoint,
+  /** The same, with what setup and the checks wrote before the worker changed anything. */
+  beforeWork: checkpoint,
+  /** For each goal of the run, when its dependencies had been installed. */
+  installedAt: list(time),
+  /** The checks that have no baseline yet. */
+  unmeasured: list(text),
+  /** The command that the worker named. If it was `granted` a host once, what it downloaded is kept for it. */
+  afterAccept: z.object({ command: text, granted: z.boolean() }).optional(),
+  fileFlags: list(flagSchema),
+  lastingFlags: list(flagSchema),
+  originalPaths: list(text),
+
+  inTurn: no,
+  turn: z.object({ human: no, round: roundSourceSchema.optional() }).prefault({}),
   /** The `seq` of a person's message that the model has not seen yet. */
-  unseen?: number;
+  unseen: number.optional(),
   /** A turn outside any round was cut short. */
-  turnCut: boolean;
+  turnCut: no,
   /** The worker's calls that have no result yet, in order. */
-  openCalls: { id: string; name: string }[];
+  openCalls: list(z.object({ id: text, name: text })),
 
   /** The first checkpoint and the latest. */
-  start?: string;
-  head?: string;
+  start: checkpoint,
+  head: checkpoint,
   /** When the latest was logged. */
-  checkpointAt?: number;
+  checkpointAt: time.optional(),
   /** The files as the run itself left them, without what the person has changed since. Unset during a turn. */
-  ownHead?: string;
-  rules?: { file: string; text: string };
+  ownHead: checkpoint,
+  rules: eventSchemas['workspace/ready'].shape.rules,
   /** The checkpoints that rewinds left behind. Undo goes to the last, so that undoing again and again visits them all. */
-  undo?: string[];
+  undo: z.array(text).optional(),
   /** By checkpoint, the files that cannot go back to it without losing an edit that the person made in place. */
-  entangled?: Record<string, string[]>;
+  entangled: z.record(text, z.array(text)).optional(),
   /** Where the diff ended before somebody edited the run's copy, until an accept has named those edits. */
-  reviewed?: string;
+  reviewed: checkpoint,
   /** An accept that has begun to write and has not ended. */
-  accepting?: Accepting;
-  accepted?: Accepted;
+  accepting: acceptingSchema.optional(),
+  accepted: acceptedSchema.optional(),
   /** The folder that the latest accept wrote. */
-  acceptedInto?: string;
+  acceptedInto: text.optional(),
   /** The paths that grants which ran could write. */
-  grantedWrites: string[];
-  discarded: boolean;
+  grantedWrites: list(text),
+  discarded: no,
 
   /** The `seq` of the latest tool results that hold images. */
-  imageResults: number[];
-  boundary?: BoundaryReport;
-  hosts: { host: string; allowed: number; refused: number }[];
-  requests: OpenRequest[];
+  imageResults: list(number),
+  boundary: boundaryReportSchema.optional(),
+  hosts: list(z.object({ host: text, allowed: number, refused: number })),
+  requests: list(openRequestSchema),
   /** The latest requests that were decided. */
-  decisions: (Pick<Request, 'id' | 'digest' | 'tool' | 'needs'> & {
-    seq: number;
-    approved: boolean;
-    by: 'human' | 'reviewer';
-  })[];
-  reviewerDenials: number;
+  decisions: list(
+    requestSchema
+      .pick({ id: true, digest: true, tool: true, needs: true })
+      .extend({ seq: number, approved: z.boolean(), by: z.enum(['human', 'reviewer']) }),
+  ),
+  reviewerDenials: count,
 
-  usage: Spending;
-  usageByRole: Partial<Record<Role, Spending>>;
+  usage: spendingSchema.prefault({}),
+  usageByRole: z.partialRecord(roleSchema, spendingSchema).default({}),
   /** Loss or repair that the person should know of. */
-  repairs: string[];
-}
+  repairs: list(text),
+});
+
+/** All that a run's log comes to, except its conversation. It is plain JSON and does not grow with the steps. */
+export const runStateSchema = eventSchemas['run/created']
+  .omit({ format: true })
+  .extend({ ...progressSchema.shape, seq: number, createdAt: time, updatedAt: time, deadline: time });
+
+export type RunState = z.infer<typeof runStateSchema>;
+export type Spending = z.infer<typeof spendingSchema>;
+export type OpenRequest = z.infer<typeof openRequestSchema>;
+export type CheckRecord = z.infer<typeof checkSchema>;
+export type RoundRecord = z.infer<typeof roundSchema>;
+export type Span = z.infer<typeof spanSchema>;
 
 export const pendingOf = (state: RunState): OpenRequest[] => state.requests.filter((r) => r.status === 'pending');
 export const passed = (check: { exitCode: number; timedOut: boolean; rewrote?: string[] }): boolean =>

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
+import { attempt } from '../../base/attempt.ts';
 
 const table = z.record(z.string(), z.string()).catch({});
 const packageSchema = z.looseObject({
@@ -11,13 +12,8 @@ const packageSchema = z.looseObject({
 });
 
 /** A package.json that cannot be parsed declares nothing. */
-export function packageOf(text: string): z.infer<typeof packageSchema> {
-  try {
-    return packageSchema.parse(JSON.parse(text));
-  } catch {
-    return packageSchema.parse({});
-  }
-}
+export const packageOf = (text: string) =>
+  attempt(() => packageSchema.parse(JSON.parse(text))) ?? packageSchema.parse({});
 
 const all = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), (match) => match[1] ?? match[0]);
 const lines = (text: string) => all(text, /^.+$/gm).map((line) => line.trim());

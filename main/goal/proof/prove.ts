@@ -56,7 +56,8 @@ async function passesStand({ journal: { state }, workspace }: CheckContext, goal
 
 async function checkWorkersFiles(context: CheckContext, { checks }: Goal): Promise<CheckResult[]> {
   const { journal, workspace, boundaries } = context;
-  const { head: before = '', checks: latest, earlierChecks } = journal.state;
+  const before = checkpointsOf(journal.state).head;
+  const { checks: latest, earlierChecks } = journal.state;
   const earlier = earlierChecks.filter(({ delivery, checkpoint }) => !delivery && checkpoint === before);
   const isComparable = earlier.length > 0 && !(await boundaries.cachesChangedSince(latestTime(latest)));
   const touched = isComparable ? await workspace.touchedSince(latestTime(latest)) : [];
@@ -69,7 +70,7 @@ async function checkWorkersFiles(context: CheckContext, { checks }: Goal): Promi
   }
 
   // A formatter or a generator among them may have rewritten what an earlier check passed on.
-  const { head: after = '' } = journal.state;
+  const after = checkpointsOf(journal.state).head;
   if (results.length === 1 || !results.every(passed) || after === before) return results;
   const rewritten = (await workspace.changes(before, after)).some(({ status }) => status !== 'added');
   return rewritten ? runAll(context, { kind: 'round' }, checks) : results;

@@ -4,6 +4,7 @@ import { blobsOf } from '../../log/blobs.ts';
 import { eventsFrom, searchLog } from '../../log/seek.ts';
 import { keysOf } from '../lifecycle/keys.ts';
 import type { Registry } from '../registry.ts';
+import { renderReport } from '../report/report.ts';
 import { verifyRun } from '../store/read-run.ts';
 import { fileQueries, viewWithFiles } from './files.ts';
 import { listing } from './list.ts';
@@ -44,7 +45,7 @@ export function runQueries(runs: Registry) {
         ...keysOf(runs.app, run.state),
         ...run.state.config.profile.env.flatMap((name) => env[name] || []),
       ];
-      return (await import('../report/report.ts')).renderReport(run, changes, eventAt, secrets);
+      return renderReport(run, changes, eventAt, secrets);
     },
   } satisfies SomeQueries;
 }

@@ -1,4 +1,7 @@
 import { statSync } from 'node:fs';
+import * as z from 'zod';
+import { runStateSchema } from '#shared/log/state';
+import { attempt } from '../../base/attempt.ts';
 import type { Replayed } from '../../log/read.ts';
 import { jsonStore } from './json-file.ts';
 import type { RunPaths } from './paths.ts';
@@ -7,11 +10,17 @@ import type { RunPaths } from './paths.ts';
 const SUMMARY_VERSION = 2;
 
 /** Where a replay got to, so that showing a run need not read its log. Nothing is ever run on a summary's word. */
-export interface Summary extends Replayed {
-  version: number;
+const summarySchema = z.object({
+  version: z.literal(SUMMARY_VERSION),
   /** Of the log when the summary was written. */
-  fileStamp: string;
-}
+  fileStamp: z.string(),
+  state: runStateSchema.optional(),
+  bytes: z.int(),
+  hash: z.string(),
+  tornBytes: z.int(),
+  damage: z.string().optional(),
+});
+export type Summary = z.infer<typeof summarySchema>;
 
 export function fileStampOf(file: string): string {
   const { size, ctimeNs } = statSync(file, { bigint: true });
@@ -19,14 +28,9 @@ export function fileStampOf(file: string): string {
 }
 
 export function readSummary(paths: RunPaths): Summary | undefined {
-  try {
-    const store = jsonStore(paths.summary, { fsync: false });
-    store.read();
-    const summary = store.data as Summary;
-    return summary.version === SUMMARY_VERSION ? summary : undefined;
-  } catch {
-    return undefined;
-  }
+  const store = jsonStore(paths.summary, { fsync: false });
+  attempt(() => store.read());
+  return summarySchema.safeParse(store.data).data;
 }
 
 export function writeSummary(paths: RunPaths, replayed: Replayed, fileStamp = fileStampOf(paths.log)): void {

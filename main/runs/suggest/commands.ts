@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Suggestions } from '#shared/api/view';
+import { attempt } from '../../base/attempt.ts';
 import type { ReadTop } from './files.ts';
 
 const manifestSchema = z.object({
@@ -25,12 +26,8 @@ const BUILD_TOOLS = [
 type Commands = Pick<Suggestions, 'checks' | 'setup'>;
 
 function node(names: string[], read: ReadTop): Commands {
-  let manifest: z.infer<typeof manifestSchema>;
-  try {
-    manifest = manifestSchema.parse(JSON.parse(read('package.json') ?? ''));
-  } catch {
-    return { checks: [] };
-  }
+  const manifest = attempt(() => manifestSchema.parse(JSON.parse(read('package.json') ?? '')));
+  if (!manifest) return { checks: [] };
   const { scripts, packageManager } = manifest;
   const used = NODE_MANAGERS.find(
     ({ name, marks }) => packageManager.startsWith(name) || marks.some((mark) => names.includes(mark)),

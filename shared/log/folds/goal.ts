@@ -1,29 +1,16 @@
 import { checksPass } from '../proof.ts';
-import { type CheckRecord, passed, type RoundRecord, type RunState } from '../state.ts';
+import { type CheckRecord, passed, type RoundRecord, type RunState, roundsSchema } from '../state.ts';
 import { flagsOfGoalChange, withLasting } from './flags.ts';
 import type { Folds } from './types.ts';
 
 const MAX_ROUND_RECORDS = 1000;
 const MAX_INSTALLS = 100;
 
-/** Rounds and evidence belong to a goal's id. */
-export const BEFORE_FIRST_ROUND = {
-  rounds: 0,
-  roundRevision: 0,
-  roundRecords: [],
-  stage: 'closed',
-  claimed: false,
-  baselineAt: undefined,
-  verdict: undefined,
-  baseline: [],
-  checks: [],
-  originals: [],
-  earlierChecks: [],
-  setupFailed: undefined,
-  proofFlags: undefined,
-  lastWords: '',
-  report: undefined,
-} satisfies Partial<RunState>;
+/** What has no default is unset. */
+const BEFORE_FIRST_ROUND = {
+  ...Object.fromEntries(Object.keys(roundsSchema.shape).map((name) => [name, undefined])),
+  ...roundsSchema.parse({}),
+};
 
 export function startRound(state: RunState, round: number, time: number): Partial<RunState> {
   const record = { round, startedAt: time, from: state.head, tokens: 0, cost: 0 };

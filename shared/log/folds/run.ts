@@ -1,7 +1,7 @@
 import type { RunEvent } from '../events.ts';
-import type { RunState, Span } from '../state.ts';
-import { BEFORE_FIRST_ROUND, staleChecks } from './goal.ts';
-import { NOTHING_SPENT, spend } from './spending.ts';
+import { progressSchema, type RunState, type Span } from '../state.ts';
+import { staleChecks } from './goal.ts';
+import { spend } from './spending.ts';
 import type { Folds } from './types.ts';
 
 const NIGHT_MS = 12 * 3600_000;
@@ -11,41 +11,8 @@ const MAX_HOSTS = 500;
 const VISIBLE_WAIT_MS = 5000;
 
 export function stateAtCreation({ seq, data }: RunEvent<'run/created'>, time: number): RunState {
-  const { runId, origin, inPlace, exclude, config } = data;
-  return {
-    runId,
-    origin,
-    inPlace,
-    exclude,
-    config,
-    seq,
-    createdAt: time,
-    updatedAt: time,
-    activity: 'stopped',
-    deadline: time,
-    spans: [],
-    repairs: [],
-    goal: null,
-    ...BEFORE_FIRST_ROUND,
-    originalPaths: [],
-    discarded: false,
-    installedAt: [],
-    unmeasured: [],
-    fileFlags: [],
-    lastingFlags: [],
-    grantedWrites: [],
-    inTurn: false,
-    turn: { human: false },
-    turnCut: false,
-    openCalls: [],
-    imageResults: [],
-    hosts: [],
-    requests: [],
-    decisions: [],
-    reviewerDenials: 0,
-    usage: NOTHING_SPENT,
-    usageByRole: {},
-  };
+  const { format: _, ...created } = data;
+  return { ...progressSchema.parse({}), ...created, seq, createdAt: time, updatedAt: time, deadline: time };
 }
 
 function enter(spans: Span[], kind: Span['kind'], from: number): Span[] {

@@ -1,9 +1,9 @@
 import type { Usage } from '../../domain/model.ts';
 import type { Role } from '../events.ts';
-import type { RunState, Spending } from '../state.ts';
+import { type RunState, type Spending, spendingSchema } from '../state.ts';
 import { inLatestRound } from './goal.ts';
 
-export const NOTHING_SPENT: Spending = { tokens: 0, cost: 0, knownCost: 0, estimated: false, requests: 0 };
+export const NOTHING_SPENT = spendingSchema.parse({});
 
 /** An attempt that was not `answered` counts against the budgets, but not as a request that the endpoint served. */
 export function spend(state: RunState, role: Role, usage: Usage, answered = true): Partial<RunState> {
