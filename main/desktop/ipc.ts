@@ -15,7 +15,6 @@ type Own<T extends Table, Served, Extra extends unknown[]> = Omit<Handlers<T, Ex
   Partial<Handlers<T, Extra>>;
 export type OwnQueries = Own<typeof windowQueries, typeof queries, []>;
 export type OwnCommands = Own<typeof windowCommands, typeof commands, [Human]>;
-type ByName = Record<string, ((input: never, human: Human) => unknown) | undefined>;
 
 function handle(name: string, schema: z.ZodType, handler: (input: never) => unknown): void {
   ipcMain.handle(name, async (event, payload: unknown): Promise<Answer<unknown>> => {
@@ -31,8 +30,8 @@ function handle(name: string, schema: z.ZodType, handler: (input: never) => unkn
 
 /** The preload has checked the gesture. The stamp is made here, and no payload can hold one. */
 export function serveWindow(api: Api, ownQueries: OwnQueries, ownCommands: OwnCommands): void {
-  const onQuery: Record<string, ((input: never) => unknown) | undefined> = ownQueries;
-  const onCommand: ByName = ownCommands;
+  const onQuery: Partial<Record<string, (input: never) => unknown>> = ownQueries;
+  const onCommand: Partial<Record<string, (input: never, human: Human) => unknown>> = ownCommands;
   for (const [name, schema] of Object.entries(windowQueries))
     handle(name, schema, onQuery[name] ?? ((input) => api.ask(name as QueryName, input)));
   for (const [name, schema] of Object.entries(windowCommands)) {

@@ -46,7 +46,7 @@ export function haltFor(failure: ModelFailure, journal: Journal, signal: AbortSi
   return spent || new Halt(failure.kind === 'deadline' ? 'deadline' : 'provider-error', failure.message);
 }
 
-/** Somebody can decide in the reviewer's place, so only its own answers show that its address is right. */
+/** Whether the role's address is known to work. For the reviewer only its own answers count: a person can decide instead. */
 function hasAnswered({ config: { models }, usageByRole }: RunState, role: Role): boolean {
   const peers = role === 'reviewer' ? [role] : ROLES;
   const { baseUrl } = models[ENDPOINT_OF[role]];

@@ -61,7 +61,7 @@ export class Progress {
         if (event.source.kind === 'goal-round' && !event.data.continuation) this.steps = 0;
         break;
       case 'run/stopped':
-        // Whoever resumes has seen the stall. Any other stop leaves the counts as they are.
+        // The person who resumes a stalled run has seen why, so the counts start again. Any other stop leaves the counts as they are.
         if (event.data.stop === 'stalled') this.#forgive();
         break;
     }

@@ -34,7 +34,7 @@ export class Backoff {
     this.answered ||= retryAt !== undefined;
     this.failures++;
     if (fault.stalled) this.stalls++;
-    // A server that is down may come back. With nobody there to mend the URL, that is the night's only chance.
+    // A server that is down may come back. If nobody is there to correct the URL, waiting is all that can help.
     const isHopeless = wrongAddress === 'other-server' || (wrongAddress === 'no-server' && !unattended);
     if (isHopeless && !this.answered) return { kind: 'fatal', message: withAdvice(fault) };
     const delay = Math.min(FIRST_DELAY_MS * 3 ** (this.failures - 1), LONGEST_DELAY_MS) * (1 - Math.random() / 4);

@@ -2,18 +2,13 @@ import * as z from 'zod';
 import { messageOf } from '#shared/base/errors';
 import { jsonIn } from '#shared/base/json-in';
 import { headAndTail } from '#shared/base/text';
-import type { Needs } from '#shared/domain/boundary';
+import type { Opinion, Request } from '#shared/domain/request';
 import type { Ask } from '../model/types.ts';
 
 interface ReviewInput {
   /** Only what the person wrote, oldest first. */
   personSaid: string[];
-  request: { tool: string; args: unknown; needs: Needs; flow: string };
-}
-
-interface Review {
-  decision: 'approve' | 'deny' | 'unsure' | 'unavailable';
-  reason: string;
+  request: Pick<Request, 'tool' | 'needs' | 'flow'> & { args: unknown };
 }
 
 /** Nothing is ever cut to fit: the harm, or the person's word against it, could be in the part left out. */
@@ -52,11 +47,11 @@ unsure: anything else. That includes publishing, deploying, paying, messaging pe
 
 Reply with one JSON object and nothing else: {"reason": "one or two plain sentences for the owner", "decision": "approve" | "deny" | "unsure"}`;
 
-const tooLarge: Review = { decision: 'unsure', reason: 'This is too large for the reviewer to see whole.' };
-const unavailable = (reason: string): Review => ({ decision: 'unavailable', reason });
+const tooLarge: Opinion = { decision: 'unsure', reason: 'This is too large for the reviewer to see whole.' };
+const unavailable = (reason: string): Opinion => ({ decision: 'unavailable', reason });
 
 /** A second opinion with no tools. Only an answer that is whole and unambiguous counts. */
-export async function review(ask: Ask, { personSaid, request }: ReviewInput): Promise<Review> {
+export async function review(ask: Ask, { personSaid, request }: ReviewInput): Promise<Opinion> {
   const { tool, args, needs, flow } = request;
   const shown = { tool, args, needs, flow };
   if (JSON.stringify(shown).length > MAX_REQUEST_LENGTH || personSaid.join('').length > MAX_PERSON_LENGTH)

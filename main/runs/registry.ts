@@ -10,7 +10,6 @@ import { expectRun, readRun, viewOf } from './store/read-run.ts';
 
 /** The runs that this process holds open: while a command works on one, and while one is driven. */
 export class Registry {
-  readonly #open = new Map<string, OpenRun>();
   readonly #drivers = new Map<string, Driver>();
   readonly #released = new Map<string, Promise<void>>();
   readonly #turns = new Map<string, PQueue>();
@@ -43,11 +42,11 @@ export class Registry {
         await driver.done;
         this.#release(runId, driver);
       }
-      const run = this.#open.get(runId) ?? (await this.#openRun(runId));
+      const run = this.#drivers.get(runId)?.run ?? (await this.#openRun(runId));
       try {
         return await command(run);
       } finally {
-        if (!this.#drivers.has(runId)) this.#close(runId);
+        if (!this.#drivers.has(runId)) run.close();
         this.app.emit({ runId, kind: 'changed' });
       }
     });
@@ -85,7 +84,6 @@ export class Registry {
     const paths = this.paths(runId);
     expectRun(paths);
     const run = await openRun(paths, this.app.clock, (event) => this.app.emit({ runId, kind: 'event', event }));
-    this.#open.set(runId, run);
     this.#unlogged.delete(runId);
     return run;
   }
@@ -93,12 +91,7 @@ export class Registry {
   #release(runId: string, driver: Driver): void {
     if (this.#drivers.get(runId) !== driver) return;
     this.#drivers.delete(runId);
-    this.#close(runId);
-  }
-
-  #close(runId: string): void {
-    this.#open.get(runId)?.close();
-    this.#open.delete(runId);
+    driver.run.close();
   }
 
   #inTurn<T>(runId: string, action: () => Promise<T>): Promise<T> {

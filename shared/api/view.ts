@@ -1,7 +1,7 @@
 import type { Health, Job } from '../domain/boundary.ts';
 import type { RunEvent, Stop } from '../log/events.ts';
 import { flagsOf, proofHolds } from '../log/proof.ts';
-import { isPartlyAccepted, pendingOf, type RunState } from '../log/state.ts';
+import { isPartlyAccepted, pendingOf, type RunFacts, type RunState } from '../log/state.ts';
 
 /** A run as it really is now: its log's state, and whether a process is driving it. */
 export interface RunView {
@@ -21,7 +21,8 @@ export interface RunView {
 }
 
 /** A line in a list of runs. */
-export function summaryOf({ state, status, stopped, pausing, owner, damage }: RunView) {
+export function summaryOf(view: Omit<RunView, 'state' | 'armed'> & { state: RunFacts }) {
+  const { state, status, stopped, pausing, owner, damage } = view;
   const goal = state.goal ?? state.lastGoal;
   return {
     runId: state.runId,

@@ -32,3 +32,4 @@ export const opinionSchema = z.object({
   decision: z.enum(['approve', 'deny', 'unsure', 'unavailable']),
   reason: z.string(),
 });
+export type Opinion = z.infer<typeof opinionSchema>;

@@ -1,6 +1,6 @@
 // How far a run's "done" can be trusted.
 import { type Flag, inOrder, runFlag } from '../domain/flags.ts';
-import { endOf, passed, type RunState } from './state.ts';
+import { endOf, passed, type RunFacts } from './state.ts';
 
 /** docs/cli.md promises these words in `--json`. */
 export const PROOF_WORDS = {
@@ -12,29 +12,29 @@ export const PROOF_WORDS = {
 };
 export type Proof = keyof typeof PROOF_WORDS;
 
-export const checksPass = ({ checks, setupFailed }: RunState): boolean => checks.every(passed) && !setupFailed;
+export const checksPass = ({ checks, setupFailed }: RunFacts): boolean => checks.every(passed) && !setupFailed;
 
 /** How a complete goal came to be complete. */
-export function proofOf(state: RunState): Proof {
+export function proofOf(state: RunFacts): Proof {
   if (state.verdict?.verdict !== 'MET') return 'marked';
   if (state.verdict.checkpoint !== state.head) return 'changed';
   if (!checksPass(state)) return 'failing';
   return state.goal?.checks.length ? 'checked' : 'judged';
 }
 
-export function proofHolds(state: RunState): boolean {
+export function proofHolds(state: RunFacts): boolean {
   const proof = proofOf(state);
   return proof !== 'changed' && proof !== 'failing';
 }
 
-function failingOriginals({ originals, originalPaths, checks }: RunState): Flag[] {
+function failingOriginals({ originals, originalPaths, checks }: RunFacts): Flag[] {
   const passesNow = (command: string) => checks.some((check) => check.command === command && passed(check));
   return originals
     .filter((check) => originalPaths.length > 0 && !passed(check) && passesNow(check.command))
     .map(({ command }) => runFlag('originals-fail', `It passes only with the changed tests or settings: ${command}`));
 }
 
-function nothingChanged(state: RunState): Flag[] {
+function nothingChanged(state: RunFacts): Flag[] {
   const isClaimed = state.goal?.phase === 'complete' || state.stage === 'judging';
   const end = endOf(state);
   if (!isClaimed || !end || ![state.start, state.goalStart, state.beforeWork].includes(end)) return [];
@@ -42,7 +42,7 @@ function nothingChanged(state: RunState): Flag[] {
 }
 
 /** Everything that casts doubt on the run, the gravest first. */
-export const flagsOf = (state: RunState): Flag[] =>
+export const flagsOf = (state: RunFacts): Flag[] =>
   inOrder([
     ...failingOriginals(state),
     ...nothingChanged(state),
@@ -52,7 +52,7 @@ export const flagsOf = (state: RunState): Flag[] =>
   ]);
 
 /** What ran on the delivery before the checks, and so what the person has to run after accepting. */
-export function afterAccepting({ inPlace, lastGoal, afterAccept }: RunState): { command: string; byModel: boolean }[] {
+export function afterAccepting({ inPlace, lastGoal, afterAccept }: RunFacts): { command: string; byModel: boolean }[] {
   if (inPlace || !lastGoal?.checks.length) return [];
   return [
     ...(lastGoal.setup ? [{ command: lastGoal.setup, byModel: false }] : []),

@@ -172,21 +172,23 @@ export const runStateSchema = eventSchemas['run/created']
   .extend({ ...progressSchema.shape, seq: number, createdAt: time, updatedAt: time, deadline: time });
 
 export type RunState = z.infer<typeof runStateSchema>;
+/** The part of the state that says how a run stands. */
+export type RunFacts = Omit<RunState, 'config' | 'exclude' | 'seq' | 'deadline'>;
 export type Spending = z.infer<typeof spendingSchema>;
 export type OpenRequest = z.infer<typeof openRequestSchema>;
 export type CheckRecord = z.infer<typeof checkSchema>;
 export type RoundRecord = z.infer<typeof roundSchema>;
 export type Span = z.infer<typeof spanSchema>;
 
-export const pendingOf = (state: RunState): OpenRequest[] => state.requests.filter((r) => r.status === 'pending');
+export const pendingOf = (state: RunFacts): OpenRequest[] => state.requests.filter((r) => r.status === 'pending');
 export const passed = (check: { exitCode: number; timedOut: boolean; rewrote?: string[] }): boolean =>
   check.exitCode === 0 && !check.timedOut && !check.rewrote;
 /** When the run last stopped, also once it is going again. */
 export const lastStopOf = ({ spans }: RunState): number | undefined =>
   spans.findLast(({ kind }) => kind === 'stopped' || kind === 'parked')?.from;
-export const isPartlyAccepted = ({ accepted }: RunState): boolean => Boolean(accepted?.left.length);
+export const isPartlyAccepted = ({ accepted }: RunFacts): boolean => Boolean(accepted?.left.length);
 /** Where the run's diff ends. In place, that leaves out what the person has changed since. */
-export const endOf = (state: RunState): string | undefined => (state.inPlace && state.ownHead) || state.head;
+export const endOf = (state: RunFacts): string | undefined => (state.inPlace && state.ownHead) || state.head;
 
 /** For work that needs the run's files, and so cannot begin before their first checkpoint. */
 export function checkpointsOf(state: RunState): { start: string; head: string; end: string } {

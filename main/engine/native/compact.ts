@@ -17,8 +17,7 @@ const MIN_RESULT_CHARS = 400;
 const specTokens = new WeakMap<ToolSpec[], number>();
 
 /** The window and the request's fixed part, in the units of our estimate, corrected by the endpoint's own count. */
-function measure({ history, journal, system, offered }: Agent) {
-  const specs = offered.map(({ spec }) => spec);
+function measure({ history, journal, system, specs }: Agent) {
   if (!specTokens.has(specs)) specTokens.set(specs, estimateTokens(system + JSON.stringify(specs)));
   const fixed = specTokens.get(specs) ?? 0;
   const { measured } = history;
@@ -55,29 +54,29 @@ async function compact(agent: Agent, saw: number, contextTokens: number, target:
   const { history, journal } = agent;
   const { messages } = history;
   const recent = startOfRecent(messages, target / 2);
-  const size = (plan: Compaction) => tokensOf(history.compacted(plan));
+  const size = (cut: Compaction) => tokensOf(history.compacted(cut));
 
-  let plan: Compaction = { drop: 0, trimBefore: recent, resultChars: MAX_RESULT_BYTES };
-  const recentSize = () => tokensOf(history.compacted(plan).slice(recent));
-  while (recentSize() > target / 2 && plan.resultChars > MIN_RESULT_CHARS)
-    plan.resultChars = Math.floor(plan.resultChars / 2);
+  let cut: Compaction = { drop: 0, trimBefore: recent, resultChars: MAX_RESULT_BYTES };
+  const recentSize = () => tokensOf(history.compacted(cut).slice(recent));
+  while (recentSize() > target / 2 && cut.resultChars > MIN_RESULT_CHARS)
+    cut.resultChars = Math.floor(cut.resultChars / 2);
 
-  if (size(plan) > target) {
+  if (size(cut) > target) {
     // What is still too large in the latest step is the model's own text, which cannot be trimmed.
-    const summarised = { ...plan, drop: recentSize() > target ? messages.length : recent, summary: '' };
-    if (size(summarised) < WORTHWHILE * size(plan)) {
+    const summarised = { ...cut, drop: recentSize() > target ? messages.length : recent, summary: '' };
+    if (size(summarised) < WORTHWHILE * size(cut)) {
       const room = Math.min(target / 4, (WORTHWHILE * history.tokens - size(summarised)) / 2);
-      plan = {
+      cut = {
         ...summarised,
         summary: await summarise(agent, messages.slice(0, summarised.drop), target, room),
       };
     }
   }
-  if (size(plan) > WORTHWHILE * history.tokens) return false;
+  if (size(cut) > WORTHWHILE * history.tokens) return false;
   journal.append(
     'context/compacted',
     { kind: agent.kind === 'model' ? 'host' : 'subagent' },
-    { ...plan, saw, contextTokens },
+    { ...cut, saw, contextTokens },
   );
   return true;
 }

@@ -19,13 +19,13 @@ export async function runTurn(agent: Agent): Promise<'finished' | 'blocked'> {
 }
 
 async function nextReply(agent: Agent): Promise<Reply> {
-  const { journal, history, system, offered } = agent;
+  const { journal, history, system, specs } = agent;
   for (;;) {
     const saw = journal.state.seq;
     history.deliver(saw);
     await makeRoom(agent, saw);
     const ask = agent.ask(agent.kind === 'model' ? 'worker' : 'subagent');
-    const result = await ask({ system, tools: offered.map(({ spec }) => spec), messages: history.messages });
+    const result = await ask({ system, tools: specs, messages: history.messages });
     if (result.ok) {
       const { reply, usage, promptDropped } = result;
       journal.append('model/reply', { kind: agent.kind }, { ...reply, usage, saw, promptDropped });
@@ -64,8 +64,7 @@ async function runCall(
   words: string,
 ): Promise<ToolOutcome> {
   const tool = agent.tools.find(({ spec }) => spec.name === call.name);
-  if (!tool)
-    return failed(`There is no such tool. There are: ${agent.offered.map(({ spec }) => spec.name).join(', ')}.`);
+  if (!tool) return failed(`There is no such tool. There are: ${agent.specs.map(({ name }) => name).join(', ')}.`);
   if (!args) return failed('The arguments must be one JSON object.');
   try {
     return await tool.run(args, agent.kind, words);

@@ -1,4 +1,5 @@
 import type { Halt } from '#shared/domain/halt';
+import type { ToolSpec } from '#shared/domain/model';
 import type { Journal } from '../../log/journal.ts';
 import type { Ask, ModelFailure } from '../../model/types.ts';
 import type { Caller, Tool } from '../worker.ts';
@@ -8,8 +9,8 @@ import type { History } from './history.ts';
 export interface Agent {
   kind: Caller;
   system: string;
-  /** The tools that the model is told of. */
-  offered: Tool[];
+  /** The tools that the model is told of. It is the same list at every step, so that it is serialised only once. */
+  specs: ToolSpec[];
   /** Those that it can call, which may be more: a tool that is not for this agent says so itself. */
   tools: Tool[];
   history: History;

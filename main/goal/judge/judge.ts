@@ -10,7 +10,7 @@ import { replyIn, verified } from './reply.ts';
 import type { JudgeInput, Judgement } from './types.ts';
 
 const ASSUMED_WINDOW = 32_000;
-/** Each round pays for a packet, and a model reads a longer one less well. */
+/** The packet has a limit even in a large window: it is paid for each round, and models read long ones less well. */
 const LARGEST_WINDOW = 128_000;
 const ASKS = 3;
 

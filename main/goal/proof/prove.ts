@@ -46,7 +46,7 @@ function flagFlaky(
   if (lasting.length > 0) addFlags(context, { lasting });
 }
 
-/** Whether every check has passed on the files as they are. Ignored files count. A failure is never taken as read. */
+/** Whether every check has passed on the files as they are. Ignored files count. A failed check always runs again. */
 async function passesStand({ journal: { state }, workspace }: CheckContext, goal: Goal): Promise<boolean> {
   const covers = goal.checks.every((command) =>
     state.checks.some((check) => check.command === command && !check.stale),

@@ -81,7 +81,7 @@ export function logCreation(
   journal.append('goal/change', human, { action: 'create', goal: newGoal(journal.state, newRun.goal) });
 }
 
-/** The day, and enough chance to tell its runs apart. */
+/** The date and a random suffix. */
 export function newRunId(now: number): string {
   return `${new Date(now).toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(3).toString('hex')}`;
 }
@@ -90,7 +90,7 @@ export function makeRunFolder({ dir, log }: RunPaths): void {
   mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
   mkdirSync(dir, { mode: 0o700 });
   writeFileSync(log, '', { mode: 0o600 });
-  // A file's own fsync does not make its name last. Windows cannot open a folder, and does not need this.
+  // A new file survives a power cut only if its folder is synced too. Windows cannot open a folder, and does not need this.
   for (const folder of process.platform === 'win32' ? [] : [dir, dirname(dir)]) {
     const fd = openSync(folder, 'r');
     fsyncSync(fd);

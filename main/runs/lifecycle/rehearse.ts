@@ -90,7 +90,7 @@ async function trySandbox(context: CheckContext, found: Omit<Rehearsal, 'safeToL
   }
 }
 
-/** A check that merely fails is what a goal is for. One that cannot work at all would waste the night. */
+/** A check that fails is expected before the work. One that cannot work at all would waste the night. */
 function healthOf(result: CheckResult, workdir: string): Health {
   const name = `${result.kind === 'setup' ? 'Setup' : 'Check'}: ${result.command}`;
   if (passed(result)) return { name, ok: true, detail: 'It passes.' };

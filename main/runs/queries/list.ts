@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { runIdSchema } from '#shared/api/commands';
 import { type RunSummary, summaryOf } from '#shared/api/view';
 import { codeOf, parseInput } from '#shared/base/errors';
-import { NOTHING_SPENT } from '#shared/log/folds/spending';
+import { progressSchema } from '#shared/log/state';
 import { nextSlice, sliceIsOver } from '../../base/files/raw-files.ts';
 import { ownerOf } from '../../log/lock.ts';
 import type { Registry } from '../registry.ts';
@@ -41,32 +41,8 @@ export function listing(runs: Registry): () => Promise<RunSummary[]> {
 }
 
 function unreadable(runId: string, error: Error): RunSummary {
-  return {
-    runId,
-    origin: '',
-    title: `Run ${runId}`,
-    phase: null,
-    revision: null,
-    status: 'stopped',
-    damage: error.message,
-    isNewer: codeOf(error) === 'newer-format',
-    stopped: { stop: 'log-error', detail: error.message, time: 0 },
-    pausing: undefined,
-    owner: undefined,
-    waiting: undefined,
-    startAt: undefined,
-    createdAt: 0,
-    updatedAt: 0,
-    rounds: 0,
-    maxRounds: 0,
-    pending: 0,
-    flags: 0,
-    usage: NOTHING_SPENT,
-    inPlace: false,
-    proofHolds: false,
-    accepted: false,
-    partlyAccepted: false,
-    acceptCutShort: false,
-    discarded: false,
-  };
+  const state = { ...progressSchema.parse({}), runId, origin: '', inPlace: false, createdAt: 0, updatedAt: 0 };
+  const stopped = { stop: 'log-error', detail: error.message, time: 0 } as const;
+  const summary = summaryOf({ state, status: 'stopped', stopped, damage: error.message });
+  return { ...summary, title: `Run ${runId}`, isNewer: codeOf(error) === 'newer-format' };
 }

@@ -9,7 +9,7 @@ import type { RunPaths } from './paths.ts';
 /** Raise it whenever RunState changes: a summary of another version is rebuilt from the log. */
 const SUMMARY_VERSION = 2;
 
-/** Where a replay got to, so that showing a run need not read its log. Nothing is ever run on a summary's word. */
+/** Where a replay got to, so that showing a run need not read its log. Commands always replay the log itself. */
 const summarySchema = z.object({
   version: z.literal(SUMMARY_VERSION),
   /** Of the log when the summary was written. */

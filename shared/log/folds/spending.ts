@@ -3,7 +3,7 @@ import type { Role } from '../events.ts';
 import { type RunState, type Spending, spendingSchema } from '../state.ts';
 import { inLatestRound } from './goal.ts';
 
-export const NOTHING_SPENT = spendingSchema.parse({});
+const NOTHING_SPENT = spendingSchema.parse({});
 
 /** An attempt that was not `answered` counts against the budgets, but not as a request that the endpoint served. */
 export function spend(state: RunState, role: Role, usage: Usage, answered = true): Partial<RunState> {
