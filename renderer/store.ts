@@ -36,13 +36,14 @@ const fail = (error: unknown) => useStore.setState({ failure: messageOf(error) }
 export const loadPreferences = () =>
   call('preferences', {}).then((preferences) => useStore.setState({ preferences }), fail);
 
-export async function load(): Promise<void> {
+export function load(): void {
   useStore.setState({ failure: undefined });
-  await Promise.all([call('runs', {}).then((runs) => useStore.setState({ runs }), fail), loadPreferences()]);
+  call('runs', {}).then((runs) => useStore.setState({ runs }), fail);
+  loadPreferences();
 }
 
-/** Resolves when there is something to show. */
-export function connect(): Promise<void> {
+/** Loads the runs and the settings, and keeps the store in step with what the main process pushes. */
+export function connect(): void {
   window.nightjar.onPush((push) => {
     if (push.kind === 'go') go(push.route);
     else if (push.kind === 'rehearsing') useStore.setState({ rehearsing: push.doing });
@@ -56,5 +57,5 @@ export function connect(): Promise<void> {
       }));
     }
   });
-  return load();
+  load();
 }

@@ -7,5 +7,11 @@ export default defineConfig({
   logLevel: 'warn',
   // The browser build of the entity decoder writes to innerHTML, which the page's policy forbids.
   resolve: { conditions: ['worker', ...defaultClientConditions] },
-  build: { outDir: '../dist/renderer', emptyOutDir: true, target: 'chrome146', assetsInlineLimit: 0 },
+  build: {
+    outDir: '../dist/renderer',
+    emptyOutDir: true,
+    target: 'chrome146',
+    assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 1500,
+  },
 });

@@ -134,7 +134,7 @@ function Footer({
   );
 }
 
-export default function NewGoal({ preferences }: { preferences: Preferences }) {
+export function NewGoal({ preferences }: { preferences: Preferences }) {
   const { models, recentFolders } = preferences;
   const { folder, chosenFor, objective, limits } = useDraft();
   const settled = useSettled(folder);

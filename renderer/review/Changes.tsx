@@ -6,13 +6,11 @@ import type { Seen } from '../run/types.ts';
 import { Button } from '../ui/Button.tsx';
 import { Exact } from '../ui/Exact.tsx';
 import { Segments } from '../ui/Fields.tsx';
-import { later } from '../ui/later.tsx';
 import { Badge, Notice, Section } from '../ui/Notice.tsx';
 import { useComments } from './comments.ts';
+import { FileDiff } from './FileDiff.tsx';
 import { ChangeMark, FileTree, HELD_BACK, LineCounts, NODE_PX, nodesOf } from './FileTree.tsx';
 import styles from './review.module.css';
-
-const FileDiff = later(() => import('./FileDiff.tsx'));
 
 const NONE: FileChange[] = [];
 const LINE_PX = 20;

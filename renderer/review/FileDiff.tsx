@@ -111,7 +111,7 @@ const Block = memo(
   },
 );
 
-export default function FileDiff({ runId, round, head, change, layout }: Props) {
+export function FileDiff({ runId, round, head, change, layout }: Props) {
   const { path, oldPath, binary } = change;
   const lines = change.added + change.removed;
   const [wanted, setWanted] = useState(lines <= LARGE_LINES);

@@ -11,9 +11,8 @@ import { SendBackDialog } from '../review/SendBack.tsx';
 import { go, useStore } from '../store.ts';
 import { EventDialog } from '../timeline/EventDialog.tsx';
 import { Timeline } from '../timeline/Timeline.tsx';
-import { Button } from '../ui/Button.tsx';
 import { Tabs } from '../ui/Fields.tsx';
-import { Notice } from '../ui/Notice.tsx';
+import { FailedScreen } from '../ui/Notice.tsx';
 import { StatusBadge } from '../ui/Status.tsx';
 import { Composer } from './Composer.tsx';
 import { FollowUpDialog, GoalDialog, LimitsDialog, ProfileDialog } from './Editing.tsx';
@@ -27,6 +26,8 @@ import type { DialogProps, RunDialog, Seen } from './types.ts';
 const TABS = { review: 'Review', activity: 'Activity', timeline: 'Timeline' };
 type Tab = keyof typeof TABS;
 
+const goHome = () => go('home');
+
 const DIALOGS: Record<RunDialog, ComponentType<DialogProps>> = {
   goal: GoalDialog,
   'follow-up': FollowUpDialog,
@@ -34,7 +35,7 @@ const DIALOGS: Record<RunDialog, ComponentType<DialogProps>> = {
   limits: LimitsDialog,
   rewind: RewindDialog,
   discard: DiscardDialog,
-  delete: ({ seen, onClose }) => <DeleteDialog run={seen.run} onClose={onClose} onDeleted={() => go('home')} />,
+  delete: ({ seen, onClose }) => <DeleteDialog run={seen.run} onClose={onClose} onDeleted={goHome} />,
   accept: AcceptDialog,
   'send-back': SendBackDialog,
 };
@@ -97,20 +98,10 @@ function Opened({ view }: { view: Results['view'] }) {
   );
 }
 
-export default function Run({ runId }: { runId: string }) {
+export function Run({ runId }: { runId: string }) {
   const summary = useStore((store) => store.runs?.find((run) => run.runId === runId));
   const { value: view, error } = useQuery('view', { runId }, summary);
   if (view) return <Opened view={view} />;
   if (!error) return null;
-  return (
-    <div>
-      <div className="page">
-        <h1>This run cannot be opened</h1>
-        <Notice tone="bad">{error}</Notice>
-        <div>
-          <Button onClick={() => go('home')}>Back to home</Button>
-        </div>
-      </div>
-    </div>
-  );
+  return <FailedScreen title="This run cannot be opened" message={error} action="Back to home" onAction={goHome} />;
 }

@@ -19,7 +19,7 @@ const PARTS = {
 };
 const SCREENS = { models: Models, general: General, alerts: Alerts, mcp: Mcp, sandbox: Sandbox, storage: Storage };
 
-export default function Settings({ preferences, part }: { preferences: Preferences; part: string }) {
+export function Settings({ preferences, part }: { preferences: Preferences; part: string }) {
   const shown = part in PARTS ? (part as keyof typeof PARTS) : 'models';
   const Part = SCREENS[shown];
   return (

@@ -2,43 +2,29 @@ import { X } from 'lucide-react';
 import { Component, type ReactNode, useEffect } from 'react';
 import { messageOf } from '#shared/base/errors';
 import { Home } from '../home/Home.tsx';
+import { NewGoal } from '../new-goal/NewGoal.tsx';
+import { Run } from '../run/Run.tsx';
+import { Settings } from '../settings/Settings.tsx';
 import { load, useStore } from '../store.ts';
 import { Button } from '../ui/Button.tsx';
-import { later } from '../ui/later.tsx';
-import { Notice } from '../ui/Notice.tsx';
+import { FailedScreen } from '../ui/Notice.tsx';
 import { Sidebar } from './Sidebar.tsx';
 import styles from './shell.module.css';
-
-// Only the home screen is needed to launch.
-const NewGoal = later(() => import('../new-goal/NewGoal.tsx'));
-const Settings = later(() => import('../settings/Settings.tsx'));
-const Run = later(() => import('../run/Run.tsx'));
 
 const TOAST_MS = 6000;
 
 const Failure = ({ message, retry }: { message: string; retry(): void }) => (
-  <div>
-    <div className="page">
-      <h1>This screen cannot be shown</h1>
-      <Notice tone="bad">{message}</Notice>
-      <div className="row">
-        <Button onClick={retry}>Try again</Button>
-      </div>
-    </div>
-  </div>
+  <FailedScreen title="This screen cannot be shown" message={message} action="Try again" onAction={retry} />
 );
 
-/** A fault in one screen leaves the sidebar, and so the other runs, in reach. */
-class Contained extends Component<{ children: ReactNode }, { message?: string }> {
+/** If one screen throws, the sidebar still works, so the other runs can be opened. */
+class ErrorBoundary extends Component<{ children: ReactNode }, { message?: string }> {
   override state: { message?: string } = {};
   static getDerivedStateFromError = (error: unknown) => ({ message: messageOf(error) });
   override render() {
     const { message } = this.state;
-    return message ? (
-      <Failure message={message} retry={() => this.setState({ message: undefined })} />
-    ) : (
-      this.props.children
-    );
+    if (!message) return this.props.children;
+    return <Failure message={message} retry={() => this.setState({ message: undefined })} />;
   }
 }
 
@@ -50,12 +36,12 @@ function Screen() {
   if (!preferences) return null;
   const [screen, part = ''] = route.split('/');
   return (
-    <Contained key={screen === 'settings' ? screen : route}>
+    <ErrorBoundary key={screen === 'settings' ? screen : route}>
       {screen === 'home' && <Home preferences={preferences} />}
       {screen === 'new' && <NewGoal preferences={preferences} />}
       {screen === 'settings' && <Settings preferences={preferences} part={part} />}
       {screen === 'run' && <Run runId={part} />}
-    </Contained>
+    </ErrorBoundary>
   );
 }
 

@@ -2,6 +2,7 @@ import { CircleCheck, CircleX, Info, type LucideIcon, TriangleAlert } from 'luci
 import type { ReactNode } from 'react';
 import type { Health } from '#shared/domain/boundary';
 import { stripColours } from '../format.ts';
+import { Button } from './Button.tsx';
 import styles from './ui.module.css';
 
 export type Tone = 'plain' | 'accent' | 'good' | 'warn' | 'bad';
@@ -78,6 +79,20 @@ export function HealthList({ items }: { items: Health[] }) {
 }
 
 export const Empty = ({ children }: { children: ReactNode }) => <div className={styles.empty}>{children}</div>;
+
+export function FailedScreen(props: { title: string; message: string; action: string; onAction(): void }) {
+  return (
+    <div>
+      <div className="page">
+        <h1>{props.title}</h1>
+        <Notice tone="bad">{props.message}</Notice>
+        <div className="row">
+          <Button onClick={props.onAction}>{props.action}</Button>
+        </div>
+      </div>
+    </div>
+  );
+}
 
 export function Section({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }) {
   return (
