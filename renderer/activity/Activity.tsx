@@ -8,7 +8,7 @@ import type { Seen } from '../run/types.ts';
 import { describe } from '../timeline/describe.ts';
 import { Images } from '../timeline/Images.tsx';
 import { range, useEvents } from '../timeline/useEvents.ts';
-import { Spinner } from '../ui/Button.tsx';
+import { Link, Spinner } from '../ui/Button.tsx';
 import { Scroll } from '../ui/Dialog.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { Prose } from '../ui/Prose.tsx';
@@ -118,11 +118,7 @@ export function Activity({ seen }: { seen: Seen }) {
     <div className={styles.sides}>
       <Scroll className={styles.feed}>
         <div className="stack">
-          {seq > tail && tail < MAX_TAIL && (
-            <button type="button" className="link" onClick={() => setTail(tail + TAIL)}>
-              Show earlier
-            </button>
-          )}
+          {seq > tail && tail < MAX_TAIL && <Link onClick={() => setTail(tail + TAIL)}>Show earlier</Link>}
           {seq > tail && tail >= MAX_TAIL && <p className="muted">The timeline has the rest.</p>}
           {error && <Notice tone="bad">{error}</Notice>}
           {shown.map((event) => (

@@ -7,7 +7,7 @@ import { folderName, type Group, standingOf } from '#shared/words/standing';
 import { spent, when } from '../format.ts';
 import { Pause, Resume } from '../run/Resume.tsx';
 import { go, useStore } from '../store.ts';
-import { Button } from '../ui/Button.tsx';
+import { Button, Link } from '../ui/Button.tsx';
 import { Badge, Section } from '../ui/Notice.tsx';
 import { StatusIcon } from '../ui/Status.tsx';
 import styles from './home.module.css';
@@ -75,9 +75,7 @@ function RunList({ title, runs }: { title: string; runs: RunSummary[] }) {
   const [shown, setShown] = useState(FIRST_ROWS);
   if (runs.length === 0) return null;
   const more = runs.length > shown && (
-    <button type="button" className="link" onClick={() => setShown(shown + MORE_ROWS)}>
-      Show more of {runs.length}
-    </button>
+    <Link onClick={() => setShown(shown + MORE_ROWS)}>Show more of {runs.length}</Link>
   );
   return (
     <Section title={title} aside={more}>

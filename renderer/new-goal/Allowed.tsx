@@ -4,7 +4,9 @@ import { hostAllowed } from '#shared/domain/hosts';
 import type { Profile } from '#shared/domain/profile';
 import { useQuery } from '../bridge.ts';
 import { ProfileEditor, ProfileWords } from '../profile/ProfileEditor.tsx';
+import { Link } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
+import { Section } from '../ui/Notice.tsx';
 import { Done } from '../ui/Submit.tsx';
 import { edit, useDraft } from './draft.ts';
 import { Offers } from './Offer.tsx';
@@ -27,9 +29,7 @@ function Credentials({ workspace }: { workspace: string }) {
       <Offers label="Credentials stay hidden, unless you let it" offers={offers} />
       {offers.length < hidden.length && (
         <div>
-          <button type="button" className="link" onClick={() => setAll(true)}>
-            Show all {hidden.length}
-          </button>
+          <Link onClick={() => setAll(true)}>Show all {hidden.length}</Link>
         </div>
       )}
     </>
@@ -59,13 +59,7 @@ export function Allowed({ workspace, suggestions }: { workspace?: string; sugges
   ];
   const close = () => setEditing(false);
   return (
-    <section className="card stack" aria-label="What it may do">
-      <div className="row">
-        <h2 className="grow">What it may do</h2>
-        <button type="button" className="link" onClick={() => setEditing(true)}>
-          Change
-        </button>
-      </div>
+    <Section title="What it may do" card aside={<Link onClick={() => setEditing(true)}>Change</Link>}>
       <Offers label="This project may need to" offers={offers} />
       {workspace && <Credentials workspace={workspace} />}
       <ProfileWords profile={profile} />
@@ -74,6 +68,6 @@ export function Allowed({ workspace, suggestions }: { workspace?: string; sugges
           <ProfileEditor value={profile} onChange={(profile) => edit({ profile })} />
         </Dialog>
       )}
-    </section>
+    </Section>
   );
 }

@@ -1,6 +1,6 @@
 import { OtherLimits } from '../profile/Limits.tsx';
 import { SelectField, TextField } from '../ui/Fields.tsx';
-import { edit, useDraft } from './draft.ts';
+import { useDraft, useDraftFields } from './draft.ts';
 
 const BACKENDS = {
   auto: 'This system’s default',
@@ -16,7 +16,8 @@ const DIFFERENCES = {
 };
 
 export function MoreOptions() {
-  const { approvals, onRequest, mode, startTime, backend, image, limits } = useDraft();
+  const { startTime, backend } = useDraft();
+  const bind = useDraftFields();
   return (
     <details>
       <summary>More options</summary>
@@ -24,43 +25,28 @@ export function MoreOptions() {
         <div className="columns">
           <SelectField
             label="Requests are decided by"
-            value={approvals}
             options={{ manual: 'You', auto: 'The reviewer, or you if it is unsure' }}
-            onChange={(approvals) => edit({ approvals })}
+            {...bind('approvals')}
           />
           <SelectField
             label="While a request waits"
-            value={onRequest}
             options={{ park: 'Stop at once', continue: 'Work on until the round ends' }}
-            onChange={(onRequest) => edit({ onRequest })}
+            {...bind('onRequest')}
           />
         </div>
         <div className="columns">
           <SelectField
             label="Each round"
-            value={mode}
             options={{ continue: 'Continues the conversation', fresh: 'Starts a fresh agent' }}
-            onChange={(mode) => edit({ mode })}
+            {...bind('mode')}
           />
-          <TextField
-            label="Start time"
-            hint={!startTime && 'Otherwise now'}
-            type="time"
-            value={startTime}
-            onChange={(startTime) => edit({ startTime })}
-          />
+          <TextField label="Start time" hint={!startTime && 'Otherwise now'} type="time" {...bind('startTime')} />
         </div>
         <div className="columns">
-          <SelectField
-            label="Sandbox"
-            hint={DIFFERENCES[backend]}
-            value={backend}
-            options={BACKENDS}
-            onChange={(backend) => edit({ backend })}
-          />
-          <TextField label="Docker image" placeholder="Default" value={image} onChange={(image) => edit({ image })} />
+          <SelectField label="Sandbox" hint={DIFFERENCES[backend]} options={BACKENDS} {...bind('backend')} />
+          <TextField label="Docker image" placeholder="Default" {...bind('image')} />
         </div>
-        <OtherLimits value={limits} onChange={(limits) => edit({ limits })} />
+        <OtherLimits {...bind('limits')} />
       </div>
     </details>
   );

@@ -2,7 +2,7 @@ import { Folder, FolderOpen, Moon } from 'lucide-react';
 import { type DragEvent, useEffect, useState } from 'react';
 import type { Suggestions } from '#shared/api/view';
 import { count, dollars, plural } from '#shared/base/text';
-import { DEFAULT_BUDGETS } from '#shared/domain/config';
+import { DEFAULT_BUDGETS, type Models } from '#shared/domain/config';
 import { capFor, DEFAULT_ROUNDS } from '#shared/domain/goal';
 import type { RunInput } from '#shared/domain/run-input';
 import type { Preferences } from '#shared/domain/settings';
@@ -12,7 +12,7 @@ import { when } from '../format.ts';
 import { MainLimits } from '../profile/Limits.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
 import { go, loadPreferences } from '../store.ts';
-import { Command } from '../ui/Button.tsx';
+import { Command, Link } from '../ui/Button.tsx';
 import { AreaField, TextField } from '../ui/Fields.tsx';
 import { linesOf } from '../ui/field-text.ts';
 import { Notice } from '../ui/Notice.tsx';
@@ -20,7 +20,7 @@ import { Submit } from '../ui/Submit.tsx';
 import { useNow } from '../ui/useNow.ts';
 import { useSettled } from '../ui/useSettled.ts';
 import { Allowed } from './Allowed.tsx';
-import { adopt, clearDraft, edit, inputOf, useDraft } from './draft.ts';
+import { adopt, clearDraft, edit, inputOf, useDraft, useDraftFields } from './draft.ts';
 import { MoreOptions } from './MoreOptions.tsx';
 import styles from './new-goal.module.css';
 import { Offers } from './Offer.tsx';
@@ -29,6 +29,7 @@ import { Rehearse } from './Rehearse.tsx';
 
 function FolderField({ recent, error }: { recent: string[]; error?: string }) {
   const folder = useDraft((draft) => draft.folder);
+  const bind = useDraftFields();
   const offers = recent
     .filter((path) => path !== folder)
     .map((path) => ({ words: folderName(path), why: path, take: () => edit({ folder: path }) }));
@@ -36,12 +37,7 @@ function FolderField({ recent, error }: { recent: string[]; error?: string }) {
     <div className="tight">
       <div className="row bottom">
         <div className="grow">
-          <TextField
-            label="Folder"
-            placeholder="Drop a folder here, or type its path"
-            value={folder}
-            onChange={(folder) => edit({ folder })}
-          />
+          <TextField label="Folder" placeholder="Drop a folder here, or type its path" {...bind('folder')} />
         </div>
         <Command name="chooseFolder" input={{}} icon={FolderOpen} onDone={(folder) => folder && edit({ folder })}>
           Choose…
@@ -55,6 +51,7 @@ function FolderField({ recent, error }: { recent: string[]; error?: string }) {
 
 function Proof({ suggestions }: { suggestions?: Suggestions }) {
   const { checks, setup } = useDraft();
+  const bind = useDraftFields();
   const chosen = linesOf(checks);
   const checkOffers = (suggestions?.checks ?? [])
     .filter((check) => !chosen.includes(check))
@@ -67,8 +64,7 @@ function Proof({ suggestions }: { suggestions?: Suggestions }) {
           label="Checks"
           placeholder="Commands that must pass, one a line"
           className="mono"
-          value={checks}
-          onChange={(checks) => edit({ checks })}
+          {...bind('checks')}
         />
         <Offers label="Suggested checks" offers={checkOffers} />
         {suggestions && chosen.length === 0 && (
@@ -82,8 +78,7 @@ function Proof({ suggestions }: { suggestions?: Suggestions }) {
           label="Setup"
           placeholder="A command to run once first, if any"
           className="mono"
-          value={setup}
-          onChange={(setup) => edit({ setup })}
+          {...bind('setup')}
         />
         <Offers
           label="Suggested setup"
@@ -102,15 +97,7 @@ function termsOf({ objective, startAt, maxRounds = DEFAULT_ROUNDS, budgets = DEF
   return `${start}Stops ${end}, ${plural(capFor(objective, maxRounds), 'round')} or ${spend}. Until then it waits out provider outages and quotas.`;
 }
 
-function Footer({
-  preferences: { models },
-  workspace,
-  first,
-}: {
-  preferences: Preferences;
-  workspace?: string;
-  first: boolean;
-}) {
+function Footer({ models, workspace, first }: { models?: Models; workspace?: string; first: boolean }) {
   const draft = useDraft();
   const now = useNow();
   const input = models && workspace && draft.objective.trim() ? inputOf(draft, workspace, models, now) : null;
@@ -137,6 +124,7 @@ function Footer({
 export function NewGoal({ preferences }: { preferences: Preferences }) {
   const { models, recentFolders } = preferences;
   const { folder, chosenFor, objective, limits } = useDraft();
+  const bind = useDraftFields();
   const settled = useSettled(folder);
   const { value: project, error } = useQuery(
     'project',
@@ -169,9 +157,7 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
             <h1>New goal</h1>
             <p className="muted">
               {models ? `Worker: ${models.worker.model} · Judge: ${models.judge.model} · ` : 'No model is set up yet. '}
-              <button type="button" className="link" onClick={() => go('settings/models')}>
-                {models ? 'Change models' : 'Connect a model'}
-              </button>
+              <Link onClick={() => go('settings/models')}>{models ? 'Change models' : 'Connect a model'}</Link>
             </p>
           </header>
           {models && <MissingKey models={models} />}
@@ -182,15 +168,10 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
                 label="Goal"
                 placeholder="What should be true in the morning? Say what counts as evidence, and what must not change."
                 rows={5}
-                value={objective}
-                onChange={(objective) => edit({ objective })}
+                {...bind('objective')}
               />
               <Proof suggestions={project?.suggestions} />
-              <MainLimits
-                rounds={capFor(objective, DEFAULT_ROUNDS)}
-                value={limits}
-                onChange={(limits) => edit({ limits })}
-              />
+              <MainLimits rounds={capFor(objective, DEFAULT_ROUNDS)} {...bind('limits')} />
               {limits.maxCost && unpriced && (
                 <Notice tone="warn">
                   A spend cap needs each model’s prices. Enter them under Change models: if the provider reports no
@@ -206,7 +187,7 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
           </div>
         </div>
       </div>
-      <Footer preferences={preferences} workspace={workspace} first={!project?.remembered.usedAt} />
+      <Footer models={models} workspace={workspace} first={!project?.remembered.usedAt} />
     </section>
   );
 }

@@ -4,7 +4,7 @@ import { useQuery } from '../bridge.ts';
 import { size } from '../format.ts';
 import { Spinner } from '../ui/Button.tsx';
 import { Segments, Tokens } from '../ui/Fields.tsx';
-import { Notice } from '../ui/Notice.tsx';
+import { Notice, Section } from '../ui/Notice.tsx';
 import { edit, useDraft } from './draft.ts';
 import { Offers } from './Offer.tsx';
 
@@ -43,16 +43,13 @@ function CopySize({ workspace }: { workspace: string }) {
 export function Place({ workspace }: { workspace?: string }) {
   const inPlace = useDraft((draft) => draft.inPlace);
   return (
-    <section className="card stack" aria-label="Where it works">
-      <h2>Where it works</h2>
-      <div>
-        <Segments
-          label="Where it works"
-          value={inPlace ? 'folder' : 'copy'}
-          options={{ copy: 'On a private copy', folder: 'In place' }}
-          onChange={(place) => edit({ inPlace: place === 'folder' })}
-        />
-      </div>
+    <Section title="Where it works" card>
+      <Segments
+        label="Where it works"
+        value={inPlace ? 'folder' : 'copy'}
+        options={{ copy: 'On a private copy', folder: 'In place' }}
+        onChange={(place) => edit({ inPlace: place === 'folder' })}
+      />
       {inPlace ? (
         <Notice tone="warn">It changes your own files. A rewind restores all of them except ignored files.</Notice>
       ) : (
@@ -62,6 +59,6 @@ export function Place({ workspace }: { workspace?: string }) {
         </p>
       )}
       {!inPlace && workspace && <CopySize workspace={workspace} />}
-    </section>
+    </Section>
   );
 }

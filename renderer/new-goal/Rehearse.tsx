@@ -5,7 +5,7 @@ import type { RunInput } from '#shared/domain/run-input';
 import { useStore } from '../store.ts';
 import { Button, Command, Spinner } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-import { Exact } from '../ui/Exact.tsx';
+import { ExactCode } from '../ui/Exact.tsx';
 import { HealthList, Notice } from '../ui/Notice.tsx';
 import { Submit } from '../ui/Submit.tsx';
 import { edit, useDraft } from './draft.ts';
@@ -22,10 +22,7 @@ function Findings({ rehearsal, allow }: { rehearsal: Rehearsal; allow(host: stri
       {refusedHosts.map((host) => (
         <div key={host} className="card row">
           <p className="grow">
-            The sandbox refused{' '}
-            <code>
-              <Exact>{host}</Exact>
-            </code>
+            The sandbox refused <ExactCode>{host}</ExactCode>
           </p>
           {allow(host)}
         </div>

@@ -6,6 +6,7 @@ import { defaultProfile } from '#shared/domain/profile';
 import type { RunInput } from '#shared/domain/run-input';
 import type { Project } from '#shared/domain/settings';
 import { budgetsOf, limitsFormOf } from '../profile/Limits.tsx';
+import { binder } from '../ui/Fields.tsx';
 import { linesOf, numberIn } from '../ui/field-text.ts';
 
 /** What is remembered for a folder, as the form holds it. */
@@ -27,12 +28,13 @@ const choicesOf = ({ profile = defaultProfile(), choices = {} }: Project) => ({
 const EMPTY = { folder: '', chosenFor: '', objective: '', startTime: '', ...choicesOf({}) };
 export type Draft = typeof EMPTY;
 
-/** It survives a restart. It starts nothing, so changing it takes no gesture. */
+/** The form survives a restart. Editing it starts nothing, so unlike a command it needs no click from the person. */
 export const useDraft = create<Draft>()(persist(() => EMPTY, { name: 'draft', version: 1 }));
 export const edit = (change: Partial<Draft>) => useDraft.setState(change);
+export const useDraftFields = () => binder(useDraft(), edit);
 export const clearDraft = () => edit(EMPTY);
 
-/** What was allowed for one folder never carries over to another. What was typed before the first is kept. */
+/** Switches to the choices remembered for a folder, so permissions never carry over. A first, new folder keeps the form. */
 export function adopt(workspace: string, remembered: Project): void {
   const { chosenFor } = useDraft.getState();
   if (chosenFor === workspace) return;

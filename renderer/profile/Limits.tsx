@@ -1,7 +1,7 @@
 import { nextTime } from '#shared/base/time';
 import { type Budgets, DEFAULT_BUDGETS } from '#shared/domain/config';
 import { clockOf } from '../format.ts';
-import { TextField } from '../ui/Fields.tsx';
+import { binder, NumberField, TextField } from '../ui/Fields.tsx';
 import { numberIn, textOf } from '../ui/field-text.ts';
 
 export const limitsFormOf = (maxRounds?: number, budgets: Partial<Budgets> = {}) => ({
@@ -30,35 +30,18 @@ interface Props {
   onChange(form: LimitsForm): void;
 }
 
-const bind = ({ value, onChange }: Props, field: keyof LimitsForm) => ({
-  value: value[field],
-  onChange: (text: string) => onChange({ ...value, [field]: text }),
-});
-
-export function MainLimits(props: Props & { rounds: number }) {
+export function MainLimits({ value, onChange, rounds }: Props & { rounds: number }) {
+  const bind = binder(value, onChange);
   return (
     <div className="columns">
       <TextField
         label="End time"
         type="time"
-        hint={!props.value.endTime && 'Otherwise after 12 hours'}
-        {...bind(props, 'endTime')}
+        hint={!value.endTime && 'Otherwise after 12 hours'}
+        {...bind('endTime')}
       />
-      <TextField
-        label="Spend cap, $"
-        type="number"
-        min={0.01}
-        step="any"
-        placeholder="None"
-        {...bind(props, 'maxCost')}
-      />
-      <TextField
-        label="Rounds"
-        type="number"
-        min={1}
-        placeholder={textOf(props.rounds)}
-        {...bind(props, 'maxRounds')}
-      />
+      <NumberField label="Spend cap, $" min={0.01} step="any" placeholder="None" {...bind('maxCost')} />
+      <NumberField label="Rounds" placeholder={textOf(rounds)} {...bind('maxRounds')} />
     </div>
   );
 }
@@ -70,17 +53,17 @@ const OTHERS = [
   ['checkSeconds', 'Seconds a check'],
 ] as const;
 
-export function OtherLimits(props: Props) {
+export function OtherLimits({ value, onChange }: Props) {
+  const bind = binder(value, onChange);
   return (
     <div className="columns">
       {OTHERS.map(([field, label]) => (
-        <TextField
+        <NumberField
           key={field}
           label={label}
-          type="number"
           min={field === 'maxRepeats' ? 0 : 1}
           placeholder={textOf(DEFAULT_BUDGETS[field])}
-          {...bind(props, field)}
+          {...bind(field)}
         />
       ))}
     </div>

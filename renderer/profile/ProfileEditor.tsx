@@ -1,5 +1,5 @@
 import { describeProfile, type ExternalClass, type Profile, parseProfile } from '#shared/domain/profile';
-import { Check, ListField, SelectField, TextField } from '../ui/Fields.tsx';
+import { binder, Check, ListField, NumberField, SelectField } from '../ui/Fields.tsx';
 import { numberIn, textOf } from '../ui/field-text.ts';
 
 type List = 'hosts' | 'read' | 'write' | 'hide' | 'env';
@@ -53,6 +53,8 @@ export function ProfileWords({ profile }: { profile: Profile }) {
 
 export function ProfileEditor({ value, onChange }: { value: Profile; onChange(profile: Profile): void }) {
   const set = (change: Partial<Profile>) => onChange({ ...value, ...change });
+  const bind = binder(value, onChange);
+  const bindExternal = binder(value.external, (external) => set({ external }));
   return (
     <div className="stack">
       {LISTS.map(([field, label, example]) => (
@@ -60,9 +62,8 @@ export function ProfileEditor({ value, onChange }: { value: Profile; onChange(pr
           key={field}
           label={label}
           placeholder={example}
-          value={value[field]}
           parse={(text) => parseList(field, text)}
-          onChange={(items) => set({ [field]: items })}
+          {...bind(field)}
         />
       ))}
       <ListField
@@ -73,19 +74,13 @@ export function ProfileEditor({ value, onChange }: { value: Profile; onChange(pr
         onChange={(ports) => set({ services: ports.map(Number) })}
       />
       {navigator.platform.startsWith('Mac') && (
-        <Check
-          label="Open all of this Mac’s localhost, for tests that start a server"
-          value={value.openLoopback}
-          onChange={(openLoopback) => set({ openLoopback })}
-        />
+        <Check label="Open all of this Mac’s localhost, for tests that start a server" {...bind('openLoopback')} />
       )}
       <div className="columns">
         {LIMITS.map(([limit, label]) => (
-          <TextField
+          <NumberField
             key={limit}
             label={label}
-            type="number"
-            min={1}
             placeholder="Default"
             value={textOf(value.limits[limit])}
             onChange={(text) => set({ limits: { ...value.limits, [limit]: numberIn(text) } })}
@@ -95,13 +90,7 @@ export function ProfileEditor({ value, onChange }: { value: Profile; onChange(pr
       <p className="muted">These act outside the sandbox, which does not contain them:</p>
       <div className="columns">
         {CLASSES.map(([name, label]) => (
-          <SelectField
-            key={name}
-            label={label}
-            options={POLICIES}
-            value={value.external[name]}
-            onChange={(policy) => set({ external: { ...value.external, [name]: policy } })}
-          />
+          <SelectField key={name} label={label} options={POLICIES} {...bindExternal(name)} />
         ))}
       </div>
     </div>

@@ -8,7 +8,7 @@ import { standingOf } from '#shared/words/standing';
 import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
 import { Button, Command } from '../ui/Button.tsx';
-import { Exact } from '../ui/Exact.tsx';
+import { ExactCode } from '../ui/Exact.tsx';
 import { Notice } from '../ui/Notice.tsx';
 
 const MAX_LEFT_NAMED = 10;
@@ -42,9 +42,7 @@ export function AfterAccepting({ state }: { state: RunState }) {
   return afterAccepting(state).map(({ command, byModel }) => (
     <Notice key={command} tone={byModel ? 'accent' : 'plain'}>
       <p>{afterAcceptingWords(byModel)}:</p>
-      <code className="lines">
-        <Exact>{command}</Exact>
-      </code>
+      <ExactCode className="lines">{command}</ExactCode>
     </Notice>
   ));
 }

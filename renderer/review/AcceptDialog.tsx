@@ -7,9 +7,9 @@ import { flagsOf } from '#shared/log/proof';
 import { endOf } from '#shared/log/state';
 import { useQuery } from '../bridge.ts';
 import type { DialogProps } from '../run/types.ts';
-import { Command } from '../ui/Button.tsx';
+import { Command, Link } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-import { Exact } from '../ui/Exact.tsx';
+import { ExactCode } from '../ui/Exact.tsx';
 import { Segments, TextField } from '../ui/Fields.tsx';
 import { Badge, Notice } from '../ui/Notice.tsx';
 import { AfterAccepting } from './Accept.tsx';
@@ -21,16 +21,12 @@ const ROW_PX = 30;
 const MAX_ROWS = 8;
 const FIRST_FLAGS = 3;
 
-/** One with a caution is taken only if the person picks it. */
+/** A file that can be accepted. One with a `caution` starts unticked. */
 type Choice = Pick<FileChange, 'path' | 'status'> & { note?: string; caution?: string };
 
-const choiceOf = (
-  { path, status, heldBack }: Pick<FileChange, 'path' | 'status' | 'heldBack'>,
-  note?: string,
-): Choice => ({
+const choiceOf = ({ path, status, heldBack }: Pick<FileChange, 'path' | 'status' | 'heldBack'>): Choice => ({
   path,
   status,
-  note,
   caution: heldBack && HELD_BACK[heldBack],
 });
 
@@ -63,7 +59,9 @@ export function AcceptDialog({ seen: { run, state, at }, onClose }: DialogProps)
   const isOutput = new Set(outputs);
   const files = [
     // A branch begins where the run did, so it has nothing to undo.
-    ...(target === 'folder' ? undone.map((change) => choiceOf(change, 'Undone since you accepted')) : []),
+    ...(target === 'folder'
+      ? undone.map((change) => ({ ...choiceOf(change), note: 'Undone since you accepted' }))
+      : []),
     ...(changes.value ?? [])
       .filter(({ path }) => !isOutput.has(path))
       .map((each) => ({ ...choiceOf(each), ...(isReverted.has(each.path) && { caution: 'You put it back' }) })),
@@ -84,26 +82,20 @@ export function AcceptDialog({ seen: { run, state, at }, onClose }: DialogProps)
     anyway: Boolean(change),
   };
   const isReady = (beyond.value || beyond.error || run.inPlace) && folder.value !== undefined && !change?.missing;
-  const action = (
-    <Command name="accept" input={chosen.size > 0 && isReady ? input : null} look="primary" onDone={onClose}>
-      Accept {plural(chosen.size, 'file')}
-      {change && !change.missing && ' anyway'}
-    </Command>
-  );
+  const label = `Accept ${plural(chosen.size, 'file')}${change && !change.missing ? ' anyway' : ''}`;
+  const submit = { name: 'accept', input: chosen.size > 0 && isReady ? input : null, children: label } as const;
   const error = changes.error ?? beyond.error ?? folder.error;
   return (
-    <Dialog title="Accept the work" onClose={onClose} actions={action}>
+    <Dialog title="Accept the work" onClose={onClose} submit={submit}>
       {change && <FolderNotice change={change} onFound={(found) => setInto(found ?? into)} />}
       <Flags flags={flagsOf(state)} first={FIRST_FLAGS} />
       {!run.inPlace && (
-        <div>
-          <Segments
-            label="Where to"
-            value={target}
-            options={{ folder: 'Into your folder', branch: 'As a commit on a new branch' }}
-            onChange={setTarget}
-          />
-        </div>
+        <Segments
+          label="Where to"
+          value={target}
+          options={{ folder: 'Into your folder', branch: 'As a commit on a new branch' }}
+          onChange={setTarget}
+        />
       )}
       {target === 'branch' ? (
         <TextField label="Branch" hint="Your checkout is left alone." value={branch} onChange={setBranch} />
@@ -116,9 +108,9 @@ export function AcceptDialog({ seen: { run, state, at }, onClose }: DialogProps)
       {error && <Notice tone="bad">{error}</Notice>}
       <div className="row">
         <strong className="grow">Files</strong>
-        <button type="button" className="link" onClick={() => setPicked(chosen.size > 0 ? new Set() : undefined)}>
+        <Link onClick={() => setPicked(chosen.size > 0 ? new Set() : undefined)}>
           {chosen.size > 0 ? 'Choose none' : 'Choose all'}
-        </button>
+        </Link>
       </div>
       <Virtuoso
         className={styles.choices}
@@ -128,10 +120,8 @@ export function AcceptDialog({ seen: { run, state, at }, onClose }: DialogProps)
         itemContent={(_, { path, status, note, caution }) => (
           <label className={`row ${styles.choice}`} title={path}>
             <input type="checkbox" checked={chosen.has(path)} onChange={() => toggle(path)} />
-            <ChangeMark change={{ status }} />
-            <code className="grow clip">
-              <Exact>{path}</Exact>
-            </code>
+            <ChangeMark status={status} />
+            <ExactCode className="grow clip">{path}</ExactCode>
             {note && <Badge>{note}</Badge>}
             {caution && <Badge tone="warn">{caution}</Badge>}
           </label>

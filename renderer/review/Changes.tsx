@@ -4,7 +4,7 @@ import type { FileChange } from '#shared/domain/changes';
 import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
 import { Button } from '../ui/Button.tsx';
-import { Exact } from '../ui/Exact.tsx';
+import { ExactCode } from '../ui/Exact.tsx';
 import { Segments } from '../ui/Fields.tsx';
 import { Badge, Notice, Section } from '../ui/Notice.tsx';
 import { useComments } from './comments.ts';
@@ -42,7 +42,7 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, selection,
   const longest = changes.reduce((most, file) => Math.max(most, file.added + file.removed), 0);
   const height = Math.max(nodes.length * NODE_PX + 2, (longest * 1.5 + 10) * LINE_PX);
 
-  const behind = !round && (state.inTurn || run.damage);
+  const isOutOfDate = !round && (state.inTurn || run.damage);
   const comments = useComments(runId).filter(({ text }) => text.trim()).length;
   const controls = (
     <>
@@ -52,7 +52,7 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, selection,
         </Button>
       )}
       {change && <span className="muted small">{plural(changes.length, 'file')}</span>}
-      {change && <LineCounts change={{ binary: false, added: sum('added'), removed: sum('removed') }} />}
+      {change && <LineCounts binary={false} added={sum('added')} removed={sum('removed')} />}
       <select
         className={styles.scope}
         aria-label="Changes of"
@@ -75,8 +75,8 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, selection,
   return (
     <Section title="Changes" aside={(change || roundRecords.length > 1 || round) && controls}>
       {error && <Notice tone="bad">{error}</Notice>}
-      {behind && <Notice>Changes since the latest checkpoint are not shown here.</Notice>}
-      {!error && !change && !behind && (
+      {isOutOfDate && <Notice>Changes since the latest checkpoint are not shown here.</Notice>}
+      {!error && !change && !isOutOfDate && (
         <p className="card muted">{changes === NONE && head ? 'Comparing…' : 'No file has changed.'}</p>
       )}
       {change && (
@@ -89,12 +89,12 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, selection,
           />
           <div className={styles.pane}>
             <div className={`row ${styles.path}`}>
-              <ChangeMark change={change} />
-              <code className="grow">
-                <Exact>{change.oldPath ? `${change.oldPath} → ${change.path}` : change.path}</Exact>
-              </code>
+              <ChangeMark status={change.status} />
+              <ExactCode className="grow">
+                {change.oldPath ? `${change.oldPath} → ${change.path}` : change.path}
+              </ExactCode>
               {change.heldBack && <Badge tone="warn">{HELD_BACK[change.heldBack]}: accepted only by name</Badge>}
-              <LineCounts change={change} />
+              <LineCounts {...change} />
             </div>
             <FileDiff
               key={`${round} ${change.path}`}

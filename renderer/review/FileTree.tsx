@@ -10,17 +10,13 @@ export const NODE_PX = 28;
 
 const TONES = { added: 'good', modified: 'accent', deleted: 'bad', renamed: 'plain' };
 
-export const ChangeMark = ({ change: { status } }: { change: Pick<FileChange, 'status'> }) => (
+export const ChangeMark = ({ status }: Pick<FileChange, 'status'>) => (
   <span className={styles.mark} data-tone={TONES[status]} role="img" aria-label={status} title={status}>
     {status[0]?.toUpperCase()}
   </span>
 );
 
-export function LineCounts({
-  change: { binary, added, removed },
-}: {
-  change: Pick<FileChange, 'binary' | 'added' | 'removed'>;
-}) {
+export function LineCounts({ binary, added, removed }: Pick<FileChange, 'binary' | 'added' | 'removed'>) {
   if (binary) return <span className="fixed muted small">binary</span>;
   return (
     <span className="fixed small">
@@ -72,16 +68,10 @@ export function FileTree({ nodes, flagged, current, onPick }: Props) {
   );
   const list = useRef<VirtuosoHandle>(null);
   // A flag can pick a file that is far down the tree.
-  useEffect(
-    () =>
-      list.current?.scrollIntoView({
-        index: Math.max(
-          0,
-          shown.findIndex(({ path }) => path === current),
-        ),
-      }),
-    [current],
-  );
+  useEffect(() => {
+    const index = shown.findIndex(({ path }) => path === current);
+    list.current?.scrollIntoView({ index: Math.max(0, index) });
+  }, [current]);
   const toggle = (path: string) =>
     setClosed(closed.includes(path) ? closed.filter((p) => p !== path) : [...closed, path]);
 
@@ -97,7 +87,7 @@ export function FileTree({ nodes, flagged, current, onPick }: Props) {
         aria-expanded={change ? undefined : !closed.includes(path)}
         onClick={() => (change ? onPick(path) : toggle(path))}
       >
-        {change ? <ChangeMark change={change} /> : <Chevron className="muted" aria-hidden />}
+        {change ? <ChangeMark status={change.status} /> : <Chevron className="muted" aria-hidden />}
         <span className={change ? 'grow clip' : 'grow clip muted'}>
           <Exact>{name}</Exact>
         </span>

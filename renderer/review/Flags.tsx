@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { type Flag, flagTitle } from '#shared/domain/flags';
+import { Link } from '../ui/Button.tsx';
 import { Exact } from '../ui/Exact.tsx';
 import { Point, Section } from '../ui/Notice.tsx';
 
@@ -13,11 +14,7 @@ interface Props {
 export function Flags({ flags, first, onPick }: Props) {
   const [all, setAll] = useState(false);
   if (flags.length === 0) return null;
-  const more = !all && flags.length > first && (
-    <button type="button" className="link" onClick={() => setAll(true)}>
-      Show all {flags.length}
-    </button>
-  );
+  const more = !all && flags.length > first && <Link onClick={() => setAll(true)}>Show all {flags.length}</Link>;
   const file = (path: string) =>
     onPick ? (
       <button type="button" className="link mono" onClick={() => onPick(path)}>

@@ -4,7 +4,7 @@ import type { BoundaryReport } from '#shared/domain/boundary';
 import { ProfileWords } from '../profile/ProfileEditor.tsx';
 import { needWords } from '../run/RequestCard.tsx';
 import type { Seen } from '../run/types.ts';
-import { Exact } from '../ui/Exact.tsx';
+import { Exact, ExactCode } from '../ui/Exact.tsx';
 import { Point, Section } from '../ui/Notice.tsx';
 
 export function Exceptions({ seen: { state, showEvent } }: { seen: Seen }) {
@@ -29,9 +29,7 @@ export function Exceptions({ seen: { state, showEvent } }: { seen: Seen }) {
         {hosts.map(({ host, allowed, refused }) => (
           <Point key={host} icon={allowed > 0 ? Globe : Ban}>
             <p className="row">
-              <code className="grow">
-                <Exact>{host}</Exact>
-              </code>
+              <ExactCode className="grow">{host}</ExactCode>
               <span className="fixed muted">
                 {[
                   allowed > 0 && `reached ${plural(allowed, 'time')}`,

@@ -1,11 +1,10 @@
 import { useState } from 'react';
 import type { DialogProps } from '../run/types.ts';
-import { Command } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { AreaField } from '../ui/Fields.tsx';
 import { type Comment, clearComments, useComments } from './comments.ts';
 
-// The worker wrote the path and the line, and what is sent counts as the person's words. So only the place is named.
+// What is sent counts as the person's own words, so it names the place but never quotes the worker's code.
 const wordsOf = ({ path, line, removed, text }: Comment) =>
   `- ${JSON.stringify(path)}, ${removed ? 'removed ' : ''}line ${line}: ${text.trim()}`;
 
@@ -20,14 +19,12 @@ export function SendBackDialog({ seen: { state, at }, onClose }: DialogProps) {
     clearComments(at.runId);
     onClose();
   }
-  const button = { look: 'primary', onDone, children: 'Send back and resume' } as const;
-  const action = unfinished ? (
-    <Command name="resume" input={review ? { ...at, message: review } : null} {...button} />
-  ) : (
-    <Command name="setGoal" input={review ? { ...at, objective } : null} {...button} />
-  );
+  const [name, change] = unfinished
+    ? (['resume', { message: review }] as const)
+    : (['setGoal', { objective }] as const);
+  const input = review ? { ...at, ...change } : null;
   return (
-    <Dialog title="Send it back" onClose={onClose} actions={action}>
+    <Dialog title="Send it back" onClose={onClose} submit={{ name, input, onDone, children: 'Send back and resume' }}>
       <AreaField
         label="What should change?"
         hint="To comment on a line, click its number in the diff."

@@ -4,20 +4,19 @@ import { budgetsOf, limitsFormOf, MainLimits, OtherLimits } from '../profile/Lim
 import { ProfileEditor } from '../profile/ProfileEditor.tsx';
 import { Command } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-import { AreaField, TextField } from '../ui/Fields.tsx';
+import { AreaField, binder, TextField } from '../ui/Fields.tsx';
 import { linesOf, numberIn } from '../ui/field-text.ts';
 import { Notice } from '../ui/Notice.tsx';
-import { Submit } from '../ui/Submit.tsx';
 import type { DialogProps, Seen } from './types.ts';
 
-/** Only what the person changed is sent: the model's wording must not come to count as theirs, nor a check be split at its line breaks. */
+/**
+ * Only the fields that the person changed are sent. Otherwise a goal that the model worded would count as the person's
+ * own words, and a check of several lines would be split into several checks.
+ */
 function useGoalFields({ state: { lastGoal } }: Seen, objective: string) {
   const [before] = useState({ objective, checks: lastGoal?.checks.join('\n') ?? '', setup: lastGoal?.setup ?? '' });
   const [form, setForm] = useState(before);
-  const bind = (field: keyof typeof form) => ({
-    value: form[field],
-    onChange: (text: string) => setForm({ ...form, [field]: text }),
-  });
+  const bind = binder(form, setForm);
   const fields = (
     <>
       <AreaField label="Goal" rows={5} {...bind('objective')} />
@@ -35,19 +34,17 @@ function useGoalFields({ state: { lastGoal } }: Seen, objective: string) {
 
 export function GoalDialog({ seen, onClose }: DialogProps) {
   const { fields, change } = useGoalFields(seen, seen.state.goal?.objective ?? '');
-  const actions = (
+  const save = { name: 'editGoal', input: { ...seen.at, ...change }, children: 'Save' } as const;
+  const clear = (
     <>
       <Command name="clearGoal" input={seen.at} look="quiet" onDone={onClose}>
         Clear the goal
       </Command>
       <span className="grow" />
-      <Command name="editGoal" input={{ ...seen.at, ...change }} look="primary" onDone={onClose}>
-        Save
-      </Command>
     </>
   );
   return (
-    <Dialog title="Edit the goal" onClose={onClose} actions={actions}>
+    <Dialog title="Edit the goal" onClose={onClose} actions={clear} submit={save}>
       {fields}
     </Dialog>
   );
@@ -56,13 +53,8 @@ export function GoalDialog({ seen, onClose }: DialogProps) {
 export function FollowUpDialog({ seen, onClose }: DialogProps) {
   const { fields, change } = useGoalFields(seen, '');
   const input = change.objective?.trim() ? { ...seen.at, ...change, objective: change.objective } : null;
-  const action = (
-    <Command name="setGoal" input={input} look="primary" onDone={onClose}>
-      Start
-    </Command>
-  );
   return (
-    <Dialog title="Follow-up goal" onClose={onClose} actions={action}>
+    <Dialog title="Follow-up goal" onClose={onClose} submit={{ name: 'setGoal', input, children: 'Start' }}>
       <p className="muted">It goes on from this run’s files and conversation. Its evidence starts afresh.</p>
       {fields}
     </Dialog>
@@ -76,13 +68,8 @@ export function LimitsDialog({ seen: { state, at }, onClose }: DialogProps) {
   // The field holds only the time of day, and an end time may be days away.
   if (limits.endTime === before.endTime) budgets.until &&= Math.max(budgets.until, state.config.budgets.until ?? 0);
   const input = { ...at, maxRounds: numberIn(limits.maxRounds), budgets };
-  const action = (
-    <Submit name="resume" input={input} look="primary" onDone={onClose}>
-      Save and resume
-    </Submit>
-  );
   return (
-    <Dialog title="Limits" onClose={onClose} actions={action}>
+    <Dialog title="Limits" onClose={onClose} submit={{ name: 'resume', input, children: 'Save and resume' }}>
       <p className="muted">They cover the whole run, with what it has spent so far.</p>
       <MainLimits rounds={state.goal?.maxRounds ?? DEFAULT_ROUNDS} value={limits} onChange={setLimits} />
       <OtherLimits value={limits} onChange={setLimits} />
@@ -92,13 +79,9 @@ export function LimitsDialog({ seen: { state, at }, onClose }: DialogProps) {
 
 export function ProfileDialog({ seen: { state, run, at }, onClose }: DialogProps) {
   const [profile, setProfile] = useState(state.config.profile);
-  const action = (
-    <Submit name="setProfile" input={{ ...at, profile }} look="primary" onDone={onClose}>
-      Save
-    </Submit>
-  );
+  const input = { ...at, profile };
   return (
-    <Dialog title="What it may do" onClose={onClose} actions={action}>
+    <Dialog title="What it may do" onClose={onClose} submit={{ name: 'setProfile', input, children: 'Save' }}>
       {run.pending > 0 && <Notice tone="warn">A change voids the pending request. The worker will try again.</Notice>}
       <ProfileEditor value={profile} onChange={setProfile} />
     </Dialog>

@@ -11,7 +11,6 @@ import { go, useStore } from '../store.ts';
 import { Button, Command } from '../ui/Button.tsx';
 import { Badge, Detail, Notice } from '../ui/Notice.tsx';
 import { Prose } from '../ui/Prose.tsx';
-import { Quote } from '../ui/Quote.tsx';
 import { lookOf } from '../ui/Status.tsx';
 import { RequestCard } from './RequestCard.tsx';
 import { Resume } from './Resume.tsx';
@@ -79,7 +78,7 @@ export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
   const proof = complete && PROOF_WORDS[proofOf(state)];
   const askedBack = stop === 'blocked' || stop === 'stalled' || (stop === 'idle' && !complete);
   const detail = run.stopped?.detail ?? view.live?.doing ?? '';
-  // Why it is blocked is the model's account, not ours.
+  // The model wrote the reason for being blocked, so it is shown as a quote, apart from Nightjar's own words.
   const lastWords = askedBack && (stop === 'blocked' ? detail : state.lastWords);
   return (
     <section className={`card ${styles.outcome}`} aria-label="Outcome">
@@ -99,9 +98,10 @@ export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
           {detail !== lastWords && <Detail text={detail} />}
         </div>
         {lastWords && (
-          <Quote by="The model’s last words">
+          <figure className={styles.quote}>
+            <figcaption className="muted small">The model’s last words</figcaption>
             <Prose text={lastWords} />
-          </Quote>
+          </figure>
         )}
         {askedBack && canResume(run) && (
           <p>

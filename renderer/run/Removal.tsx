@@ -3,7 +3,6 @@ import { listed } from '#shared/base/text';
 import { useQuery } from '../bridge.ts';
 import { size } from '../format.ts';
 import { clearComments } from '../review/comments.ts';
-import { Command } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import type { DialogProps } from './types.ts';
@@ -33,13 +32,11 @@ export function DiscardDialog({ seen: { run, at }, onClose }: DialogProps) {
   const { isKnown, notice } = useLosses(run, { keepsDiff: true });
   const verb = run.inPlace ? 'Close' : 'Discard';
   const isFreeing = run.accepted && !run.inPlace;
-  const action = (
-    <Command name="discard" input={isKnown ? { ...at, force: true } : null} look="danger" onDone={onClose}>
-      {isFreeing ? 'Free the copy' : `${verb} the run`}
-    </Command>
-  );
+  const title = isFreeing ? 'Free this run’s copy?' : `${verb} this run?`;
+  const label = isFreeing ? 'Free the copy' : `${verb} the run`;
+  const input = isKnown ? { ...at, force: true } : null;
   return (
-    <Dialog title={isFreeing ? 'Free this run’s copy?' : `${verb} this run?`} onClose={onClose} actions={action}>
+    <Dialog title={title} onClose={onClose} submit={{ name: 'discard', input, look: 'danger', children: label }}>
       <p>
         {run.inPlace ? 'Its changes stay in your folder.' : 'Its copy is freed, and your own folder is not touched.'} It
         can no longer be resumed or rewound. You can still read its log and its diff.
@@ -59,19 +56,16 @@ export function DeleteDialog({
   onDeleted?(): void;
 }) {
   const { runId } = run;
-  function done(): void {
+  function onDone(): void {
     clearComments(runId);
     onDeleted();
   }
   const bytes = useQuery('bytesOnDisk', { runId }).value;
   const { isKnown, notice } = useLosses(run, { keepsDiff: false });
-  const action = (
-    <Command name="remove" input={isKnown ? { runId, force: true } : null} look="danger" onDone={done}>
-      Delete the run
-    </Command>
-  );
+  const input = isKnown ? { runId, force: true } : null;
+  const submit = { name: 'remove', input, look: 'danger', onDone, children: 'Delete the run' } as const;
   return (
-    <Dialog title="Delete this run?" onClose={onClose} actions={action}>
+    <Dialog title="Delete this run?" onClose={onClose} submit={submit}>
       <strong className="clip">{run.title}</strong>
       <p>
         Its log, checkpoints and copy are removed for good{bytes !== undefined && `, which frees ${size(bytes)}`}. Your

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { OpenRequest } from '#shared/log/state';
 import { when } from '../format.ts';
 import { Command } from '../ui/Button.tsx';
-import { Exact } from '../ui/Exact.tsx';
+import { Exact, ExactCode } from '../ui/Exact.tsx';
 import { Badge, Notice } from '../ui/Notice.tsx';
 import styles from './run.module.css';
 import type { Seen } from './types.ts';
@@ -30,42 +30,6 @@ export const needWords = (request: Pick<OpenRequest, 'needs'>) =>
     .map(({ words }) => words)
     .join(', ');
 
-/**
- * Every argument, in full: what is approved is exactly this. Each has its own box, so that none can pose as another.
- * A local call's `needs` has a line of its own. An external tool may take an argument of that name.
- */
-function Action({ request: { tool, args, external } }: { request: OpenRequest }) {
-  return (
-    <>
-      <Fact name="Tool">
-        <code>
-          <Exact>{tool}</Exact>
-        </code>
-      </Fact>
-      {Object.entries(args).map(
-        ([name, value]) =>
-          (external || name !== 'needs') && (
-            <Fact
-              key={name}
-              name={
-                <code>
-                  <Exact>{name}</Exact>
-                </code>
-              }
-            >
-              <pre>
-                <Exact>{typeof value === 'string' ? value : JSON.stringify(value, null, 2)}</Exact>
-              </pre>
-              {external && typeof value === 'string' && value.endsWith('\n') && (
-                <Badge tone="warn">It ends with a line break, which can act as Enter</Badge>
-              )}
-            </Fact>
-          ),
-      )}
-    </>
-  );
-}
-
 function Fact({ name, children }: { name: ReactNode; children: ReactNode }) {
   return (
     <>
@@ -75,12 +39,27 @@ function Fact({ name, children }: { name: ReactNode; children: ReactNode }) {
   );
 }
 
+/** Shows every argument in full, as that is what is approved. Each has its own box, so none can pose as another. */
 function Facts({ request, head }: { request: OpenRequest; head?: string }) {
-  const { tool, external, flow, reason, opinion, ranBefore, checkpoint } = request;
+  const { tool, args, external, flow, reason, opinion, ranBefore, checkpoint } = request;
   const needs = needsOf(request);
+  // A local call's `needs` has a line of its own. An external tool may take an argument of that name.
+  const shownArgs = Object.entries(args).filter(([name]) => external || name !== 'needs');
   return (
     <dl className={styles.facts}>
-      <Action request={request} />
+      <Fact name="Tool">
+        <ExactCode>{tool}</ExactCode>
+      </Fact>
+      {shownArgs.map(([name, value]) => (
+        <Fact key={name} name={<ExactCode>{name}</ExactCode>}>
+          <pre>
+            <Exact>{typeof value === 'string' ? value : JSON.stringify(value, null, 2)}</Exact>
+          </pre>
+          {external && typeof value === 'string' && value.endsWith('\n') && (
+            <Badge tone="warn">It ends with a line break, which can act as Enter</Badge>
+          )}
+        </Fact>
+      ))}
       {needs.length > 0 && (
         <Fact name="It needs to">
           {needs.map(({ words, refused }) => (

@@ -3,9 +3,8 @@ import { plural } from '#shared/base/text';
 import { useQuery } from '../bridge.ts';
 import { ChangeMark, LineCounts } from '../review/FileTree.tsx';
 import { toast } from '../store.ts';
-import { Command } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-import { Exact } from '../ui/Exact.tsx';
+import { ExactCode } from '../ui/Exact.tsx';
 import { SelectField } from '../ui/Fields.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import type { DialogProps } from './types.ts';
@@ -24,17 +23,14 @@ export function RewindDialog({ seen: { state, at }, onClose }: DialogProps) {
   const [choice, setChoice] = useState(undoable ? 'undo' : `r${ended.at(-2) ?? 0}`);
   const round = choice === 'undo' ? choice : Number(choice.slice(1));
   const { value: changes, error } = useQuery('previewRewind', { runId: at.runId, round });
-  function done(): void {
+  function onDone(): void {
     toast('Rewound. You can undo this from the same place.');
     onClose();
   }
-  const action = (
-    <Command name="rewind" input={changes?.length ? { ...at, round } : null} look="primary" onDone={done}>
-      Rewind {changes && plural(changes.length, 'file')}
-    </Command>
-  );
+  const input = changes?.length ? ({ ...at, round } as const) : null;
+  const label = changes ? `Rewind ${plural(changes.length, 'file')}` : 'Rewind';
   return (
-    <Dialog title="Rewind" onClose={onClose} actions={action}>
+    <Dialog title="Rewind" onClose={onClose} submit={{ name: 'rewind', input, onDone, children: label }}>
       <SelectField<string>
         label="Put the files back to"
         hint="Evidence becomes stale and open requests are void. Nothing that was spent is refunded."
@@ -48,11 +44,9 @@ export function RewindDialog({ seen: { state, at }, onClose }: DialogProps) {
         <ul className="card tight">
           {changes.slice(0, MAX_LISTED).map((change) => (
             <li key={change.path} className="row">
-              <ChangeMark change={change} />
-              <code className="grow">
-                <Exact>{change.path}</Exact>
-              </code>
-              <LineCounts change={change} />
+              <ChangeMark status={change.status} />
+              <ExactCode className="grow">{change.path}</ExactCode>
+              <LineCounts {...change} />
             </li>
           ))}
           {changes.length > MAX_LISTED && <li className="muted">And {changes.length - MAX_LISTED} more</li>}

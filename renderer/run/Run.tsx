@@ -2,6 +2,7 @@ import { type ComponentType, useState } from 'react';
 import { summaryOf } from '#shared/api/view';
 import type { Results } from '#shared/api/window';
 import { plural } from '#shared/base/text';
+import { standingOf } from '#shared/words/standing';
 import { Activity } from '../activity/Activity.tsx';
 import { useQuery } from '../bridge.ts';
 import { spent } from '../format.ts';
@@ -12,8 +13,8 @@ import { go, useStore } from '../store.ts';
 import { EventDialog } from '../timeline/EventDialog.tsx';
 import { Timeline } from '../timeline/Timeline.tsx';
 import { Tabs } from '../ui/Fields.tsx';
-import { FailedScreen } from '../ui/Notice.tsx';
-import { StatusBadge } from '../ui/Status.tsx';
+import { Badge, FailedScreen } from '../ui/Notice.tsx';
+import { lookOf } from '../ui/Status.tsx';
 import { Composer } from './Composer.tsx';
 import { FollowUpDialog, GoalDialog, LimitsDialog, ProfileDialog } from './Editing.tsx';
 import { DeleteDialog, DiscardDialog } from './Removal.tsx';
@@ -69,7 +70,7 @@ function Opened({ view }: { view: Results['view'] }) {
         <div className="row">
           <h1 className="clip">{run.title || run.runId}</h1>
           <span role="status" className="row fixed">
-            <StatusBadge run={run} />
+            <Badge {...lookOf(run)}>{standingOf(run).words}</Badge>
           </span>
           <span className="grow" />
           <Pause run={run} />

@@ -25,8 +25,8 @@ import type { RunDialog, Seen } from './types.ts';
 
 const exported = (file?: string) => file && toast(`Saved as ${file}`);
 
-/** Nothing tells us when a desktop has no file manager to show it in. */
-const shown = (folder: string) => toast(`The files are in ${folder}`);
+/** A desktop with no file manager shows nothing and reports no error, so the path is always given too. */
+const sayWhere = (folder: string) => toast(`The files are in ${folder}`);
 
 const verify = (runId: string) =>
   call('verify', { runId }).then(
@@ -37,9 +37,10 @@ const verify = (runId: string) =>
 export function RunMenu({ seen: { run, state, at, settled, open } }: { seen: Seen }) {
   const { runId } = at;
   const hasFiles = settled && !run.discarded;
+  const hasCopy = state.start && !run.discarded;
   const unfinished = run.phase !== null && run.phase !== 'complete' && !run.discarded && !run.damage && !run.owner;
   const item = (dialog: RunDialog, icon: LucideIcon, words: string, possible: boolean) => (
-    <Button look="item" icon={icon} disabled={!possible} onClick={() => open(dialog)}>
+    <Button icon={icon} disabled={!possible} onClick={() => open(dialog)}>
       {words}
     </Button>
   );
@@ -50,46 +51,28 @@ export function RunMenu({ seen: { run, state, at, settled, open } }: { seen: See
         : item('follow-up', Plus, 'Set a follow-up goal…', hasFiles)}
       {item('limits', Gauge, 'Change the limits…', hasFiles && unfinished)}
       {item('profile', Shield, 'Change what it may do…', hasFiles)}
-      <Command name="markDone" input={unfinished ? at : null} look="item" icon={CheckCheck}>
+      <Command name="markDone" input={unfinished ? at : null} icon={CheckCheck}>
         Mark as done
       </Command>
       <hr />
-      <Command name="recheck" input={hasFiles && state.goal?.checks.length ? at : null} look="item" icon={RefreshCw}>
+      <Command name="recheck" input={hasFiles && state.goal?.checks.length ? at : null} icon={RefreshCw}>
         Run the checks again
       </Command>
-      <Command
-        name="openCopy"
-        input={run.discarded || !state.start ? null : { runId }}
-        look="item"
-        icon={FolderOpen}
-        onDone={shown}
-      >
+      <Command name="openCopy" input={hasCopy ? { runId } : null} icon={FolderOpen} onDone={sayWhere}>
         {run.inPlace ? 'Show the folder' : 'Show the run’s copy'}
       </Command>
       {item('rewind', History, 'Rewind…', hasFiles && state.start !== undefined)}
-      <Command
-        name="fork"
-        input={hasFiles ? at : null}
-        look="item"
-        icon={GitFork}
-        onDone={(fork) => go(`run/${fork.runId}`)}
-      >
+      <Command name="fork" input={hasFiles ? at : null} icon={GitFork} onDone={(fork) => go(`run/${fork.runId}`)}>
         Fork
       </Command>
       <hr />
-      <Command
-        name="export"
-        input={state.start ? { runId, what: 'patch' } : null}
-        look="item"
-        icon={FileDiff}
-        onDone={exported}
-      >
+      <Command name="export" input={state.start ? { runId, what: 'patch' } : null} icon={FileDiff} onDone={exported}>
         Export a patch…
       </Command>
-      <Command name="export" input={{ runId, what: 'report' }} look="item" icon={FileText} onDone={exported}>
+      <Command name="export" input={{ runId, what: 'report' }} icon={FileText} onDone={exported}>
         Export the report…
       </Command>
-      <Button look="item" icon={Link} onClick={() => verify(runId)}>
+      <Button icon={Link} onClick={() => verify(runId)}>
         Verify the log
       </Button>
       <hr />

@@ -3,7 +3,7 @@ import type { Health } from '#shared/domain/boundary';
 import type { Preferences, Webhook } from '#shared/domain/settings';
 import { loadPreferences } from '../store.ts';
 import { Command } from '../ui/Button.tsx';
-import { Check, SelectField, TextField } from '../ui/Fields.tsx';
+import { binder, Check, SelectField, TextField } from '../ui/Fields.tsx';
 import { HealthList, Section } from '../ui/Notice.tsx';
 import { Save } from './Save.tsx';
 
@@ -12,6 +12,7 @@ const FORMATS = { json: 'Plain JSON', ntfy: 'ntfy', slack: 'Slack' };
 export function Alerts({ preferences: { quietHours, webhook } }: { preferences: Preferences }) {
   const [quiet, setQuiet] = useState(quietHours !== null);
   const [hours, setHours] = useState(quietHours ?? { from: '23:00', to: '07:00' });
+  const bindHours = binder(hours, setHours);
   const [url, setUrl] = useState('');
   const [format, setFormat] = useState<Webhook['format']>('json');
   const [tested, setTested] = useState<Health[]>();
@@ -23,13 +24,8 @@ export function Alerts({ preferences: { quietHours, webhook } }: { preferences: 
         <Check label="Hold notifications until quiet hours end" value={quiet} onChange={setQuiet} />
         {quiet && (
           <div className="columns">
-            <TextField
-              label="Quiet from"
-              type="time"
-              value={hours.from}
-              onChange={(from) => setHours({ ...hours, from })}
-            />
-            <TextField label="Quiet until" type="time" value={hours.to} onChange={(to) => setHours({ ...hours, to })} />
+            <TextField label="Quiet from" type="time" {...bindHours('from')} />
+            <TextField label="Quiet until" type="time" {...bindHours('to')} />
           </div>
         )}
       </Section>

@@ -1,13 +1,16 @@
 import { useState } from 'react';
 import type { Preferences } from '#shared/domain/settings';
-import { AreaField, SelectField, TextField } from '../ui/Fields.tsx';
+import { AreaField, binder, NumberField, SelectField } from '../ui/Fields.tsx';
 import { Save } from './Save.tsx';
 
 export function General({ preferences }: { preferences: Preferences }) {
-  const [instructions, setInstructions] = useState(preferences.instructions);
-  const [concurrency, setConcurrency] = useState(String(preferences.concurrency));
-  const [ceiling, setCeiling] = useState(String(preferences.roundCeiling));
-  const [theme, setTheme] = useState(preferences.theme);
+  const [form, setForm] = useState({
+    instructions: preferences.instructions,
+    theme: preferences.theme,
+    concurrency: String(preferences.concurrency),
+    roundCeiling: String(preferences.roundCeiling),
+  });
+  const bind = binder(form, setForm);
   return (
     <div className="stack">
       <AreaField
@@ -15,37 +18,24 @@ export function General({ preferences }: { preferences: Preferences }) {
         hint="Every new run gets these, word for word."
         placeholder="Keep changes small. Match the style of the code around you."
         rows={5}
-        value={instructions}
-        onChange={setInstructions}
+        {...bind('instructions')}
       />
       <div className="columns">
-        <TextField
-          label="Runs at once"
-          hint="The rest wait in the queue."
-          type="number"
-          min={1}
-          required
-          value={concurrency}
-          onChange={setConcurrency}
-        />
-        <TextField
+        <NumberField label="Runs at once" hint="The rest wait in the queue." required {...bind('concurrency')} />
+        <NumberField
           label="Round ceiling"
           hint="The highest cap that the model may set when you ask it to."
-          type="number"
-          min={1}
           required
-          value={ceiling}
-          onChange={setCeiling}
+          {...bind('roundCeiling')}
         />
         <SelectField
           label="Theme"
-          value={theme}
-          onChange={setTheme}
           options={{ system: 'As the system', light: 'Light', dark: 'Dark' }}
+          {...bind('theme')}
         />
       </div>
       <div>
-        <Save change={{ instructions, theme, concurrency: Number(concurrency), roundCeiling: Number(ceiling) }} />
+        <Save change={{ ...form, concurrency: Number(form.concurrency), roundCeiling: Number(form.roundCeiling) }} />
       </div>
     </div>
   );

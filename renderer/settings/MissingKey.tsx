@@ -2,6 +2,7 @@ import type { Models } from '#shared/domain/config';
 import { presetAt } from '#shared/domain/presets';
 import { useQuery } from '../bridge.ts';
 import { go } from '../store.ts';
+import { Link } from '../ui/Button.tsx';
 import { Notice } from '../ui/Notice.tsx';
 
 function Missing({ baseUrl }: { baseUrl: string }) {
@@ -12,9 +13,7 @@ function Missing({ baseUrl }: { baseUrl: string }) {
       {source === 'lost'
         ? `The key for ${baseUrl} was not kept when Nightjar quit. `
         : `There is no key for ${baseUrl}. `}
-      <button type="button" className="link" onClick={() => go('settings/models')}>
-        Enter it in Settings
-      </button>
+      <Link onClick={() => go('settings/models')}>Enter it in Settings</Link>
     </Notice>
   );
 }

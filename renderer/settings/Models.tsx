@@ -6,7 +6,7 @@ import { presets } from '#shared/domain/presets';
 import type { Preferences } from '#shared/domain/settings';
 import { go } from '../store.ts';
 import { Command } from '../ui/Button.tsx';
-import { Check, TextField } from '../ui/Fields.tsx';
+import { binder, Check, TextField } from '../ui/Fields.tsx';
 import { Notice, Section } from '../ui/Notice.tsx';
 import { Submit } from '../ui/Submit.tsx';
 import { Connection } from './Connection.tsx';
@@ -61,11 +61,14 @@ interface RoleProps {
 
 function RoleCard({ name, form, connection, endpoint, onChange }: RoleProps) {
   const list = useId();
-  const [test, setTest] = useState<Health & { of: string }>();
+  const [test, setTest] = useState<Health & { endpointKey: string }>();
   const [title, purpose] = ROLES[name];
-  const of = JSON.stringify(endpoint);
+  // A test's result is shown only while the endpoint is the one that was tested.
+  const endpointKey = JSON.stringify(endpoint);
+  const result = test?.endpointKey === endpointKey && test;
   const halfPriced = !endpoint.prices && Boolean(form.model.input || form.model.cachedInput || form.model.output);
   const setModel = (model: ModelForm) => onChange((before) => ({ ...before, model }));
+  const bind = binder(form.model, setModel);
   return (
     <li className="stack">
       <div className="row bottom">
@@ -88,13 +91,13 @@ function RoleCard({ name, form, connection, endpoint, onChange }: RoleProps) {
           name="testModel"
           input={endpoint.model.trim() ? { role: name, endpoint, key: connection.key } : null}
           aria-label={`Test the ${name}`}
-          onDone={(health) => setTest({ ...health, of })}
-          onError={(detail) => setTest({ name, ok: false, detail, of })}
+          onDone={(health) => setTest({ ...health, endpointKey })}
+          onError={(detail) => setTest({ name, ok: false, detail, endpointKey })}
         >
           Test
         </Command>
       </div>
-      {test?.of === of && <Notice tone={test.ok ? 'good' : 'bad'}>{[test.detail, test.fix].join('\n').trim()}</Notice>}
+      {result && <Notice tone={result.ok ? 'good' : 'bad'}>{[result.detail, result.fix].join('\n').trim()}</Notice>}
       <details>
         <summary className="small">Prices, limits{name !== 'worker' && ', another provider'} and effort</summary>
         <div className="stack">
@@ -108,8 +111,7 @@ function RoleCard({ name, form, connection, endpoint, onChange }: RoleProps) {
                 min={0}
                 required={halfPriced && (field === 'input' || field === 'output')}
                 placeholder={field === 'effort' ? 'low, medium, high' : ''}
-                value={form.model[field]}
-                onChange={(value) => setModel({ ...form.model, [field]: value })}
+                {...bind(field)}
               />
             ))}
           </div>

@@ -13,6 +13,9 @@ interface ButtonProps extends Omit<ComponentProps<'button'>, 'name' | 'onError'>
 
 export const Spinner = () => <LoaderCircle className={styles.spinner} aria-hidden />;
 
+/** A button that looks like a link. */
+export const Link = (props: ComponentProps<'button'>) => <button type="button" className="link" {...props} />;
+
 export function Button({ look, icon: Icon, children, ...rest }: ButtonProps) {
   return (
     <button type="button" className={styles.button} data-look={look} {...rest}>

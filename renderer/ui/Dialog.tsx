@@ -1,14 +1,18 @@
 import { Ellipsis, X } from 'lucide-react';
 import { type ReactNode, useId, useState } from 'react';
-import { Button, Failures } from './Button.tsx';
+import type { WindowCommand } from '#shared/api/window';
+import { Button, type CommandProps, Failures } from './Button.tsx';
 import { Notice } from './Notice.tsx';
+import { Submit } from './Submit.tsx';
 import styles from './ui.module.css';
 
-interface DialogProps {
+interface DialogProps<N extends WindowCommand> {
   title: string;
   wide?: boolean;
   onClose(): void;
   actions?: ReactNode;
+  /** The command of the main button, which comes after `actions`. By default its success closes the dialog. */
+  submit?: CommandProps<N>;
   children: ReactNode;
 }
 
@@ -19,7 +23,8 @@ function openModally(dialog: HTMLDialogElement) {
   return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
 }
 
-export function Dialog({ title, wide, onClose, actions, children }: DialogProps) {
+export function Dialog<N extends WindowCommand>(props: DialogProps<N>) {
+  const { title, wide, onClose, actions, submit, children } = props;
   const [failure, setFailure] = useState<string>();
   return (
     <dialog ref={openModally} className={styles.dialog} data-wide={wide} aria-label={title} onClose={onClose}>
@@ -30,7 +35,12 @@ export function Dialog({ title, wide, onClose, actions, children }: DialogProps)
         </header>
         <Scroll className="stack">{children}</Scroll>
         {failure && <Notice tone="bad">{failure}</Notice>}
-        {actions && <footer className="wrap">{actions}</footer>}
+        {(actions || submit) && (
+          <footer className="wrap">
+            {actions}
+            {submit && <Submit look="primary" onDone={onClose} {...submit} />}
+          </footer>
+        )}
       </Failures>
     </dialog>
   );

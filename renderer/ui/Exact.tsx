@@ -22,3 +22,9 @@ export function Exact({ children: text }: { children: string }): ReactNode {
   }
   return [...parts, text.slice(from)];
 }
+
+export const ExactCode = ({ className, children }: { className?: string; children: string }) => (
+  <code className={className}>
+    <Exact>{children}</Exact>
+  </code>
+);

@@ -9,6 +9,15 @@ interface Labelled<T> {
   value: T;
   onChange(value: NoInfer<T>): void;
 }
+
+/** Makes `bind`, with which `{...bind('name')}` gives a field the value and the change handler of `form.name`. */
+export const binder =
+  <T,>(form: T, change: (form: T) => void) =>
+  <K extends keyof T>(name: K) => ({
+    value: form[name],
+    onChange: (value: T[K]) => change({ ...form, [name]: value }),
+  });
+
 type Native<T extends 'input' | 'textarea'> = Omit<ComponentProps<T>, 'value' | 'onChange'>;
 
 function Field(props: { label: string; aside?: string; hint?: ReactNode; children(names: { id: string }): ReactNode }) {
@@ -32,19 +41,17 @@ function Field(props: { label: string; aside?: string; hint?: ReactNode; childre
   );
 }
 
-export function TextField({
-  label,
-  aside,
-  hint,
-  onChange,
-  ...input
-}: Labelled<string> & Native<'input'> & { aside?: string }) {
+type TextProps = Labelled<string> & Native<'input'> & { aside?: string };
+
+export function TextField({ label, aside, hint, onChange, ...input }: TextProps) {
   return (
     <Field label={label} aside={aside} hint={hint}>
       {(names) => <input {...names} {...input} onChange={(event) => onChange(event.target.value)} />}
     </Field>
   );
 }
+
+export const NumberField = (props: TextProps) => <TextField type="number" min={1} {...props} />;
 
 export function AreaField({ label, hint, onChange, rows = 1, ...area }: Labelled<string> & Native<'textarea'>) {
   const style = { minHeight: `calc(${rows}lh + 13px)` };

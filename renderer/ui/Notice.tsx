@@ -94,9 +94,10 @@ export function FailedScreen(props: { title: string; message: string; action: st
   );
 }
 
-export function Section({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }) {
+export function Section(props: { title: string; aside?: ReactNode; card?: boolean; children: ReactNode }) {
+  const { title, aside, card, children } = props;
   return (
-    <section className="stack" aria-label={title}>
+    <section className={card ? 'card stack' : 'stack'} aria-label={title}>
       <div className="wrap">
         <h2 className="grow">{title}</h2>
         {aside}

@@ -14,7 +14,7 @@ import {
 } from 'lucide-react';
 import type { RunSummary } from '#shared/api/view';
 import { standingOf } from '#shared/words/standing';
-import { Badge, type Tone } from './Notice.tsx';
+import type { Tone } from './Notice.tsx';
 
 export function lookOf(run: RunSummary): { tone: Tone; icon: LucideIcon } {
   const { group, wantsAttention } = standingOf(run);
@@ -37,5 +37,3 @@ export function StatusIcon({ run }: { run: RunSummary }) {
   const { tone, icon: Icon } = lookOf(run);
   return <Icon className="toned" data-tone={tone} aria-hidden />;
 }
-
-export const StatusBadge = ({ run }: { run: RunSummary }) => <Badge {...lookOf(run)}>{standingOf(run).words}</Badge>;
