@@ -19,7 +19,7 @@ const TAIL = 50;
 const MAX_TAIL = 500;
 const OUTPUT_LINES = 12;
 
-/** The timeline has these. Here they would only bury the work. */
+/** Events that only the timeline shows, because in the feed they would crowd out the work. */
 const BOOKKEEPING: EventType[] = [
   ...(['run/created', 'run/queued', 'run/started', 'turn/start', 'turn/end', 'model/usage', 'goal/baseline'] as const),
   ...(['workspace/checkpoint', 'workspace/accepting', 'workspace/flags', 'boundary/report', 'grant/spent'] as const),
@@ -29,7 +29,7 @@ const Entry = memo(({ runId, event, onOpen }: { runId: string; event: RunEvent; 
   const { source } = event;
   if (BOOKKEEPING.includes(event.type) || (event.type === 'goal/change' && source.kind === 'host')) return null;
   if (event.type === 'model/reply') return event.data.text ? <Prose text={event.data.text} /> : null;
-  if (source.kind === 'goal-round') return <h2 className={`row ${styles.round}`}>Round {source.round}</h2>;
+  if (source.kind === 'goal-round') return <h2 className={`row muted small ${styles.round}`}>Round {source.round}</h2>;
   const { title, text, tone } = describe(event);
   if (event.type === 'message' && source.kind === 'human') {
     return (
@@ -40,7 +40,7 @@ const Entry = memo(({ runId, event, onOpen }: { runId: string; event: RunEvent; 
   }
   return (
     <>
-      <button type="button" className={`row ${styles.step}`} onClick={() => onOpen(event.seq)}>
+      <button type="button" className={`row hoverable ${styles.step}`} onClick={() => onOpen(event.seq)}>
         <strong className="fixed toned" data-tone={tone ?? 'plain'}>
           {title}
         </strong>

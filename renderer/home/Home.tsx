@@ -23,7 +23,7 @@ const GROUPS: [Group, title: string, counted: (count: number) => string][] = [
 const FIRST_ROWS = 6;
 const MORE_ROWS = 50;
 
-function why(run: RunSummary): string | undefined {
+function reasonOf(run: RunSummary): string | undefined {
   if (run.waiting) return `Next try at ${when(run.waiting.until)} · ${run.waiting.reason}`;
   if (run.status === 'queued' && run.startAt) return `Starts at ${when(run.startAt)}`;
   return run.damage ?? (standingOf(run).group === 'closed' ? undefined : run.stopped?.detail);
@@ -48,14 +48,14 @@ function NextAction({ run }: { run: RunSummary }) {
 }
 
 const Row = memo(({ run }: { run: RunSummary }) => (
-  <li className={styles.run}>
+  <li className={`row hoverable ${styles.run}`}>
     <StatusIcon run={run} />
     <div className="grow">
       <button type="button" className={`clip ${styles.title}`} onClick={() => go(`run/${run.runId}`)}>
         {run.title || run.runId}
       </button>
       <p className="clip muted">
-        {[folderName(run.origin), !standingOf(run).namesFlags && standingOf(run).words, why(run)]
+        {[folderName(run.origin), !standingOf(run).namesFlags && standingOf(run).words, reasonOf(run)]
           .filter(Boolean)
           .join(' · ')}
       </p>

@@ -24,7 +24,7 @@ export function Welcome({ connected }: { connected: boolean }) {
       <div className="stack">
         <img src={logo} alt="" width={64} height={64} />
         <h1>Set a goal, and go to bed</h1>
-        <p className={styles.pitch}>
+        <p className={`muted ${styles.pitch}`}>
           Nightjar keeps a coding agent at work through the night. You come back to finished work with proof, or to one
           clear decision.
         </p>

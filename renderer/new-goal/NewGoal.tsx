@@ -145,7 +145,7 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
   return (
     <section
       aria-label="New goal"
-      className={styles.screen}
+      className={`flex-column grow ${styles.screen}`}
       data-dropping={dropping}
       onDragOver={drag}
       onDragLeave={drag}

@@ -59,7 +59,7 @@ export function Rehearse({
     setGoing(false);
     if (typeof result === 'object') setOpen(true);
   }
-  const following = {
+  const rehearseProps = {
     name: 'rehearse',
     onDone: ended,
     onError: ended,
@@ -75,10 +75,10 @@ export function Rehearse({
     const wider = { ...profile, hosts: [...profile.hosts, host] };
     function onStart(): void {
       edit({ profile: wider });
-      following.onStart();
+      rehearseProps.onStart();
     }
     return (
-      <Command {...following} input={input && { ...input, profile: wider }} icon={Plus} onStart={onStart}>
+      <Command {...rehearseProps} input={input && { ...input, profile: wider }} icon={Plus} onStart={onStart}>
         Allow it and try again
       </Command>
     );
@@ -86,7 +86,7 @@ export function Rehearse({
 
   const actions = outcome ? (
     <>
-      <Command {...following} input={input} icon={RefreshCw}>
+      <Command {...rehearseProps} input={input} icon={RefreshCw}>
         Try again
       </Command>
       {start(typeof outcome === 'object' && outcome.safeToLeave ? 'primary' : undefined)}
@@ -103,7 +103,7 @@ export function Rehearse({
           Rehearsing…
         </Button>
       ) : (
-        <Submit {...following} input={input} look={first ? 'primary' : undefined}>
+        <Submit {...rehearseProps} input={input} look={first ? 'primary' : undefined}>
           {first ? 'Rehearse first' : 'Rehearse'}
         </Submit>
       )}

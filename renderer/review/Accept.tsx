@@ -1,4 +1,4 @@
-// What the review offers for accepting, and says of an accept that was made.
+// The review's accept buttons, and its notes on an accept that was made or cut short.
 import { Check } from 'lucide-react';
 import { listed, plural } from '#shared/base/text';
 import type { Accepted } from '#shared/domain/changes';

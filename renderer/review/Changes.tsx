@@ -87,7 +87,7 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, selection,
             current={change.path}
             onPick={(path) => onSelect({ round, path })}
           />
-          <div className={styles.pane}>
+          <div className="flex-column">
             <div className={`row ${styles.path}`}>
               <ChangeMark status={change.status} />
               <ExactCode className="grow">

@@ -80,7 +80,7 @@ export function FileTree({ nodes, flagged, current, onPick }: Props) {
     return (
       <button
         type="button"
-        className={`row ${styles.node}`}
+        className={`row hoverable ${styles.node}`}
         style={{ paddingLeft: 10 + Math.min(depth, 8) * 10 }}
         title={path}
         aria-current={path === current}

@@ -27,7 +27,7 @@ function Spans({ seen: { state, run } }: { seen: Seen }) {
   const total = (kind: string) => spans.reduce((sum, span) => sum + (span.kind === kind ? span.ms : 0), 0);
   const legend = Object.entries(KINDS).filter(([kind]) => total(kind) >= 1000 || kind === 'working');
   return (
-    <div className={styles.picture}>
+    <div className={`stack ${styles.picture}`}>
       <div className={styles.spans} aria-hidden>
         {spans.map(({ kind, from, ms }) => (
           <i

@@ -70,18 +70,18 @@ function Criteria({ seen: { state, run, showEvent }, showDiff }: Props) {
     const event = cited?.find((found) => found.seq === seq);
     // The diff has no event of its own, so the judge cites the checkpoint that it leads to.
     const isDiff = event?.type === 'workspace/checkpoint' || event?.type === 'workspace/ready';
-    // The flags that it cites are those of the whole run, and not only of that event.
+    // A cited flags event stands for all the run's flags, so its own description would mislead.
     const whole = isDiff ? 'The diff' : event?.type === 'workspace/flags' && 'The flags';
     const { title, text } = event && !whole ? describe(event) : { title: whole || `Event ${seq}`, text: '' };
     return (
       <button
         key={seq}
         type="button"
-        className={`row ${styles.cite}`}
+        className={`row small ${styles.cite}`}
         onClick={() => (isDiff ? showDiff() : showEvent(seq))}
       >
         <span className="fixed muted">{title}</span>
-        {text && <code className="clip">{text.slice(0, 70)}</code>}
+        {text && <code className="clip small">{text.slice(0, 70)}</code>}
       </button>
     );
   };

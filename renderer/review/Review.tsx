@@ -14,7 +14,7 @@ import { Screenshots } from './Screenshots.tsx';
 
 const FIRST_FLAGS = 8;
 
-/** It reads from the top, in the order in which a sceptical person would ask. */
+/** The sections come in the order in which a sceptical reader would ask: outcome, doubts, proof, changes, safety. */
 export function Review({ seen }: { seen: Seen }) {
   const { runId, start, head, repairs } = seen.state;
   const changes = useQuery('changes', start ? { runId } : null, head);

@@ -35,7 +35,7 @@ export function tokensOf(block: HunkData, path: string, highlighted: boolean) {
   // The tokeniser pads with every line before the block, so it is given the block as if it began the file.
   const real: Record<'old' | 'new', number[]> = { old: [], new: [] };
   const changes = block.changes.map((line) => {
-    // A CR that ends its line hides nothing. Any other is shown.
+    // The CR of a CRLF is harmless, so it is dropped. Any other is marked as a hidden character.
     const change = { ...line, content: line.content.replace(/\r$/, '') };
     if (change.type !== 'normal') {
       return { ...change, lineNumber: real[change.type === 'insert' ? 'new' : 'old'].push(change.lineNumber) };

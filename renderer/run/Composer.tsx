@@ -21,7 +21,7 @@ export function Composer({ seen: { run, at }, onSent }: { seen: Seen; onSent(): 
     if (written) send({ ...at, text });
   }
   return (
-    <div className={`row ${styles.composer}`}>
+    <div className={`row bottom ${styles.composer}`}>
       <textarea
         id={id}
         aria-label="Message"

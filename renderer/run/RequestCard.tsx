@@ -33,7 +33,7 @@ export const needWords = (request: Pick<OpenRequest, 'needs'>) =>
 function Fact({ name, children }: { name: ReactNode; children: ReactNode }) {
   return (
     <>
-      <dt>{name}</dt>
+      <dt className="muted">{name}</dt>
       <dd className="lines">{children}</dd>
     </>
   );

@@ -53,10 +53,10 @@ function Opened({ view }: { view: Results['view'] }) {
   const settled = run.status === 'stopped' && !run.damage && !run.owner;
   const seen: Seen = { view, state, run, at, settled, showEvent: setEvent, open: (name) => setDialog({ name, at }) };
 
-  // Until the person picks a tab, it follows the run: its work while it goes or answers, and then the review.
+  // Until the person picks a tab, show Activity while the run works or answers a message, and Review otherwise.
   const rechecking = run.phase === 'complete' && !state.inTurn && state.unseen === undefined;
-  const talking = run.status === 'stopped' ? wrote && run.stopped?.stop === 'idle' : !rechecking;
-  const tab = chosen ?? (talking ? 'activity' : 'review');
+  const isActive = run.status === 'stopped' ? wrote && run.stopped?.stop === 'idle' : !rechecking;
+  const tab = chosen ?? (isActive ? 'activity' : 'review');
   const { worker } = state.config.models;
   const scripted = worker.baseUrl.startsWith('demo:');
   function sent(): void {
@@ -66,7 +66,7 @@ function Opened({ view }: { view: Results['view'] }) {
   const OpenDialog = dialog && DIALOGS[dialog.name];
   return (
     <>
-      <header className={styles.header}>
+      <header className={`tight ${styles.header}`}>
         <div className="row">
           <h1 className="clip">{run.title || run.runId}</h1>
           <span role="status" className="row fixed">

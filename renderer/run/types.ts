@@ -2,7 +2,7 @@ import type { RunSummary } from '#shared/api/view';
 import type { Results } from '#shared/api/window';
 import type { RunState } from '#shared/log/state';
 
-/** One reading of a run. All that is on screen, and every command sent from there, comes from the same one. */
+/** A snapshot of a run. The screen is drawn from it and commands are built from it, so they act on what was shown. */
 export interface Seen {
   view: Results['view'];
   state: RunState;

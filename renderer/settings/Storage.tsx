@@ -32,18 +32,18 @@ function Row({ run, onDelete }: { run: RunSummary; onDelete(): void }) {
 export function Storage() {
   const runs = (useStore((store) => store.runs) ?? []).filter((run) => run.status === 'stopped').reverse();
   const [shown, setShown] = useState(PAGE);
-  const [doomed, setDoomed] = useState<RunSummary>();
+  const [toDelete, setToDelete] = useState<RunSummary>();
   if (runs.length === 0) return <p className="muted">No stopped run takes up space.</p>;
   return (
     <div className="stack">
       <p className="muted">Stopped runs, oldest first. Deleting one never touches your own folder.</p>
       <ul className="list">
         {runs.slice(0, shown).map((run) => (
-          <Row key={run.runId} run={run} onDelete={() => setDoomed(run)} />
+          <Row key={run.runId} run={run} onDelete={() => setToDelete(run)} />
         ))}
       </ul>
       {runs.length > shown && <Button onClick={() => setShown(shown + PAGE)}>Show more of {runs.length}</Button>}
-      {doomed && <DeleteDialog run={doomed} onClose={() => setDoomed(undefined)} />}
+      {toDelete && <DeleteDialog run={toDelete} onClose={() => setToDelete(undefined)} />}
     </div>
   );
 }

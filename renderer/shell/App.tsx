@@ -57,7 +57,7 @@ function Toast() {
   return (
     <div aria-live="polite">
       {toast && (
-        <div className={`row ${styles.toast}`} data-tone={toast.tone}>
+        <div className={`row card ${styles.toast}`} data-tone={toast.tone}>
           <p className="lines">{toast.text}</p>
           <Button look="quiet" icon={X} aria-label="Dismiss" onClick={dismiss} />
         </div>
@@ -70,7 +70,7 @@ export function App() {
   return (
     <div className={styles.app}>
       <Sidebar />
-      <main className={styles.main}>
+      <main className={`flex-column ${styles.main}`}>
         <Screen />
         <Toast />
       </main>

@@ -39,7 +39,7 @@ export function Sidebar() {
     </Button>
   );
   return (
-    <nav className={styles.side} aria-label="Nightjar">
+    <nav className={`flex-column ${styles.side}`} aria-label="Nightjar">
       <p className={`row ${styles.brand}`}>
         <img src={logo} alt="" width={26} height={26} />
         Nightjar
@@ -54,7 +54,7 @@ export function Sidebar() {
         )}
       </div>
       {link('new', Plus, 'New goal')}
-      {open.length > 0 && <p className={styles.heading}>Open runs</p>}
+      {open.length > 0 && <p className={`muted small ${styles.heading}`}>Open runs</p>}
       <ul className="scroll">
         {open.map((run) => (
           <RunLink key={run.runId} run={run} current={route === `run/${run.runId}`} />

@@ -31,10 +31,10 @@ export const Stamp = ({ source }: { source: Source }) => (
 );
 
 const Row = memo(({ event, onOpen }: { event?: RunEvent | null; onOpen(seq: number): void }) => {
-  if (!event) return <div className={styles.event} />;
+  if (!event) return <div className={`hoverable ${styles.event}`} />;
   const { title, text, tone } = describe(event);
   return (
-    <button type="button" className={styles.event} onClick={() => onOpen(event.seq)}>
+    <button type="button" className={`hoverable ${styles.event}`} onClick={() => onOpen(event.seq)}>
       <time className="fixed muted small">{clockOf(event.time)}</time>
       <Stamp source={event.source} />
       <strong className={tone ? 'clip toned' : 'clip'} data-tone={tone}>
@@ -57,7 +57,7 @@ function Events({ seen: { state, showEvent }, found }: { seen: Seen; found?: num
   if (error || total === 0) return <Empty>{error ?? 'No event matches.'}</Empty>;
   return (
     <Virtuoso
-      className={styles.events}
+      className="grow"
       role="group"
       aria-label="Events"
       totalCount={total}

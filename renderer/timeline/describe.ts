@@ -20,7 +20,7 @@ const said = (title: string, text = '', tone?: Tone, output?: string): Descripti
 export const stampOf = (source: Source): string =>
   source.kind === 'goal-round' ? `goal-round ${source.round}` : source.kind;
 
-function stampsOf({ human, round }: EventData<'goal/call'>['stamps']): string {
+function authorityWords({ human, round }: EventData<'goal/call'>['stamps']): string {
   const held = [human && 'a human message', round && `round ${round.round} at revision ${round.revision}`].filter(
     Boolean,
   );
@@ -75,7 +75,7 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
   'goal/call': ({ action, stamps, refused }) =>
     said(
       `${refused ? 'Refused' : 'Allowed'}: ${action}`,
-      `${stampsOf(stamps)} ${refused?.message ?? ''}`,
+      `${authorityWords(stamps)} ${refused?.message ?? ''}`,
       refused ? 'bad' : 'good',
     ),
   'goal/baseline': () => said('Baseline taken'),

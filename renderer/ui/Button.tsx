@@ -25,7 +25,7 @@ export function Button({ look, icon: Icon, children, ...rest }: ButtonProps) {
   );
 }
 
-/** Where a command's failure is reported, until the next begins. A dialog shows it in place, because it covers the toast. */
+/** Shows a command's failure, or clears it if given none. A dialog would cover the toast, so it supplies its own. */
 export const Failures = createContext((message?: string) => (message ? toast(message, 'bad') : forgetFailure()));
 
 interface Outcomes<N extends WindowCommand> {
@@ -57,14 +57,14 @@ export interface CommandProps<N extends WindowCommand> extends ButtonProps, Outc
   typedIn?: string;
 }
 
-/** The control that names a command. The preload holds the command to this name, run, request and decision. */
+/** A button that sends a command. The preload lets through only the command, run, request and decision that it names. */
 export function Command<N extends WindowCommand>(props: CommandProps<N>) {
   const { name, input, typedIn, onStart, onDone, onError, ...button } = props;
   const { busy, send } = useCommand(name, { onStart, onDone, onError });
   const about = JSON.stringify(input ?? {}, ['runId', 'request', 'approve']);
   return (
     <Button
-      // The preload distrusts a control whose naming changes, so a change makes a new one.
+      // The preload refuses a button whose data attributes have changed, so a change must mount a new one.
       key={name + about}
       data-command={name}
       data-about={about}

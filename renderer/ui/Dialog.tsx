@@ -56,7 +56,7 @@ export function Scroll({ className = '', children }: { className?: string; child
   );
 }
 
-/** Its items are plain buttons, reached with Tab: the preload refuses a key on a control that a script focused. */
+/** Its items are reached with Tab, not arrow keys: the preload refuses Enter on a button that a script focused. */
 export function Menu({ label, children }: { label: string; children: ReactNode }) {
   const id = useId();
   return (
@@ -66,7 +66,7 @@ export function Menu({ label, children }: { label: string; children: ReactNode }
         id={id}
         popover="auto"
         aria-label={label}
-        className={styles.menu}
+        className={`card ${styles.menu}`}
         onClickCapture={(event) => event.currentTarget.hidePopover()}
       >
         {children}

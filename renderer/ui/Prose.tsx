@@ -17,7 +17,7 @@ const AS_TEXT: Components = {
 };
 
 export const Prose = memo(({ text }: { text: string }) => (
-  <div className={styles.prose}>
+  <div className={`stack ${styles.prose}`}>
     <Markdown components={AS_TEXT} urlTransform={(url) => url}>
       {headAndTail(text, MAX_CHARS)}
     </Markdown>
