@@ -7,7 +7,7 @@ import { folderName, type Group, standingOf } from '#shared/words/standing';
 import { spent, when } from '../format.ts';
 import { Pause, Resume } from '../run/Resume.tsx';
 import { go, useStore } from '../store.ts';
-import { Button } from '../ui/Button.tsx';
+import { Button, Link } from '../ui/Button.tsx';
 import { Badge, Section } from '../ui/Notice.tsx';
 import { StatusIcon } from '../ui/Status.tsx';
 import styles from './home.module.css';
@@ -23,7 +23,7 @@ const GROUPS: [Group, title: string, counted: (count: number) => string][] = [
 const FIRST_ROWS = 6;
 const MORE_ROWS = 50;
 
-function why(run: RunSummary): string | undefined {
+function reasonOf(run: RunSummary): string | undefined {
   if (run.waiting) return `Next try at ${when(run.waiting.until)} · ${run.waiting.reason}`;
   if (run.status === 'queued' && run.startAt) return `Starts at ${when(run.startAt)}`;
   return run.damage ?? (standingOf(run).group === 'closed' ? undefined : run.stopped?.detail);
@@ -48,14 +48,14 @@ function NextAction({ run }: { run: RunSummary }) {
 }
 
 const Row = memo(({ run }: { run: RunSummary }) => (
-  <li className={styles.run}>
+  <li className={`row hoverable ${styles.run}`}>
     <StatusIcon run={run} />
     <div className="grow">
       <button type="button" className={`clip ${styles.title}`} onClick={() => go(`run/${run.runId}`)}>
         {run.title || run.runId}
       </button>
       <p className="clip muted">
-        {[folderName(run.origin), !standingOf(run).namesFlags && standingOf(run).words, why(run)]
+        {[folderName(run.origin), !standingOf(run).namesFlags && standingOf(run).words, reasonOf(run)]
           .filter(Boolean)
           .join(' · ')}
       </p>
@@ -75,9 +75,7 @@ function RunList({ title, runs }: { title: string; runs: RunSummary[] }) {
   const [shown, setShown] = useState(FIRST_ROWS);
   if (runs.length === 0) return null;
   const more = runs.length > shown && (
-    <button type="button" className="link" onClick={() => setShown(shown + MORE_ROWS)}>
-      Show more of {runs.length}
-    </button>
+    <Link onClick={() => setShown(shown + MORE_ROWS)}>Show more of {runs.length}</Link>
   );
   return (
     <Section title={title} aside={more}>

@@ -5,7 +5,7 @@ import type { RunInput } from '#shared/domain/run-input';
 import { useStore } from '../store.ts';
 import { Button, Command, Spinner } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-import { Exact } from '../ui/Exact.tsx';
+import { ExactCode } from '../ui/Exact.tsx';
 import { HealthList, Notice } from '../ui/Notice.tsx';
 import { Submit } from '../ui/Submit.tsx';
 import { edit, useDraft } from './draft.ts';
@@ -22,10 +22,7 @@ function Findings({ rehearsal, allow }: { rehearsal: Rehearsal; allow(host: stri
       {refusedHosts.map((host) => (
         <div key={host} className="card row">
           <p className="grow">
-            The sandbox refused{' '}
-            <code>
-              <Exact>{host}</Exact>
-            </code>
+            The sandbox refused <ExactCode>{host}</ExactCode>
           </p>
           {allow(host)}
         </div>
@@ -62,7 +59,7 @@ export function Rehearse({
     setGoing(false);
     if (typeof result === 'object') setOpen(true);
   }
-  const following = {
+  const rehearseProps = {
     name: 'rehearse',
     onDone: ended,
     onError: ended,
@@ -78,10 +75,10 @@ export function Rehearse({
     const wider = { ...profile, hosts: [...profile.hosts, host] };
     function onStart(): void {
       edit({ profile: wider });
-      following.onStart();
+      rehearseProps.onStart();
     }
     return (
-      <Command {...following} input={input && { ...input, profile: wider }} icon={Plus} onStart={onStart}>
+      <Command {...rehearseProps} input={input && { ...input, profile: wider }} icon={Plus} onStart={onStart}>
         Allow it and try again
       </Command>
     );
@@ -89,7 +86,7 @@ export function Rehearse({
 
   const actions = outcome ? (
     <>
-      <Command {...following} input={input} icon={RefreshCw}>
+      <Command {...rehearseProps} input={input} icon={RefreshCw}>
         Try again
       </Command>
       {start(typeof outcome === 'object' && outcome.safeToLeave ? 'primary' : undefined)}
@@ -106,7 +103,7 @@ export function Rehearse({
           Rehearsing…
         </Button>
       ) : (
-        <Submit {...following} input={input} look={first ? 'primary' : undefined}>
+        <Submit {...rehearseProps} input={input} look={first ? 'primary' : undefined}>
           {first ? 'Rehearse first' : 'Rehearse'}
         </Submit>
       )}

@@ -2,6 +2,7 @@ import { type ComponentType, useState } from 'react';
 import { summaryOf } from '#shared/api/view';
 import type { Results } from '#shared/api/window';
 import { plural } from '#shared/base/text';
+import { standingOf } from '#shared/words/standing';
 import { Activity } from '../activity/Activity.tsx';
 import { useQuery } from '../bridge.ts';
 import { spent } from '../format.ts';
@@ -11,10 +12,9 @@ import { SendBackDialog } from '../review/SendBack.tsx';
 import { go, useStore } from '../store.ts';
 import { EventDialog } from '../timeline/EventDialog.tsx';
 import { Timeline } from '../timeline/Timeline.tsx';
-import { Button } from '../ui/Button.tsx';
 import { Tabs } from '../ui/Fields.tsx';
-import { Notice } from '../ui/Notice.tsx';
-import { StatusBadge } from '../ui/Status.tsx';
+import { Badge, FailedScreen } from '../ui/Notice.tsx';
+import { lookOf } from '../ui/Status.tsx';
 import { Composer } from './Composer.tsx';
 import { FollowUpDialog, GoalDialog, LimitsDialog, ProfileDialog } from './Editing.tsx';
 import { DeleteDialog, DiscardDialog } from './Removal.tsx';
@@ -27,6 +27,8 @@ import type { DialogProps, RunDialog, Seen } from './types.ts';
 const TABS = { review: 'Review', activity: 'Activity', timeline: 'Timeline' };
 type Tab = keyof typeof TABS;
 
+const goHome = () => go('home');
+
 const DIALOGS: Record<RunDialog, ComponentType<DialogProps>> = {
   goal: GoalDialog,
   'follow-up': FollowUpDialog,
@@ -34,7 +36,7 @@ const DIALOGS: Record<RunDialog, ComponentType<DialogProps>> = {
   limits: LimitsDialog,
   rewind: RewindDialog,
   discard: DiscardDialog,
-  delete: ({ seen, onClose }) => <DeleteDialog run={seen.run} onClose={onClose} onDeleted={() => go('home')} />,
+  delete: ({ seen, onClose }) => <DeleteDialog run={seen.run} onClose={onClose} onDeleted={goHome} />,
   accept: AcceptDialog,
   'send-back': SendBackDialog,
 };
@@ -51,10 +53,10 @@ function Opened({ view }: { view: Results['view'] }) {
   const settled = run.status === 'stopped' && !run.damage && !run.owner;
   const seen: Seen = { view, state, run, at, settled, showEvent: setEvent, open: (name) => setDialog({ name, at }) };
 
-  // Until the person picks a tab, it follows the run: its work while it goes or answers, and then the review.
+  // Until the person picks a tab, show Activity while the run works or answers a message, and Review otherwise.
   const rechecking = run.phase === 'complete' && !state.inTurn && state.unseen === undefined;
-  const talking = run.status === 'stopped' ? wrote && run.stopped?.stop === 'idle' : !rechecking;
-  const tab = chosen ?? (talking ? 'activity' : 'review');
+  const isActive = run.status === 'stopped' ? wrote && run.stopped?.stop === 'idle' : !rechecking;
+  const tab = chosen ?? (isActive ? 'activity' : 'review');
   const { worker } = state.config.models;
   const scripted = worker.baseUrl.startsWith('demo:');
   function sent(): void {
@@ -64,11 +66,11 @@ function Opened({ view }: { view: Results['view'] }) {
   const OpenDialog = dialog && DIALOGS[dialog.name];
   return (
     <>
-      <header className={styles.header}>
+      <header className={`tight ${styles.header}`}>
         <div className="row">
           <h1 className="clip">{run.title || run.runId}</h1>
           <span role="status" className="row fixed">
-            <StatusBadge run={run} />
+            <Badge {...lookOf(run)}>{standingOf(run).words}</Badge>
           </span>
           <span className="grow" />
           <Pause run={run} />
@@ -97,20 +99,10 @@ function Opened({ view }: { view: Results['view'] }) {
   );
 }
 
-export default function Run({ runId }: { runId: string }) {
+export function Run({ runId }: { runId: string }) {
   const summary = useStore((store) => store.runs?.find((run) => run.runId === runId));
   const { value: view, error } = useQuery('view', { runId }, summary);
   if (view) return <Opened view={view} />;
   if (!error) return null;
-  return (
-    <div>
-      <div className="page">
-        <h1>This run cannot be opened</h1>
-        <Notice tone="bad">{error}</Notice>
-        <div>
-          <Button onClick={() => go('home')}>Back to home</Button>
-        </div>
-      </div>
-    </div>
-  );
+  return <FailedScreen title="This run cannot be opened" message={error} action="Back to home" onAction={goHome} />;
 }
