@@ -4,8 +4,7 @@ import { userInfo } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { isAppVariable } from '#shared/domain/profile';
 import { attempt } from './attempt.ts';
-import { homeOf } from './files/paths.ts';
-import { pathEntries } from './files/programs.ts';
+import { homeOf, pathEntries } from './files/paths.ts';
 
 const MAX_OUTPUT_CHARACTERS = 1024 * 1024;
 /** What describes the shell that was asked, or the app, and not the person's set-up. */

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { sep } from 'node:path';
-import { findTrustedProgram } from '../base/files/programs.ts';
+import { findTrustedProgram } from '../base/files/paths.ts';
 
 /** The state is ES_CONTINUOUS with ES_SYSTEM_REQUIRED, and lasts as long as the thread that sets it. */
 const POWERSHELL = `$api = Add-Type -PassThru -Name Power -MemberDefinition '[DllImport("kernel32.dll")] public static extern uint SetThreadExecutionState(uint state);'

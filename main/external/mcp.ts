@@ -5,6 +5,7 @@ import { normalizeHostPort } from '#shared/domain/hosts';
 import type { McpServer } from '#shared/domain/mcp';
 import type { Image } from '#shared/domain/model';
 import { DEFAULT_COMMAND_SECONDS } from '#shared/domain/profile';
+import { attempt } from '../base/attempt.ts';
 import { digestOf } from '../base/digest.ts';
 import { excerpt, IMAGE_TYPES, limited } from './calls.ts';
 import { type Connection, connectServer } from './mcp-server.ts';
@@ -42,11 +43,7 @@ function resultOf({ content, structuredContent, isError }: CallToolResult): Exte
 /** The schema is copied because the validator marks it. One that cannot be read is left to the server to enforce. */
 function faultIn(args: unknown, schema: object): string | undefined {
   if (typeof args !== 'object' || !args || Array.isArray(args)) return 'The arguments must be a JSON object.';
-  try {
-    return new CfWorkerJsonSchemaValidator().getValidator(structuredClone(schema))(args).errorMessage;
-  } catch {
-    return undefined;
-  }
+  return attempt(() => new CfWorkerJsonSchemaValidator().getValidator(structuredClone(schema))(args).errorMessage);
 }
 
 type Reach = Pick<ExternalCall, 'hosts' | 'flow'>;

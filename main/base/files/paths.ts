@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, parse, relative, resolve, sep } from 'node:path';
+import { delimiter, dirname, isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { attempt } from '../attempt.ts';
 
 /** Whether `path` is `folder` or lies in it. Both are normal, and begin at the same place. */
@@ -96,10 +96,24 @@ export function smallText(path: string): string | undefined {
 /** The same for a file of the person's settings, which is often a link. One that is missing is empty. */
 export const settingsAt = (path: string): string => smallText(realPath(path) ?? '') ?? '';
 
-function isProgram(path: string): boolean {
-  fs.accessSync(path, fs.constants.X_OK);
-  return fs.statSync(path).isFile();
+export const mayAccess = (path: fs.PathLike, mode: number): boolean =>
+  attempt(() => fs.accessSync(path, mode) ?? true) ?? false;
+
+export function pathEntries(env: NodeJS.ProcessEnv): string[] {
+  const entries = (env.PATH ?? '').split(delimiter).filter(isAbsolute);
+  return [...new Set(entries.map((entry) => resolve(entry)))];
 }
 
+const isProgram = (path: string) => mayAccess(path, fs.constants.X_OK) && attempt(() => fs.statSync(path).isFile());
+
 export const findProgram = (name: string, folders: string[]): string | undefined =>
-  folders.map((folder) => join(folder, name)).find((path) => fs.existsSync(path) && attempt(() => isProgram(path)));
+  folders.map((folder) => join(folder, name)).find(isProgram);
+
+/** A program on the PATH that the host may run: neither it nor the way to it lies in an `untrusted` folder. */
+export function findTrustedProgram(name: string, untrusted: string[]): string | undefined {
+  const isTrusted = (path: string) => !untrusted.some((folder) => isWithin(path, folder));
+  const placesOf = (path: string) => [dirname(path), fs.realpathSync(dirname(path)), fs.realpathSync(path)];
+  return pathEntries(process.env)
+    .map((folder) => join(folder, process.platform === 'win32' ? `${name}.exe` : name))
+    .find((path) => isProgram(path) && attempt(() => placesOf(path).every(isTrusted)));
+}

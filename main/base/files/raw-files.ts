@@ -4,6 +4,7 @@ import { rename, rm, unlink, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { codeOf, NightjarError } from '#shared/base/errors';
+import { attempt } from '../attempt.ts';
 import { ancestorsOf, childOf, onDisk, type RawPath, rawOf } from './raw-paths.ts';
 
 const SLICE_MS = 8;
@@ -15,17 +16,15 @@ const O_NOFOLLOW_ANY = 0x20000000;
 
 export const isRoot = (): boolean => process.geteuid?.() === 0;
 
-/** `performance` takes 5 ms to load. */
-const now = () => process.uptime() * 1000;
 let sliceEnds = 0;
 
 /** Synchronous calls are several times faster than the thread pool, so long loops make them in slices. */
-export const sliceIsOver = (): boolean => now() > sliceEnds;
+export const sliceIsOver = (): boolean => performance.now() > sliceEnds;
 
 export async function nextSlice(signal?: AbortSignal): Promise<void> {
   await setImmediate();
   signal?.throwIfAborted();
-  sliceEnds = now() + SLICE_MS;
+  sliceEnds = performance.now() + SLICE_MS;
 }
 
 /**
@@ -74,22 +73,12 @@ export function requireFolder(root: string): Stats {
 }
 
 /** Undefined if the folder cannot be read. */
-export function namesIn(root: string, folder: RawPath): string[] | undefined {
-  try {
-    return fs.readdirSync(onDisk(root, folder), 'latin1');
-  } catch {
-    return undefined;
-  }
-}
+export const namesIn = (root: string, folder: RawPath): string[] | undefined =>
+  attempt(() => fs.readdirSync(onDisk(root, folder), 'latin1'));
 
 /** None if the folder cannot be read. */
-export function entriesIn(root: string, folder: RawPath): fs.Dirent[] {
-  try {
-    return fs.readdirSync(onDisk(root, folder), { encoding: 'latin1', withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
+export const entriesIn = (root: string, folder: RawPath): fs.Dirent[] =>
+  attempt(() => fs.readdirSync(onDisk(root, folder), { encoding: 'latin1', withFileTypes: true })) ?? [];
 
 export const linkTarget = (root: string, path: RawPath): Buffer => fs.readlinkSync(onDisk(root, path), 'buffer');
 
@@ -120,10 +109,10 @@ export async function* chunksOf(fd: number, size: number): AsyncGenerator<Buffer
   }
 }
 
-export function readInside(root: string, path: RawPath): Buffer {
+export function readInside(root: string, path: RawPath, read: (fd: number) => Buffer = fs.readFileSync): Buffer {
   const { fd } = openInside(root, path);
   try {
-    return fs.readFileSync(fd);
+    return read(fd);
   } finally {
     fs.closeSync(fd);
   }
@@ -209,6 +198,7 @@ export async function removeTree(root: string): Promise<void> {
   await rm(root, { recursive: true, force: true });
 }
 
+/** Unlike write-file-atomic, it does not follow a link at `file`. */
 export async function replaceFile(file: string, text: string): Promise<void> {
   const draft = `${file}.${process.pid}`;
   await writeFile(draft, text, { flush: true });

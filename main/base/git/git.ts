@@ -5,11 +5,11 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { messageOf, NightjarError } from '#shared/base/errors';
 import type { Health } from '#shared/domain/boundary';
-import { findTrustedProgram } from '../files/programs.ts';
+import { findTrustedProgram } from '../files/paths.ts';
 
 interface GitCall {
-  /** The exit codes that the caller handles. Any other is an error. */
-  exit: number[];
+  /** The exit codes that the caller handles, by default only 0. Any other is an error. */
+  exit?: number[];
   input?: Buffer | string | AsyncIterable<Buffer>;
   /** Takes the output as it comes, in place of `stdout`. */
   consume?(output: AsyncIterable<Buffer>): Promise<void>;
@@ -18,9 +18,10 @@ interface GitCall {
   signal?: AbortSignal;
 }
 
-export type Git = (args: string[], call: GitCall) => Promise<{ code: number; stdout: Buffer }>;
+export type Git = (args: string[], call?: GitCall) => Promise<{ code: number; stdout: Buffer }>;
 
 const OLDEST = [2, 32] as const;
+const NO_GIT = 'Nightjar needs git, and found none on the PATH outside the workspace.';
 const INSTALL = `Install git ${OLDEST.join('.')} or later and put it on the PATH.`;
 
 /** The command line outranks a repository's own configuration, which git cannot be told to skip. */
@@ -38,19 +39,14 @@ const ISOLATED = {
   LC_ALL: 'C',
 };
 
-function findGit(untrusted: string[]): string {
-  const program = findTrustedProgram('git', untrusted);
-  if (program) return program;
-  throw new NightjarError('failed', `Nightjar needs git, and found none on the PATH outside the workspace. ${INSTALL}`);
-}
-
 const buffer = async (output: Readable) => Buffer.concat(await output.toArray());
 
 /** Runs git on one git directory. The program is never taken from an `untrusted` folder. */
 export function gitAt(gitDir: string, untrusted: string[]): Git {
-  return async (args, call) => {
+  return async (args, { exit = [0], ...call } = {}) => {
     call.signal?.throwIfAborted();
-    const program = findGit(untrusted);
+    const program = findTrustedProgram('git', untrusted);
+    if (!program) throw new NightjarError('failed', `${NO_GIT} ${INSTALL}`);
     const config = [...INERT, ...(call.config ?? [])].flatMap((setting) => ['-c', setting]);
     const child = spawn(program, [`--git-dir=${gitDir}`, ...config, ...args], {
       cwd: sep,
@@ -82,7 +78,7 @@ export function gitAt(gitDir: string, untrusted: string[]): Git {
     call.signal?.throwIfAborted();
     if (exited.status === 'rejected') throw exited.reason;
     if (stdout.status === 'rejected') throw stdout.reason;
-    if (exited.value !== null && call.exit.includes(exited.value)) {
+    if (exited.value !== null && exit.includes(exited.value)) {
       return { code: exited.value, stdout: stdout.value ?? Buffer.alloc(0) };
     }
     const said = stderr.status === 'fulfilled' ? stderr.value.toString().trim() : '';
@@ -96,7 +92,7 @@ export const fieldsOf = (output: Buffer): string[] => output.toString('latin1').
 
 export async function checkGit(): Promise<Health> {
   try {
-    const detail = (await gitAt(sep, [])(['version'], { exit: [0] })).stdout.toString().trim();
+    const detail = (await gitAt(sep, [])(['version'])).stdout.toString().trim();
     const [major = 0, minor = 0] = detail.match(/\d+/g)?.map(Number) ?? [];
     const ok = major > OLDEST[0] || (major === OLDEST[0] && minor >= OLDEST[1]);
     return { name: 'git', ok, detail, ...(!ok && { fix: INSTALL }) };

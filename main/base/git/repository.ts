@@ -41,7 +41,6 @@ export function gitDirOf(top: string): string {
 export async function settingsOf(git: Git): Promise<Map<string, string>> {
   const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_CONFIG_NOSYSTEM } = process.env;
   const { stdout } = await git(['config', '--list', '--show-scope', '-z'], {
-    exit: [0],
     env: { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_CONFIG_NOSYSTEM },
   });
   const fields = fieldsOf(stdout);

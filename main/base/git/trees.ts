@@ -92,7 +92,6 @@ export async function writeTree(
   signal?: AbortSignal,
 ): Promise<string> {
   const { stdout } = await git(['fast-import', '--quiet', '--done', '--depth=0'], {
-    exit: [0],
     input: importStream(base, edits),
     // A first tree stays a pack, which saves a process. Later ones are unpacked, or a night would leave hundreds of packs.
     config: base ? [] : ['fastimport.unpackLimit=0'],
@@ -104,7 +103,7 @@ export async function writeTree(
 }
 
 export async function readTree(git: Git, tree: string): Promise<Map<RawPath, Version>> {
-  const { stdout } = await git(['ls-tree', '-r', '-z', '--full-tree', tree], { exit: [0] });
+  const { stdout } = await git(['ls-tree', '-r', '-z', '--full-tree', tree]);
   const versions = new Map<RawPath, Version>();
   for (const field of fieldsOf(stdout)) {
     const tab = field.indexOf('\t');
@@ -120,7 +119,7 @@ export async function diffTrees(
   to: string,
   options: ('--find-renames' | '--numstat')[],
 ): Promise<(Delta & { lines?: string })[]> {
-  const { stdout } = await git(['diff-tree', '-r', '-z', '--raw', ...options, from, to], { exit: [0] });
+  const { stdout } = await git(['diff-tree', '-r', '-z', '--raw', ...options, from, to]);
   const fields = fieldsOf(stdout);
   const deltas: (Delta & { lines?: string })[] = [];
   const version = (mode = '', oid = '') => (mode === '000000' ? undefined : { mode, oid });
@@ -142,7 +141,7 @@ const linesOf = (oids: string[]) => oids.map((oid) => `${oid}\n`).join('');
 
 export async function sizesOf(git: Git, oids: string[]): Promise<number[]> {
   if (!oids.length) return [];
-  const { stdout } = await git(['cat-file', '--batch-check=%(objectsize)'], { exit: [0], input: linesOf(oids) });
+  const { stdout } = await git(['cat-file', '--batch-check=%(objectsize)'], { input: linesOf(oids) });
   return stdout.toString().split('\n', oids.length).map(Number);
 }
 
@@ -174,15 +173,20 @@ export async function streamBlobs(
       }
     }
   };
-  await git(['cat-file', '--batch=%(objectsize)'], { exit: [0], input: linesOf(oids), consume });
+  await git(['cat-file', '--batch=%(objectsize)'], { input: linesOf(oids), consume });
+}
+
+/** Gives each blob whole, and holds only one at a time. */
+export function eachBlob(git: Git, oids: string[], onBlob: (index: number, bytes: Buffer) => void): Promise<void> {
+  const pieces: Buffer[] = [];
+  return streamBlobs(git, oids, (index, piece, last) => {
+    pieces.push(piece);
+    if (last) onBlob(index, Buffer.concat(pieces.splice(0)));
+  });
 }
 
 export async function readBlobs(git: Git, oids: string[]): Promise<(oid: string) => Buffer> {
   const blobs = new Map<string | undefined, Buffer>();
-  const pieces: Buffer[] = [];
-  await streamBlobs(git, oids, (index, piece, last) => {
-    pieces.push(piece);
-    if (last) blobs.set(oids[index], Buffer.concat(pieces.splice(0)));
-  });
+  await eachBlob(git, oids, (index, bytes) => blobs.set(oids[index], bytes));
   return (oid) => blobs.get(oid) as Buffer;
 }

@@ -1,14 +1,10 @@
 // The one rule, for the app and the CLI: a key reaches only the provider that it was given for.
+
 import { parseBaseUrl, presets } from '#shared/domain/presets';
+import { attempt } from '../attempt.ts';
 
 /** A text that is no base URL stays as it is, and so has no key. */
-export function storedForm(address: string): string {
-  try {
-    return parseBaseUrl(address);
-  } catch {
-    return address;
-  }
-}
+export const storedForm = (address: string): string => attempt(() => parseBaseUrl(address)) ?? address;
 
 /**
  * A provider's usual variable is for that provider. `OPENAI_API_KEY` is for the endpoint that a command line named, or

@@ -1,12 +1,13 @@
 // Reaching the engine, getting the image, and clearing away what a killed Nightjar left behind.
-import { accessSync, constants, existsSync, readlinkSync } from 'node:fs';
+
+import { constants, existsSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
 import { codeOf, messageOf } from '#shared/base/errors';
 import { attempt } from '../../base/attempt.ts';
-import { homeOf } from '../../base/files/paths.ts';
+import { homeOf, mayAccess } from '../../base/files/paths.ts';
 import { StartError } from '../boundary/start-error.ts';
 import type { BoundarySpec } from '../types.ts';
 
@@ -29,8 +30,7 @@ function socketOf(env: NodeJS.ProcessEnv): string {
   const folders = ['/var/run', env.XDG_RUNTIME_DIR ?? '/var/run', ...inHome.map((path) => join(homeOf(env), path))];
   const sockets = folders.map((folder) => join(folder, 'docker.sock')).filter(existsSync);
   // Beside a rootless engine there is often a system's one, which the person may not use.
-  const isUsable = (path: string) => attempt(() => accessSync(path, constants.W_OK) ?? true);
-  return sockets.find(isUsable) ?? sockets[0] ?? '/var/run/docker.sock';
+  return sockets.find((path) => mayAccess(path, constants.W_OK)) ?? sockets[0] ?? '/var/run/docker.sock';
 }
 
 export async function connectEngine(env: NodeJS.ProcessEnv): Promise<{ engine: Docker; info: EngineInfo }> {

@@ -1,6 +1,6 @@
 // A mount protects a folder, not a name. So a protected name that is free, or is only a link, is watched instead.
 
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
@@ -8,6 +8,7 @@ import { codeOf } from '#shared/base/errors';
 import type { Refusal } from '#shared/domain/boundary';
 import { PROTECTED_NAMES } from '#shared/domain/profile';
 import { attempt } from '../../base/attempt.ts';
+import { sha256 } from '../../base/digest.ts';
 import { lstat, unlockFolder } from '../../base/files/paths.ts';
 import { removeTree } from '../../base/files/raw-files.ts';
 import type { BoundarySpec } from '../types.ts';
@@ -31,9 +32,8 @@ function stateOf(path: string): string {
 }
 
 /** A run's boundaries may work on different copies, and what was absent from one says nothing of another. */
-function recordOf({ stateDir, workspace }: BoundarySpec): string {
-  return join(stateDir, `watched-${createHash('sha256').update(workspace.root).digest('hex').slice(0, 12)}.json`);
-}
+const recordOf = ({ stateDir, workspace }: BoundarySpec) =>
+  join(stateDir, `watched-${sha256(workspace.root).slice(0, 12)}.json`);
 const asideOf = ({ stateDir }: BoundarySpec) => join(stateDir, 'moved-aside');
 
 /** Returns where it is, if it had to stay in the workspace: copying to another disk is safe only once commands end. */

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { BoundaryReport } from '#shared/domain/boundary';
+import { sha256 } from '../../base/digest.ts';
 import { lstat, toGuest } from '../../base/files/paths.ts';
 import type { Backend } from '../backends/types.ts';
 import type { CompiledProfile, Rule } from '../rules/types.ts';
@@ -29,7 +29,7 @@ export function reportOf(
   const missing = compiled.rules.filter((rule) => rule.why === 'profile' && rule.access === 'read' && !exists(rule));
   return {
     backend: backend.name,
-    hash: createHash('sha256').update(JSON.stringify(identity)).digest('hex'),
+    hash: sha256(JSON.stringify(identity)),
     workdir: toGuest(workdir),
     covered: [
       'files',

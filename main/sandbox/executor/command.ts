@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { StringDecoder } from 'node:string_decoder';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt } from '../../base/attempt.ts';
 import type { Settings } from '../channel/protocol.ts';
 import { Capture } from './capture.ts';
@@ -88,10 +89,7 @@ export class Command {
   /** Ends the shell and all that it started. */
   async end(): Promise<void> {
     const family = this.signal('SIGTERM');
-    await new Promise<void>((resolve) => {
-      setTimeout(resolve, TERM_GRACE_MS);
-      this.silent.then(resolve);
-    });
+    await Promise.race([this.silent, sleep(TERM_GRACE_MS)]);
     this.signal('SIGKILL', family);
     await this.done;
   }

@@ -2,7 +2,7 @@
 
 import { isEnvName } from '#shared/domain/credentials';
 import { nameOf } from '../../base/files/raw-paths.ts';
-import { blobHash } from '../../workspace/accept/merge.ts';
+import { blobOid } from '../../workspace/accept/merge.ts';
 import { isHidden } from '../../workspace/copy/hiding.ts';
 import { readEntries, writeEntries } from '../boundary/state-file.ts';
 import type { ObjectStore } from './object-store.ts';
@@ -11,9 +11,6 @@ import { envFilesIn, everAt, type Found, ORPHAN } from './searches.ts';
 import type { Secrets } from './secrets.ts';
 
 const SEEN = 'seen';
-
-const blobOid = ({ algorithm }: ObjectStore, bytes: Buffer) =>
-  blobHash(bytes.length, algorithm).update(bytes).digest('hex');
 
 /** Objects never change, so `record` lets every later run read only those that are new. */
 async function secretsByName(store: ObjectStore, reader: () => Reader, record: string, onDisk: Found[]) {
@@ -42,7 +39,7 @@ async function secretsByName(store: ObjectStore, reader: () => Reader, record: s
 export async function hiddenBlobs(store: ObjectStore, reader: () => Reader, secrets: Secrets, record: string) {
   const isStored = (oid: string) => store.parts.some((part) => part.has(oid));
   const onDisk = secrets.files
-    .map(({ name, bytes }): Found => [blobOid(store, bytes), name])
+    .map(({ name, bytes }): Found => [blobOid(bytes, store.algorithm), name])
     .filter(([oid]) => isStored(oid));
   const byName = await secretsByName(store, reader, record, onDisk);
   const byPath = secrets.hidden.length > 0 ? await everAt(store, reader(), secrets.hidden) : [];
@@ -53,6 +50,6 @@ export async function hiddenBlobs(store: ObjectStore, reader: () => Reader, secr
   for (const { oid, path } of staged) if (isHidden(secrets, path, false)) oids.add(oid);
   // What a visible file also holds, as a template often does, is no secret, and git needs it for that file.
   for (const { oid, path } of staged) if (!isHidden(secrets, path, false)) oids.delete(oid);
-  oids.delete(blobOid(store, Buffer.alloc(0)));
+  oids.delete(blobOid(Buffer.alloc(0), store.algorithm));
   return [...oids].filter(isStored).sort();
 }

@@ -1,5 +1,5 @@
 // What a repository's `objects` folder holds, learnt without a process.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { entriesIn, lstat, smallText } from '../../base/files/paths.ts';
@@ -25,7 +25,7 @@ export interface ObjectStore {
   indexes: Map<string, string>;
 }
 
-export const hashOf = (value: unknown): string => createHash('sha1').update(JSON.stringify(value)).digest('hex');
+export const hashOf = (value: unknown): string => hash('sha1', JSON.stringify(value));
 
 export const oidBytes = (algorithm: ObjectStore['algorithm']): number => (algorithm === 'sha1' ? 20 : 32);
 

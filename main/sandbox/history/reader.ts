@@ -53,7 +53,6 @@ export async function objectsIn(
     if (isWanted(type, oid)) found[type as ObjectType].push(oid);
   }
   await git(['cat-file', '--buffer', '--batch-check=%(objecttype) %(objectname)'], {
-    exit: [0],
     input: asLines(parts.flatMap((part) => part.oids())),
     consume: async (output) => void (await once(createInterface(Readable.from(output)).on('line', onLine), 'close')),
   });
@@ -68,7 +67,7 @@ export async function stagedIn({ dir, git }: Reader, indexes: string[]): Promise
     for (const entry of entriesIn(dirname(index)))
       if (entry.isFile() && entry.name.startsWith('sharedindex.'))
         copyFileSync(join(dirname(index), entry.name), join(dir, entry.name));
-    lines.push(fieldsOf((await git(['ls-files', '-s', '-z'], { exit: [0], env: { GIT_INDEX_FILE: index } })).stdout));
+    lines.push(fieldsOf((await git(['ls-files', '-s', '-z'], { env: { GIT_INDEX_FILE: index } })).stdout));
   }
   return lines.flat().flatMap((line) => {
     const [, oid, path] = /^100\d+ (\w+) \d\t(.*)/s.exec(line) ?? [];

@@ -1,7 +1,7 @@
 // The ways to tell that an object was a hidden file: by the name that a tree gives it, by its path, or by its look.
 import { isEnvName } from '#shared/domain/credentials';
 import type { RawPath } from '../../base/files/raw-paths.ts';
-import { sizesOf, streamBlobs } from '../../base/git/trees.ts';
+import { eachBlob, sizesOf } from '../../base/git/trees.ts';
 import { type ObjectStore, oidBytes, type Part } from './object-store.ts';
 import { asLines, objectsIn, type Reader } from './reader.ts';
 
@@ -18,13 +18,10 @@ async function lookingLikeEnv({ git }: Reader, all: string[]): Promise<string[]>
   const sizes = await sizesOf(git, all);
   const blobs = all.filter((_, index) => (sizes[index] ?? 0) < MAX_ORPHAN_BYTES);
   const found: string[] = [];
-  let text = '';
-  await streamBlobs(git, blobs, (index, piece, last) => {
-    text += piece.toString();
-    if (!last) return;
-    const first = text.split('\n').find((line) => !/^\s*(#(?!!)|$)/.test(line)) ?? '';
+  await eachBlob(git, blobs, (index, bytes) => {
+    const lines = bytes.toString().split('\n');
+    const first = lines.find((line) => !/^\s*(#(?!!)|$)/.test(line)) ?? '';
     if (/^\s*(export +)?[A-Z][A-Z\d_]* *=/.test(first)) found.push(...blobs.slice(index, index + 1));
-    text = '';
   });
   return found;
 }
@@ -49,8 +46,7 @@ export async function envFilesIn(store: ObjectStore, reader: Reader, parts: Part
         if (isEnvName(`${before}${rest}`)) found.set(oid, `${before}${rest}`);
     }
   }
-  if (trees.length > 0)
-    await reader.git(['cat-file', '--buffer', '--batch='], { exit: [0], input: asLines(trees), consume });
+  if (trees.length > 0) await reader.git(['cat-file', '--buffer', '--batch='], { input: asLines(trees), consume });
   for (const oid of orphans) found.set(oid, ORPHAN);
   return [...found].map(([oid, name]) => [Buffer.from(oid, 'latin1').toString('hex'), name]);
 }
@@ -60,7 +56,6 @@ export async function everAt(store: ObjectStore, reader: Reader, paths: RawPath[
   const { commit: commits } = await objectsIn(reader, store.parts, (type) => type === 'commit');
   const only = ['--objects', '--no-object-names', '--filter=object:type=blob', '--filter-provided-objects'];
   const { stdout } = await reader.git(['rev-list', ...only, '--missing=allow-any', '--ignore-missing', '--stdin'], {
-    exit: [0],
     input: asLines(commits.flatMap((commit) => paths.map((path) => `${commit}:${path}`))),
   });
   return stdout.toString().match(/\w+/g) ?? [];

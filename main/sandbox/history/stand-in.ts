@@ -17,7 +17,6 @@ export async function writeStandIn(store: ObjectStore, { dir, git }: Reader, hid
   const kept = store.parts.flatMap((part) => part.oids()).filter((oid) => !leftOut.has(oid));
   // It copies the deltas that it finds, except those against a hidden blob, and looks for no others.
   await git(['pack-objects', '--quiet', '--window=0', '--delta-base-offset', join(objects, 'pack/pack')], {
-    exit: [0],
     input: asLines(kept),
   });
   // Only commands follow these, and only as far as the profile lets them.

@@ -2,8 +2,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isEnvName } from '#shared/domain/credentials';
-import { entriesIn, homeOf, lstat, realPath, rebase, unlockAbove } from '../../base/files/paths.ts';
-import { pathEntries } from '../../base/files/programs.ts';
+import { entriesIn, homeOf, lstat, pathEntries, realPath, rebase, unlockAbove } from '../../base/files/paths.ts';
 import type { BoundarySpec } from '../types.ts';
 import { allows, ruleFor } from './access.ts';
 import { isToolSettings, scrubbed } from './scrub.ts';

@@ -1,7 +1,6 @@
 import { existsSync, readlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { entriesIn, findProgram, homeOf, isWithin, realPath } from '../../base/files/paths.ts';
-import { pathEntries } from '../../base/files/programs.ts';
+import { entriesIn, findProgram, homeOf, isWithin, pathEntries, realPath } from '../../base/files/paths.ts';
 
 export const SYSTEM_FOLDERS =
   process.platform === 'darwin'

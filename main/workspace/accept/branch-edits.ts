@@ -6,15 +6,15 @@ import {
   contentOf,
   type Delta,
   type Edit,
+  eachBlob,
   readBlobs,
   readTree,
   removalsFirst,
   SYMLINK,
-  streamBlobs,
   type Version,
 } from '../../base/git/trees.ts';
 import type { Context } from '../context.ts';
-import { blobHash, mergeFiles } from './merge.ts';
+import { blobOid, mergeFiles } from './merge.ts';
 
 const SUBMODULE = '160000';
 const CONVERSIONS = ['filter', 'working-tree-encoding'];
@@ -23,7 +23,7 @@ const CONVERSIONS = ['filter', 'working-tree-encoding'];
 async function attributesOf({ git }: Repository, paths: RawPath[]) {
   const input = Buffer.from(paths.map((path) => `${path}\0`).join(''), 'latin1');
   const args = ['check-attr', '--cached', '-z', '--stdin', 'text', 'eol', ...CONVERSIONS];
-  const fields = fieldsOf((await git(args, { exit: [0], input })).stdout);
+  const fields = fieldsOf((await git(args, { input })).stdout);
   const values = new Map<string, string | undefined>();
   for (let at = 0; at < fields.length; at += 3) {
     if (fields[at + 2] !== 'unspecified') values.set(`${fields[at + 1]} ${fields[at]}`, fields[at + 2]);
@@ -69,18 +69,12 @@ export async function uncommittedAtStart(context: Context, repository: Repositor
   const found = own.filter(({ path }) => !committed.has(path)).map(({ path }) => path);
   // Git may have stored the same file with other line ends, or under another kind of hash.
   const unsure = own.filter(({ path }) => committed.has(path) && !rules.conversionOf(path));
-  const pieces: Buffer[] = [];
   const oids = unsure.map(({ oid }) => oid);
-  await streamBlobs(store.git, oids, (index, piece, last) => {
-    pieces.push(piece);
-    const file = last && unsure[index];
+  await eachBlob(store.git, oids, (index, raw) => {
+    const file = unsure[index];
     if (!file) return;
-    const raw = Buffer.concat(pieces.splice(0));
     const oid = committed.get(file.path)?.oid ?? '';
-    const matches = (bytes: Buffer) =>
-      blobHash(bytes.length, oid.length > 40 ? 'sha256' : 'sha1')
-        .update(bytes)
-        .digest('hex') === oid;
+    const matches = (bytes: Buffer) => blobOid(bytes, oid.length > 40 ? 'sha256' : 'sha1') === oid;
     if (!matches(raw) && !matches(asCommitted(file.mode, raw, rules.textOf(file.path)).bytes)) found.push(file.path);
   });
   return found.sort();

@@ -48,7 +48,7 @@ export async function commitToBranch(
     `user.email=${settings.get('user.email') || 'nightjar@localhost'}`,
   ];
   const answer = async (args: string[], input?: string) =>
-    (await git(args, { exit: [0], config, input })).stdout.toString().trim();
+    (await git(args, { config, input })).stdout.toString().trim();
   async function commitOn(parent: string | undefined, changes: Edit[], text: string): Promise<string> {
     const tree = await writeTree(git, parent && (await answer(['rev-parse', `${parent}^{tree}`])), changes);
     return answer(['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), tree], text);

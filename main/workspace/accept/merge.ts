@@ -32,15 +32,15 @@ export interface PendingWrites {
   conflicts: RawPath[];
 }
 
-export const blobHash = (size: number, algorithm = 'sha1') => createHash(algorithm).update(`blob ${size}\0`);
+const blobHash = (size: number, algorithm = 'sha1') => createHash(algorithm).update(`blob ${size}\0`);
+
+export const blobOid = (bytes: Buffer, algorithm?: string) =>
+  blobHash(bytes.length, algorithm).update(bytes).digest('hex');
 
 /** Undefined unless the path is a readable file or a symlink, with only real folders on the way. */
 export async function versionOnDisk(root: string, path: RawPath): Promise<Version | undefined> {
   const stats = statInside(root, path);
-  if (stats?.isSymbolicLink()) {
-    const target = linkTarget(root, path);
-    return { mode: SYMLINK, oid: blobHash(target.length).update(target).digest('hex') };
-  }
+  if (stats?.isSymbolicLink()) return { mode: SYMLINK, oid: blobOid(linkTarget(root, path)) };
   if (!stats?.isFile()) return undefined;
   // Such a file is never read, so it equals only itself.
   if (stats.size > MAX_FILE_BYTES) return { mode: modeOf(stats), oid: `${stats.ino}:${stats.ctimeMs}` };

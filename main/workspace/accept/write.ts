@@ -1,7 +1,9 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import fs, { type Stats } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { messageOf, NightjarError } from '#shared/base/errors';
+import { attempt } from '../../base/attempt.ts';
+import { mayAccess } from '../../base/files/paths.ts';
 import {
   eachAtOnce,
   isRoot,
@@ -45,22 +47,13 @@ const nearestFolder = (root: string, folder: RawPath): RawPath =>
 /** A file keeps its owner. What root adds to a folder goes to that folder's owner. */
 function setOwner(made: string | Buffer, root: string, { path, seen }: Step): void {
   const owner = seen ?? (isRoot() ? statInside(root, nearestFolder(root, parentOf(path))) : undefined);
-  try {
-    if (owner) fs.lchownSync(made, owner.uid, owner.gid);
-  } catch {
-    // Only root can give a file away, and some file systems have no owners.
-  }
+  // Only root can give a file away, and some file systems have no owners.
+  if (owner) attempt(() => fs.lchownSync(made, owner.uid, owner.gid));
 }
 
 function requireWritable(root: string, steps: Step[]): void {
-  const refused = [...new Set(steps.map(({ path }) => parentOf(path)))].filter((folder) => {
-    try {
-      fs.accessSync(onDisk(root, nearestFolder(root, folder)), fs.constants.W_OK);
-      return false;
-    } catch {
-      return true;
-    }
-  });
+  const isReadOnly = (folder: RawPath) => !mayAccess(onDisk(root, nearestFolder(root, folder)), fs.constants.W_OK);
+  const refused = [...new Set(steps.map(({ path }) => parentOf(path)))].filter(isReadOnly);
   if (refused.length) {
     const folders = listOf(refused.map((folder) => folder || '.'));
     throw new NightjarError('failed', `Nothing was written: these folders of ${root} are read-only: ${folders}.`);
@@ -171,7 +164,7 @@ export async function carryOut(
   const steps = [...plan.writes, ...plan.removals];
   if (steps.length) requireWritable(root, [{ path: '' }, ...steps]);
   onWriting?.();
-  const staging = `${root}/${STAGING_PREFIX}${createHash('sha1').update(context.spec.stateDir).digest('hex').slice(0, 12)}`;
+  const staging = `${root}/${STAGING_PREFIX}${hash('sha1', context.spec.stateDir).slice(0, 12)}`;
   if (statInside(staging, '')?.isDirectory()) await removeTree(staging);
   else fs.rmSync(staging, { force: true });
   if (!steps.length) return;

@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { appendFileSync, realpathSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { attempt } from '../../base/attempt.ts';
 import {
   freeBytesAt,
   namesIn,
@@ -37,14 +38,6 @@ const VERSION = 2;
 const EMPTY: Head = { token: '', changedAt: 0, top: { names: '', changedAt: 0 } };
 const ALWAYS_STORED_BYTES = 1 << 20;
 const COMPACT_ABOVE_BYTES = 1 << 20;
-
-function parse(line: string): Line | undefined {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
 
 async function batchOf(after: string, folders: Scan['folders'], head: Head): Promise<string> {
   let text = '\n';
@@ -153,9 +146,7 @@ export class Checkpoints {
   }
 
   #topNow(): Head['top'] {
-    const names = createHash('sha1')
-      .update(namesIn(this.root, '')?.sort().join('/') ?? '')
-      .digest('hex');
+    const names = hash('sha1', namesIn(this.root, '')?.sort().join('/') ?? '');
     return names === this.#head.top.names ? this.#head.top : { names, changedAt: requireFolder(this.root).ctimeMs };
   }
 
@@ -194,7 +185,7 @@ export class Checkpoints {
     for (const source of text.split('\n')) {
       if (sliceIsOver()) await nextSlice();
       read += source.length;
-      const line = parse(source);
+      const line = attempt((): Line => JSON.parse(source));
       if (line?.[0] === 'folder') {
         batch?.set(line[1], line[2] && unpack(line[2]));
         continue;

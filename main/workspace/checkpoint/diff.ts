@@ -85,7 +85,7 @@ export async function patchBetween(
   const tree = chosen.length === deltas.length ? complete : await treeWith(context, from, chosen);
   const args = ['diff-tree', '-r', '--patch', '--find-renames', ...(binary ? ['--binary'] : []), from, tree];
   const config = maxFileBytes ? [`core.bigFileThreshold=${maxFileBytes}`] : [];
-  return (await context.store.git(args, { exit: [0], config })).stdout;
+  return (await context.store.git(args, { config })).stdout;
 }
 
 export async function listFiles(context: Context, checkpoint: string): Promise<string[]> {

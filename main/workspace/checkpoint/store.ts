@@ -68,7 +68,7 @@ export async function* editsFromDisk<File extends { path: RawPath; mode: number 
 }
 
 export async function writeBlob({ git }: Store, bytes: Buffer): Promise<string> {
-  const { stdout } = await git(['hash-object', '-w', '--no-filters', '--stdin'], { exit: [0], input: bytes });
+  const { stdout } = await git(['hash-object', '-w', '--no-filters', '--stdin'], { input: bytes });
   return stdout.toString().trim();
 }
 

@@ -1,8 +1,10 @@
 // Finds the credentials among the files that git does not track. What git tracks, the project has chosen to share.
-import { closeSync, readSync } from 'node:fs';
+
+import { readSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Certainty, holdsSecret, isCredentialPath, isEnvName } from '#shared/domain/credentials';
-import { entriesIn, nextSlice, openInside, sliceIsOver, statInside } from '../../base/files/raw-files.ts';
+import { attempt } from '../../base/attempt.ts';
+import { entriesIn, nextSlice, readInside, sliceIsOver, statInside } from '../../base/files/raw-files.ts';
 import { childOf, nameOf, type RawPath, textOf } from '../../base/files/raw-paths.ts';
 import { isTest, languageOf } from '../file-kinds.ts';
 import { type Hiding, isHidden, isProtected, pathsInside, withRealPath } from './hiding.ts';
@@ -25,16 +27,8 @@ const buffer = Buffer.allocUnsafe(READ_BYTES);
 
 /** The start of a file's text. A file that is binary or cannot be read has none. */
 function startOf(root: string, path: RawPath): string {
-  let fd: number | undefined;
-  try {
-    fd = openInside(root, path).fd;
-    const bytes = buffer.subarray(0, readSync(fd, buffer));
-    return bytes.includes(0) ? '' : bytes.toString('latin1');
-  } catch {
-    return '';
-  } finally {
-    if (fd !== undefined) closeSync(fd);
-  }
+  const bytes = attempt(() => readInside(root, path, (fd) => buffer.subarray(0, readSync(fd, buffer))));
+  return !bytes || bytes.includes(0) ? '' : bytes.toString('latin1');
 }
 
 /**

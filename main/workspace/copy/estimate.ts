@@ -2,13 +2,10 @@
 import type { CopyEstimate } from '#shared/domain/changes';
 import { freeBytesAt } from '../../base/files/raw-files.ts';
 import { textOf } from '../../base/files/raw-paths.ts';
-import type { WorkspaceSpec } from '../types.ts';
 import { largestOf, survey } from './copy.ts';
 import { findCredentials } from './credentials.ts';
 import { freeze } from './freeze.ts';
-import { copyFilter, hidingOf } from './hiding.ts';
-
-type Spec = Omit<WorkspaceSpec, 'stateDir' | 'inPlace'>;
+import { copyFilter, hidingOf, type Spec } from './hiding.ts';
 
 export async function estimateCopy(spec: Spec, signal: AbortSignal): Promise<CopyEstimate> {
   const found = await survey(spec.origin, copyFilter(spec, hidingOf(spec)), signal);

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import * as z from 'zod';
 import { isEnvName } from '#shared/domain/credentials';
+import { attempt } from '../../base/attempt.ts';
 import { isWithin } from '../../base/files/paths.ts';
 import { entriesIn, namesIn, nextSlice, sliceIsOver, statInside } from '../../base/files/raw-files.ts';
 import { ancestorsOf, childOf, nameOf, onDisk, type RawPath, rawOf, textOf } from '../../base/files/raw-paths.ts';
@@ -38,13 +39,8 @@ export type Frozen = z.infer<typeof frozenSchema>;
  */
 const GENERATED = ['node_modules', '.venv', '__pycache__', '.pytest_cache', '.mypy_cache', '.ruff_cache'];
 
-function patternsIn(file: string | Buffer): string {
-  try {
-    return statSync(file).isFile() ? new TextDecoder().decode(readFileSync(file)) : '';
-  } catch {
-    return '';
-  }
-}
+const patternsIn = (file: string | Buffer): string =>
+  attempt(() => statSync(file).isFile() && new TextDecoder().decode(readFileSync(file))) || '';
 
 /** Git does not follow a `.gitignore` that is a symlink either. */
 function gitignoreIn(top: string, folder: RawPath): string {

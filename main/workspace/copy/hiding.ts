@@ -1,9 +1,10 @@
-import { realpathSync, type Stats } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import * as z from 'zod';
 import { isEnvName } from '#shared/domain/credentials';
 import { expandHome, PROTECTED_NAMES } from '#shared/domain/profile';
+import { realPath } from '../../base/files/paths.ts';
 import { ancestorsOf, nameOf, type RawPath, rawOf, textOf } from '../../base/files/raw-paths.ts';
 import type { WorkspaceSpec } from '../types.ts';
 
@@ -20,15 +21,9 @@ export function pathsInside(origin: string, paths: string[], follow = (path: str
   return [...new Set(inside)].map((path) => rawOf(path.replaceAll(sep, '/')));
 }
 
-export function withRealPath(path: string): string[] {
-  try {
-    return [path, realpathSync.native(path)];
-  } catch {
-    return [path];
-  }
-}
+export const withRealPath = (path: string): string[] => [...new Set([path, realPath(path) ?? path])];
 
-type Spec = Omit<WorkspaceSpec, 'stateDir' | 'inPlace'> & { stateDir?: string };
+export type Spec = Omit<WorkspaceSpec, 'stateDir' | 'inPlace'> & { stateDir?: string };
 
 type SecretLink = { link: RawPath; target: RawPath };
 

@@ -16,11 +16,7 @@ async function writeMarked({ store }: Context, index: string, target: string, is
   // With Nightjar's own git directory and no files to look at, no setting, hook or filter of the workspace is involved.
   const workTree = join(dirname(target), 'empty');
   const run = async (args: string[], input?: Buffer) =>
-    store.git([`--work-tree=${workTree}`, '-C', workTree, ...args], {
-      exit: [0],
-      input,
-      env: { GIT_INDEX_FILE: target },
-    });
+    store.git([`--work-tree=${workTree}`, '-C', workTree, ...args], { input, env: { GIT_INDEX_FILE: target } });
   fs.mkdirSync(workTree, { recursive: true });
   fs.rmSync(`${target}.lock`, { force: true });
   try {
