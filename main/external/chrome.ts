@@ -20,11 +20,7 @@ const SWITCHES = [
 /** Chrome hands mail and news links to another program without asking. For any other scheme it asks, and nobody answers. */
 const PREFERENCES = { policy: { url_blocklist: ['mailto:*', 'news:*', 'snews:*', 'file://*'] } };
 
-export interface Chrome {
-  context: BrowserContext;
-  revoke(): void;
-  close(): Promise<void>;
-}
+export type Chrome = Awaited<ReturnType<typeof startChrome>>;
 
 function findChrome({ env }: ExternalOptions, path: string): string {
   const names = ['google-chrome', 'google-chrome-stable', 'chromium', 'chromium-browser'];
@@ -45,10 +41,7 @@ function findChrome({ env }: ExternalOptions, path: string): string {
  * Starts Chrome with a throwaway profile and the proxy as its only network. Chrome ends when its pipe to this process
  * closes. Only pages are given the proxy's password, so Chrome's own background requests go nowhere.
  */
-export async function startChrome(
-  options: ExternalOptions,
-  rules: Pick<ProxyOptions, 'hosts' | 'onAttempt'>,
-): Promise<Chrome> {
+export async function startChrome(options: ExternalOptions, rules: Pick<ProxyOptions, 'hosts' | 'onAttempt'>) {
   const env = programEnv(options);
   const executablePath = findChrome(options, env.PATH);
   const folder = join(options.stateDir, 'browser');

@@ -8,13 +8,15 @@ export async function openExternals(options: ExternalOptions): Promise<Externals
   const servers = Object.entries(options.servers).filter(
     ([, { computer }]) => policy[computer ? 'computer' : 'mcp'] !== 'deny',
   );
-  const mcp = servers.length > 0 ? await (await import('./mcp.ts')).openMcp(servers, options) : undefined;
+  const mcp = await Promise.all(
+    servers.map(async ([name, server]) => (await import('./mcp.ts')).openServer(name, server, options)),
+  );
   const browser = browserTool(options);
   const builtIn = [webFetchTool(options), browser.tool].filter((tool) => policy[tool.class] !== 'deny');
   return {
-    tools: [...builtIn, ...(mcp?.tools ?? [])],
+    tools: [...builtIn, ...mcp.flatMap(({ tools }) => tools)],
     async close() {
-      await Promise.all([browser.close(), mcp?.close()]);
+      await Promise.all([browser, ...mcp].map((one) => one.close()));
     },
   };
 }

@@ -58,7 +58,8 @@ function reachOf(name: string, server: McpServer): Reach {
   };
 }
 
-async function openServer(name: string, server: McpServer, options: ExternalOptions): Promise<Externals> {
+/** A server that does not start costs its tools and a notice, never the run. */
+export async function openServer(name: string, server: McpServer, options: ExternalOptions): Promise<Externals> {
   const closing = new AbortController();
   const giveUp = AbortSignal.any([closing.signal, options.signal ?? closing.signal]);
   let connection: Promise<Connection> | undefined;
@@ -130,15 +131,4 @@ async function openServer(name: string, server: McpServer, options: ExternalOpti
     );
     return { tools: [], close };
   }
-}
-
-/** A server that does not start costs its tools and a notice, never the run. */
-export async function openMcp(servers: [string, McpServer][], options: ExternalOptions): Promise<Externals> {
-  const opened = await Promise.all(servers.map(([name, server]) => openServer(name, server, options)));
-  return {
-    tools: opened.flatMap(({ tools }) => tools),
-    async close() {
-      await Promise.all(opened.map((one) => one.close()));
-    },
-  };
 }

@@ -5,8 +5,7 @@ import { messageOf } from '#shared/base/errors';
 import type { HostAttempt } from '#shared/domain/boundary';
 import { brief, excerpt } from './calls.ts';
 import { type Chrome, startChrome } from './chrome.ts';
-import type { BrowserArgs } from './page-actions.ts';
-import { act } from './page-actions.ts';
+import { act, type BrowserArgs } from './page-actions.ts';
 import type { ExternalOptions, ExternalResult } from './types.ts';
 
 const QUIET_MS = 250;

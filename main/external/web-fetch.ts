@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { hostsOf, insidePortOf, limited, parseArgs, webUrl } from './calls.ts';
+import { download } from './download.ts';
 import type { ExternalOptions, ExternalTool } from './types.ts';
 
 const SECONDS = 60;
@@ -29,11 +30,7 @@ export function webFetchTool(options: ExternalOptions): ExternalTool {
         hosts,
         insidePort,
         flow: `Sends this URL, with no cookies, to ${insidePort ? "the sandbox's own " : ''}${url.host}. The reply goes to the model.`,
-        run: (stop) =>
-          limited(SECONDS, stop, async (signal) => {
-            const { download } = await import('./download.ts');
-            return download(url, args.offset, options, signal);
-          }),
+        run: (stop) => limited(SECONDS, stop, (signal) => download(url, args.offset, options, signal)),
       };
     },
   };

@@ -6,7 +6,7 @@ import { codeOf, messageOf, NightjarError } from '#shared/base/errors';
 import { replaceFile, statInside } from '../base/files/raw-files.ts';
 import type { RawPath } from '../base/files/raw-paths.ts';
 import { Checkpoints } from './checkpoint/checkpoints.ts';
-import { type Store, storeAt } from './checkpoint/store.ts';
+import { storeAt } from './checkpoint/store.ts';
 import { frozenSchema } from './copy/freeze.ts';
 import { hidingOf, hidingSchema, isGuarded, isHidden, isProtected } from './copy/hiding.ts';
 import { IgnoreMatcher } from './copy/ignore-rules.ts';
@@ -45,59 +45,46 @@ const stateSchema = z.object({
 });
 export type State = z.infer<typeof stateSchema>;
 
-/** Where everything is. Making one does no I/O. */
-export interface Layout {
-  spec: WorkspaceSpec;
-  root: string;
-  copy: string;
-  /** Folders from which no program may be taken. */
-  untrusted: string[];
-  store: Store;
-  checkpoints: Checkpoints;
-}
+export type Layout = ReturnType<typeof layoutOf>;
 
-export function layoutOf(spec: WorkspaceSpec): Layout {
+/** Where a run's files and checkpoints are. It does no I/O. */
+export function layoutOf(spec: WorkspaceSpec) {
   const copy = join(spec.stateDir, 'copy');
   const root = spec.inPlace ? spec.origin : copy;
+  /** Folders from which no program may be taken. */
   const untrusted = [spec.origin, spec.stateDir];
   const store = storeAt(join(spec.stateDir, 'checkpoints.git'), untrusted);
   return { spec, root, copy, untrusted, store, checkpoints: new Checkpoints(root, store, spec.isReadOnly) };
 }
 
 /** A prepared workspace, for the length of one operation. */
-export interface Context extends Layout {
-  start: Start;
-  state: State;
-  /** Hidden by the profile as it is now. Without `stats` it is taken for a file. */
-  isHidden(path: RawPath, stats?: Stats): boolean;
-  /** In a folder such as `.git`, which no checkpoint holds and which never comes back. */
-  isClosed(path: RawPath): boolean;
-  /** Closed, or hidden by any profile so far. */
-  isOmitted(path: RawPath, isFolder?: boolean): boolean;
-  /** Whether checkpoints hold it. */
-  counts(path: RawPath, stats: Stats): boolean;
-}
+export type Context = ReturnType<typeof contextOf>;
 
 /** The birth time tells a file from a later one that was given the same inode. */
 export const identityOf = ({ ino, birthtimeMs }: Stats): string => `${ino}:${birthtimeMs}`;
 
 const matchers = new WeakMap<Start, IgnoreMatcher>();
 
-export function contextOf(layout: Layout, start: Start, state: State): Context {
+export function contextOf(layout: Layout, start: Start, state: State) {
   const now = hidingOf(layout.spec, start.secretLinks, state.credentials);
   const hidings = [now, ...state.hidings];
   const isMovedHidden = (stats: Stats) => start.hiddenIdentities.some((identity) => identity === identityOf(stats));
+  /** In a folder such as `.git`, which no checkpoint holds and which never comes back. */
   const isClosed = (path: RawPath) => isProtected(path) || (!start.holdsGuarded && isGuarded(path));
+  /** Closed, or hidden by any profile so far. */
   const isOmitted = (path: RawPath, isFolder = false) =>
     isClosed(path) || hidings.some((hiding) => isHidden(hiding, path, isFolder));
   return {
     ...layout,
     start,
     state,
-    isHidden: (path, stats) => isHidden(now, path, !!stats?.isDirectory()) || (!!stats && isMovedHidden(stats)),
+    /** Hidden by the profile as it is now. Without `stats` it is taken for a file. */
+    isHidden: (path: RawPath, stats?: Stats) =>
+      isHidden(now, path, !!stats?.isDirectory()) || (!!stats && isMovedHidden(stats)),
     isClosed,
     isOmitted,
-    counts(path, stats) {
+    /** Whether checkpoints hold it. */
+    counts(path: RawPath, stats: Stats): boolean {
       const matcher = matchers.get(start) ?? new IgnoreMatcher(start.rules);
       matchers.set(start, matcher);
       const isFolder = stats.isDirectory();

@@ -12,7 +12,7 @@ import { OWN } from '../rules/compile.ts';
 import type { CompiledProfile } from '../rules/types.ts';
 import type { BoundarySpec } from '../types.ts';
 import { compileMounts, type Mount } from './mounts.ts';
-import { EXECUTOR_THREADS, endOf, executorFile, keepTail, PRELUDE, ripgrepFile } from './runtime.ts';
+import { EXECUTOR_THREADS, endOf, executorCommand, executorFile, keepTail, ripgrepFile } from './runtime.ts';
 import { seccompFilter } from './seccomp.ts';
 import type { Backend, Launch, Launched } from './types.ts';
 
@@ -57,12 +57,7 @@ function fileArguments(compiled: CompiledProfile): string[] {
 }
 
 /** Before Linux 5.14 the limit counts all of the person's processes, and not only those in the namespace. */
-function countsPerNamespace(): boolean {
-  const [major = 0, minor = 0] = release()
-    .split('.')
-    .map((part) => Number.parseInt(part, 10));
-  return major > 5 || (major === 5 && minor >= 14);
-}
+const countsPerNamespace = () => release().localeCompare('5.14', 'en', { numeric: true }) >= 0;
 
 const hasEnded = (pid: number) => !/\) [^ZX] /.test(attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1')) ?? '');
 
@@ -74,6 +69,8 @@ async function launch({ spec, compiled, canaryEnv }: Launch): Promise<Launched> 
   const runtime = process.versions.electron ? dirname(process.execPath) : undefined;
   const node = runtime ? `${OWN}/runtime/${basename(process.execPath)}` : process.execPath;
   const env = { PATH: '/usr/bin:/bin', ...canaryEnv };
+  const bash = findProgram('bash', ['/bin', ...pathEntries(compiled.env)]) ?? 'bash';
+  const processLimit = countsPerNamespace() ? String(compiled.limits.processes + EXECUTOR_THREADS) : '';
   const args = [
     ...['--unshare-user', '--unshare-pid', '--unshare-net', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
     ...['--die-with-parent', '--new-session', '--cap-drop', 'ALL', '--info-fd', '3'],
@@ -85,8 +82,7 @@ async function launch({ spec, compiled, canaryEnv }: Launch): Promise<Launched> 
     ...(ripgrep ? ['--ro-bind', ripgrep, `${OWN}/bin/rg`] : []),
     ...(runtime ? ['--ro-bind', runtime, `${OWN}/runtime`] : []),
     ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/', '--'],
-    ...[findProgram('bash', ['/bin', ...pathEntries(compiled.env)]) ?? 'bash', '--norc', '-c', PRELUDE, 'nightjar'],
-    ...[countsPerNamespace() ? String(compiled.limits.processes + EXECUTOR_THREADS) : '', node, `${OWN}/executor.cjs`],
+    ...executorCommand(bash, node, `${OWN}/executor.cjs`, processLimit),
   ];
   // In a session of its own, so that Ctrl-C reaches Nightjar alone, which then stops the run in good order.
   const child = spawn(bwrap, args, { cwd: '/', env, detached: true, stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe'] });

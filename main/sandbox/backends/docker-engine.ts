@@ -4,6 +4,7 @@ import { constants, existsSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
+import { promisify } from 'node:util';
 import type Docker from 'dockerode';
 import { codeOf, messageOf } from '#shared/base/errors';
 import { attempt } from '../../base/attempt.ts';
@@ -62,22 +63,14 @@ export function attachTo(engine: Docker, id: string): Promise<Duplex> {
     options,
     file: Buffer.alloc(0),
     statusCodes: {},
+    hijack: true,
   };
-  return new Promise((resolve, reject) =>
-    engine.modem.dial({ ...request, hijack: true }, (error, stream) =>
-      error ? reject(error) : resolve(stream as Duplex),
-    ),
-  );
+  return promisify(engine.modem.dial).call(engine.modem, request) as Promise<Duplex>;
 }
 
 export async function ensureImage(engine: Docker, image: string, spec: BoundarySpec): Promise<void> {
-  if (
-    await engine
-      .getImage(image)
-      .inspect()
-      .catch(() => undefined)
-  )
-    return;
+  const [inspection] = await Promise.allSettled([engine.getImage(image).inspect()]);
+  if (inspection.status === 'fulfilled') return;
   const fix = `Run \`docker pull ${image}\`, or name an image that you have (--image).`;
   if (spec.pull === false) throw new StartError(`Docker answers, but has no image ${image} yet.`, fix);
   spec.onProgress?.(`Pulling ${image}`);

@@ -8,7 +8,14 @@ import { StartError } from '../boundary/start-error.ts';
 import { OWN } from '../rules/compile.ts';
 import { attachTo, connectEngine, type EngineInfo, ensureImage, labelsFor, removeLeftovers } from './docker-engine.ts';
 import { compileMounts } from './mounts.ts';
-import { EXECUTOR_MEMORY_MB, EXECUTOR_THREADS, executorFile, keepTail, PRELUDE, ripgrepFile } from './runtime.ts';
+import {
+  EXECUTOR_MEMORY_MB,
+  EXECUTOR_THREADS,
+  executorCommand,
+  executorFile,
+  keepTail,
+  ripgrepFile,
+} from './runtime.ts';
 import type { Backend, Launch, Launched } from './types.ts';
 
 /** It has Node, git, Python and a C compiler. */
@@ -60,7 +67,7 @@ function containerOptions({ spec, compiled }: Launch, info: EngineInfo): Docker.
   const memory = (compiled.limits.memoryMb + EXECUTOR_MEMORY_MB) * 2 ** 20;
   return {
     Image: spec.image ?? DEFAULT_IMAGE,
-    Entrypoint: ['bash', '--norc', '-c', PRELUDE, 'nightjar', '', 'node', `${OWN}/executor.cjs`],
+    Entrypoint: executorCommand('bash', 'node', `${OWN}/executor.cjs`),
     Cmd: [],
     Healthcheck: { Test: ['NONE'] },
     User,

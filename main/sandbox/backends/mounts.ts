@@ -1,16 +1,7 @@
 // Turns rules into mounts, for the backends that have them.
 import { chmodSync, mkdirSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import {
-  isWithin,
-  type Link,
-  lstat,
-  makeEntry,
-  makeFolder,
-  realPath,
-  rebase,
-  unlockAbove,
-} from '../../base/files/paths.ts';
+import { isWithin, lstat, makeEntry, makeFolder, realPath, rebase, unlockAbove } from '../../base/files/paths.ts';
 import { ruleFor } from '../rules/access.ts';
 import type { CompiledProfile } from '../rules/types.ts';
 
@@ -25,18 +16,11 @@ export interface Mount {
   ours: boolean;
 }
 
-interface Mounts {
-  /** Each comes after those above it. */
-  mounts: Mount[];
-  /** Folders that must not be renamed: the next boundary would not find what is hidden or protected below them. */
-  pins: Mount[];
-  /** Those that belong in the backend's own root. */
-  links: Link[];
-}
-
-export function compileMounts({ rules, links, scratch }: CompiledProfile): Mounts {
+export function compileMounts({ rules, links, scratch }: CompiledProfile) {
   const byPath = new Map(rules.map((rule) => [rule.path, rule]));
+  /** Each comes after those above it. */
   const mounts: Mount[] = [];
+  /** Folders that must not be renamed: the next boundary would not find what is hidden or protected below them. */
   const pins = new Map<string, Mount>();
   const used = new Set<Mount>();
 
@@ -70,6 +54,7 @@ export function compileMounts({ rules, links, scratch }: CompiledProfile): Mount
   }
 
   const unique = [...new Map(links.map((link) => [link.path, link])).values()];
+  /** The links that belong in the backend's own root. The others are made here. */
   const rootLinks = unique.filter(({ path, target }) => {
     const parent = ruleFor(mounts, path);
     if (!parent?.ours) return !parent && !mounts.some((mount) => isWithin(mount.path, path));

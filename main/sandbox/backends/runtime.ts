@@ -27,12 +27,13 @@ export const ripgrepFile = (platform: NodeJS.Platform = process.platform): strin
 export const EXECUTOR_THREADS = 32;
 export const EXECUTOR_MEMORY_MB = 256;
 
-/**
- * A bash script that ends in the executor. It closes whatever descriptors the app had open without close-on-exec, and
- * takes the limit on processes, or nothing, as its first argument.
- */
-export const PRELUDE = `for fd in /dev/fd/*; do fd=\${fd##*/}; [ "$fd" -gt 2 ] && eval "exec $fd>&-"; done
+/** A bash script that closes whatever descriptors the app had open without close-on-exec, and ends in the executor. */
+const PRELUDE = `for fd in /dev/fd/*; do fd=\${fd##*/}; [ "$fd" -gt 2 ] && eval "exec $fd>&-"; done
 ulimit -c 0; [ -z "$1" ] || ulimit -u "$1" 2>/dev/null; shift; ELECTRON_RUN_AS_NODE=1 exec "$@"`;
+
+export function executorCommand(bash: string, node: string, executor: string, processLimit = ''): string[] {
+  return [bash, '--norc', '-c', PRELUDE, 'nightjar', processLimit, node, executor];
+}
 
 /** Returns a function that gives the last of what the stream has carried. */
 export function keepTail(stream: Readable): () => string {

@@ -1,5 +1,5 @@
-// Compiles a plan into a profile for sandbox-exec. Of the rules that match an operation, the last decides, but one that
-// names the operation outranks any that covers it with a star.
+// Writes a compiled profile in the language of sandbox-exec. Of the rules that match an operation, the last decides,
+// but one that names the operation outranks any that covers it with a star.
 import { dirname } from 'node:path';
 import { ruleFor } from '../rules/access.ts';
 import type { CompiledProfile } from '../rules/types.ts';

@@ -2,8 +2,7 @@ import { spawn } from 'node:child_process';
 import { dirname } from 'node:path';
 import { StartError } from '../boundary/start-error.ts';
 import type { Rule } from '../rules/types.ts';
-
-import { endOf, executorFile, PRELUDE, ripgrepFile } from './runtime.ts';
+import { endOf, executorCommand, executorFile, ripgrepFile } from './runtime.ts';
 import { seatbeltProfile } from './seatbelt-profile.ts';
 import type { Backend, Launch, Launched } from './types.ts';
 
@@ -27,19 +26,7 @@ async function launch({ spec, compiled, canaryEnv, listenForProxy }: Launch): Pr
   const xcrunCache = `xcrun_db=${compiled.env.TMPDIR}/xcrun_db`;
   const args = [
     ...['-p', text, ...parameters.map((parameter) => `-D${parameter}`), '--'],
-    ...[
-      '/usr/bin/env',
-      '-i',
-      xcrunCache,
-      '/bin/bash',
-      '--norc',
-      '-c',
-      PRELUDE,
-      'nightjar',
-      '',
-      process.execPath,
-      executor,
-    ],
+    ...['/usr/bin/env', '-i', xcrunCache, ...executorCommand('/bin/bash', process.execPath, executor)],
   ];
   const child = spawn('/usr/bin/sandbox-exec', args, { cwd: '/', env: canaryEnv, detached: true });
   const ended = endOf(child);

@@ -1,4 +1,4 @@
-// A mount protects a folder, not a name. So a protected name that is free, or is only a link, is watched instead.
+// A mount can protect only what exists. So a protected name that is absent, or is a link, is watched instead.
 
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
@@ -13,13 +13,6 @@ import { lstat, unlockFolder } from '../../base/files/paths.ts';
 import { removeTree } from '../../base/files/raw-files.ts';
 import type { BoundarySpec } from '../types.ts';
 import { readEntries, writeEntries } from './state-file.ts';
-
-interface Guard {
-  /** Moves aside what has appeared, and says so. */
-  sweep(): Refusal[];
-  /** Call when no command is left running. */
-  release(): Promise<void>;
-}
 
 const ABSENT = '';
 /** No link's target can be this. */
@@ -52,10 +45,11 @@ function moveAside(spec: BoundarySpec, name: string): string[] {
   }
 }
 
-function guard(spec: BoundarySpec, watched: Record<string, string>): Guard {
+function guard(spec: BoundarySpec, watched: Record<string, string>) {
   const { origin, root } = spec.workspace;
   const waiting: string[] = [];
 
+  /** Moves aside what has appeared, and says so. */
   function sweep(): Refusal[] {
     const changed = Object.entries(watched).filter(([name, state]) => stateOf(join(root, name)) !== state);
     return changed.map(([name, state]) => {
@@ -66,6 +60,7 @@ function guard(spec: BoundarySpec, watched: Record<string, string>): Guard {
     });
   }
 
+  /** Call when no command is left running. */
   async function release(): Promise<void> {
     if (Object.keys(watched).length > 0) unlockFolder(root, 0o100);
     sweep();
@@ -85,7 +80,7 @@ export const sweepAfterCrash = (spec: BoundarySpec): Promise<void> =>
   guard(spec, readEntries(recordOf(spec))).release();
 
 /** Starts to watch the names as they are now. One boundary at a time may. */
-export function guardNames(spec: BoundarySpec, isOpen: (name: string) => boolean): Guard {
+export function guardNames(spec: BoundarySpec, isOpen: (name: string) => boolean) {
   const states = PROTECTED_NAMES.map((name) => [name, stateOf(join(spec.workspace.root, name))] as const);
   const watched = Object.fromEntries(states.filter(([name, state]) => state !== PRESENT && !isOpen(name)));
   writeEntries(recordOf(spec), watched);

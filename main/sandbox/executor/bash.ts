@@ -7,8 +7,7 @@ import { Command } from './command.ts';
 import { kernelKills, watchProcesses } from './processes.ts';
 
 export interface CallOptions {
-  /** The controller, because Node makes its signal on first use, and most calls never need it. */
-  cancel: AbortController;
+  signal: AbortSignal;
   isCheck: boolean;
   onOutput?(text: string): void;
 }
@@ -87,7 +86,7 @@ export function createShell(settings: Settings, onJobs: (jobs: Job[]) => void) {
     const seconds = timeLimit(call, options.isCheck, settings.commandSeconds);
     const command = start(call.command, options);
     const killsBefore = kernelKills();
-    const ending = await waitFor(command, seconds, options.cancel.signal);
+    const ending = await waitFor(command, seconds, options.signal);
     if (ending !== 'done') await command.end();
     // A command that was cut short has not succeeded, even if it caught the signal and exited 0.
     const exitCode = { done: await command.done, timeout: 124, cancelled: 130 }[ending];
@@ -104,7 +103,7 @@ export function createShell(settings: Settings, onJobs: (jobs: Job[]) => void) {
     const command = jobs.get(id)?.command;
     if (!command) throw new Error(`There is no job ${id}. Jobs end with the round that started them.`);
     if (action === 'stop') await command.end();
-    if (action === 'wait') await waitFor(command, settings.commandSeconds, options.cancel.signal);
+    if (action === 'wait') await waitFor(command, settings.commandSeconds, options.signal);
     const { exitCode } = command;
     const state = exitCode === undefined ? `Job ${id} is still running.` : `exit code: ${exitCode}`;
     return { ok: true, text: resultText(command, state), exitCode };

@@ -49,11 +49,7 @@ const shown = (bytes: Buffer) => (isUtf8(bytes) ? '' : NOT_UTF8) + bytes.toStrin
 const window = Buffer.allocUnsafe(PAGE_BYTES + 1);
 
 /** `offset` is the first line, counted from 1. Memory stays flat whatever the file's size. */
-export async function read(
-  path: string,
-  range: { offset?: number; limit?: number },
-  cancel: AbortController,
-): Promise<string> {
+export async function read(path: string, range: { offset?: number; limit?: number }, signal: AbortSignal) {
   const first = Math.max(1, range.offset ?? 1);
   const { fd, size } = openFile(path);
   const readAt = (position: number) => window.subarray(0, fs.readSync(fd, window, 0, window.length, position));
@@ -67,7 +63,7 @@ export async function read(
       skipped += count;
       position += skipped === first - 1 ? end : bytes.length;
       if (skipped < first - 1) await breathe();
-      cancel.signal.throwIfAborted();
+      signal.throwIfAborted();
       bytes = readAt(position);
     }
     if (bytes.length === 0) throw new Error(`${path} ends before line ${first}.`);

@@ -5,7 +5,7 @@ import type { ExecutorMessage, HostMessage, Settings } from '../channel/protocol
 import { dial, Wire } from '../channel/wire.ts';
 import { listenForHost } from './network.ts';
 import { runProbes } from './probes.ts';
-import { createTools, type Tools } from './tools.ts';
+import { createTools } from './tools.ts';
 
 // A command's `pkill node` must not find the executor.
 process.title = 'nightjar-executor';
@@ -13,7 +13,7 @@ process.title = 'nightjar-executor';
 for (const signal of ['SIGUSR1', 'SIGUSR2', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => {});
 delete process.env.ELECTRON_RUN_AS_NODE;
 
-let tools: Tools | undefined;
+let tools: ReturnType<typeof createTools> | undefined;
 const running = new Map<number, AbortController>();
 
 function exit(): never {
@@ -45,7 +45,7 @@ async function handle(message: HostMessage): Promise<void> {
     const cancel = new AbortController();
     running.set(id, cancel);
     const onOutput = live ? (text: string) => wire.send({ type: 'output', id, text }) : undefined;
-    wire.send({ type: 'result', id, outcome: await tools.run(call, { cancel, isCheck, onOutput }) });
+    wire.send({ type: 'result', id, outcome: await tools.run(call, { signal: cancel.signal, isCheck, onOutput }) });
     running.delete(id);
   } else if (message.type === 'cancel') {
     running.get(message.id)?.abort();
@@ -53,7 +53,7 @@ async function handle(message: HostMessage): Promise<void> {
     wire.send({ type: 'findings', findings: await runProbes(message.probes) });
   } else if (message.type === 'start') {
     wire.send({ type: 'started', error: await start(message.settings).then(() => undefined, messageOf) });
-    // It waits far more than it computes, and this saves a third of its memory. Given at launch, it would slow the start.
+    // The executor mostly waits, so V8's optimisers and a growing heap gain nothing. This saves a third of its memory.
     setFlagsFromString('--semi-space-growth-factor=1 --no-opt --no-maglev');
   }
 }

@@ -25,7 +25,7 @@ export async function listenForHost(settings: Settings, connect: Connect): Promi
     // Not every machine has IPv6.
     await forward('::1', port, connect).catch(() => {});
   }
-  // The proxy takes any free port. Loopback is the only interface here, and naming it would load Node's resolver.
+  // The proxy takes any free port. It needs no address, since loopback is the only interface here.
   const url = settings.proxyUrl ?? `http://127.0.0.1:${await forward(undefined, PROXY_PORT, connect)}`;
   const direct = 'localhost,127.0.0.1,::1';
   return {

@@ -11,12 +11,6 @@ import { edit } from './edit.ts';
 import { read, write } from './files.ts';
 import { glob, grep } from './search.ts';
 
-export interface Tools {
-  /** Never rejects. */
-  run(call: LocalCall, options: CallOptions): Promise<ExecutorResult>;
-  endAll(): void;
-}
-
 const OUT_OF_REACH: Record<string, string> = {
   ENOENT: 'No such file or folder',
   EACCES: 'Permission denied',
@@ -32,7 +26,7 @@ function fit(text: string): string {
   return fitted;
 }
 
-export function createTools(settings: Settings, onJobs: (jobs: Job[]) => void): Tools {
+export function createTools(settings: Settings, onJobs: (jobs: Job[]) => void) {
   const shell = createShell(settings, onJobs);
 
   async function dispatch(call: LocalCall, options: CallOptions): Promise<ExecutorResult> {
@@ -40,11 +34,11 @@ export function createTools(settings: Settings, onJobs: (jobs: Job[]) => void): 
     if (call.tool === 'job') return shell.job(call, options);
     const path = expandHome(call.path || '.', settings.env.HOME ?? '~');
     try {
-      if (call.tool === 'read') return { ok: true, text: await read(path, call, options.cancel) };
+      if (call.tool === 'read') return { ok: true, text: await read(path, call, options.signal) };
       if (call.tool === 'write') return { ok: true, text: write(path, call.content) };
       if (call.tool === 'edit') return { ok: true, text: edit(path, call) };
       const search = call.tool === 'grep' ? grep : glob;
-      return { ok: true, text: await search(call.pattern, path, settings, options.cancel.signal) };
+      return { ok: true, text: await search(call.pattern, path, settings, options.signal) };
     } catch (error) {
       const reason = OUT_OF_REACH[codeOf(error) ?? ''];
       if (!reason) throw error;
@@ -58,7 +52,8 @@ export function createTools(settings: Settings, onJobs: (jobs: Job[]) => void): 
 
   return {
     endAll: shell.endAll,
-    async run(call, options) {
+    /** Never rejects. */
+    async run(call: LocalCall, options: CallOptions): Promise<ExecutorResult> {
       const outcome = await dispatch(call, options).catch((error) => ({ ok: false, text: messageOf(error) }));
       return { ...outcome, text: fit(outcome.text) };
     },

@@ -1,4 +1,5 @@
 // Hiding a file is worth nothing if git can print it. A repository that holds one is shown with other objects.
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf } from '#shared/base/errors';
@@ -13,6 +14,7 @@ import { hiddenBlobs } from './hidden-blobs.ts';
 import { foldersOfWorkTrees, hashOf, type ObjectStore, openObjectStore } from './object-store.ts';
 import { openReader, type Reader } from './reader.ts';
 import { type Secrets, secretsOf } from './secrets.ts';
+import { writeStandIn } from './stand-in.ts';
 
 /** Where else a git directory keeps the text of files. */
 const OTHER_COPIES = `lfs/objects rr-cache lost-found rebase-apply rebase-merge/patch COMMIT_EDITMSG ADD_EDIT.patch
@@ -51,12 +53,6 @@ function emptyFolder({ stateDir }: BoundarySpec): string {
   return folder;
 }
 
-function emptyFile(spec: BoundarySpec): string {
-  const file = `${emptyFolder(spec)}-file`;
-  writeFileSync(file, '');
-  return file;
-}
-
 async function standInFor(spec: BoundarySpec, name: string, store: ObjectStore, secrets: Secrets) {
   if (store.parts.length === 0) return undefined;
   const { workspace, stateDir, dataDir, signal } = spec;
@@ -73,7 +69,6 @@ async function standInFor(spec: BoundarySpec, name: string, store: ObjectStore, 
     if (hidden.length === 0) return undefined;
     const standIn = join(folder, hashOf([store.parts.map((part) => part.name), hidden]));
     if (lstat(standIn)) return standIn;
-    const { writeStandIn } = await import('./stand-in.ts');
     await writeStandIn(store, reader(), hidden, standIn);
     for (const older of entriesIn(folder).map((entry) => join(folder, entry.name)))
       if (older !== standIn) await removeTree(older);
@@ -119,7 +114,10 @@ function rulesFor(spec: BoundarySpec, { onDisk, seen }: Place, source: string, {
     const [file, path] = [join(onDisk, other), join(seen, other)];
     if (realPath(file) !== file) return [];
     if (!mounts) return [{ path, access: 'none', why: 'secret' }];
-    return [{ path, source: lstat(file)?.isDirectory() ? emptyFolder(spec) : emptyFile(spec), access: 'read', why }];
+    const isFolder = lstat(file)?.isDirectory();
+    const source = isFolder ? emptyFolder(spec) : `${emptyFolder(spec)}-file`;
+    if (!isFolder) writeFileSync(source, '');
+    return [{ path, source, access: 'read', why }];
   }
   return [
     ...locked,

@@ -2,31 +2,28 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import type { Duplex } from 'node:stream';
-import type { createProxyServer } from './server.ts';
-import type { Proxy as HostProxy, ProxyOptions } from './types.ts';
+import { createProxyServer } from './server.ts';
+import type { ProxyOptions } from './types.ts';
 
-/** The only way out of a boundary. Most runs never use it, so HTTP and TLS load with the first connection. */
-export function createProxy(options: ProxyOptions): HostProxy {
+/** The only way out of a boundary. */
+export function createProxy(options: ProxyOptions) {
   const clients = new Set<Duplex>();
-  let started: ReturnType<typeof createProxyServer> | undefined;
+  const { server, gate } = createProxyServer(options);
   let closed = false;
 
   return {
-    serve(client) {
+    /** Speaks the HTTP proxy protocol, CONNECT and plain requests, on one client connection. */
+    serve(client: Duplex): void {
       client.on('error', () => client.destroy()).once('close', () => clients.delete(client));
       clients.add(client);
-      import('./server.ts')
-        .then(({ createProxyServer }) => {
-          if (closed || client.destroyed) return client.destroy();
-          started ??= createProxyServer(options);
-          return started.server.emit('connection', client);
-        })
-        .catch((error) => client.destroy(error));
+      if (closed || client.destroyed) client.destroy();
+      else server.emit('connection', client);
     },
-    revoke: () => started?.gate.revoke(),
+    /** Ends the connections to hosts that the rules no longer allow. */
+    revoke: () => gate.revoke(),
     close() {
       closed = true;
-      started?.gate.close();
+      gate.close();
       for (const client of clients) client.destroy();
     },
   };

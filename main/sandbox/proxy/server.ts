@@ -134,11 +134,7 @@ export function createProxyServer(options: ProxyOptions) {
       response.writeHead(status, phrase, headers).end(body);
     }),
   );
-  server.on('connect', (request, client, head) =>
-    connect(request, client, head).catch((error) => failRaw(client, error)),
-  );
-  server.on('upgrade', (request, client, head) =>
-    upgrade(request, client, head).catch((error) => failRaw(client, error)),
-  );
+  for (const [event, handle] of Object.entries({ connect, upgrade }))
+    server.on(event, (request, client, head) => handle(request, client, head).catch((error) => failRaw(client, error)));
   return { server, gate };
 }

@@ -17,11 +17,3 @@ export interface ProxyOptions {
   /** The addresses of a name. By default the system's resolver. */
   resolve?(name: string): Promise<string[]>;
 }
-
-export interface Proxy {
-  /** Speaks the HTTP proxy protocol, CONNECT and plain requests, on one client connection. */
-  serve(client: Duplex): void;
-  /** Ends the connections to hosts that the rules no longer allow. */
-  revoke(): void;
-  close(): void;
-}

@@ -28,7 +28,7 @@ const PYTHON = ['pyproject.toml', 'requirements.txt', 'setup.py'];
 const GRADLE = ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'];
 
 /** Only the folders of downloaded packages: the tokens and settings beside them stay out. */
-function kinds(mac: boolean) {
+function kinds(mac: boolean): Record<string, Kind> {
   const cache = mac ? 'Library/Caches' : '.cache';
   const pnpm = mac ? 'Library/pnpm' : '.local/share/pnpm';
   return {
@@ -47,17 +47,7 @@ function kinds(mac: boolean) {
     maven: { inHome: '.m2/repository', marks: ['pom.xml'] },
     gradle: { inHome: '.gradle/caches', marks: GRADLE, moved: ['GRADLE_USER_HOME', 'caches'] },
     'gradle-wrapper': { inHome: '.gradle/wrapper', marks: GRADLE, moved: ['GRADLE_USER_HOME', 'wrapper'] },
-  } satisfies Record<string, Kind>;
-}
-
-interface Cache {
-  name: string;
-  /** Where its tool looks inside the boundary, relative to HOME. */
-  inHome: string;
-  /** The person's own, if they have one. */
-  theirs?: string;
-  /** Whether the project looks as if it uses it. */
-  used: boolean;
+  };
 }
 
 function movedByXdg(inHome: string, env: NodeJS.ProcessEnv): [base: string | undefined, rest: string] {
@@ -65,14 +55,17 @@ function movedByXdg(inHome: string, env: NodeJS.ProcessEnv): [base: string | und
   return [folder && env[folder === '.cache' ? 'XDG_CACHE_HOME' : 'XDG_DATA_HOME'], rest];
 }
 
-export function findCaches({ env, workspace }: BoundarySpec, macInside: boolean): Cache[] {
-  const inside: Record<string, Kind> = kinds(macInside);
-  return Object.entries<Kind>(kinds(process.platform === 'darwin')).map(([name, { inHome, marks, moved }]) => {
+export function findCaches({ env, workspace }: BoundarySpec, macInside: boolean) {
+  const inside = kinds(macInside);
+  return Object.entries(kinds(process.platform === 'darwin')).map(([name, { inHome, marks, moved }]) => {
     const [base, rest] = moved && env[moved[0]] ? [env[moved[0]], moved[1]] : movedByXdg(inHome, env);
     return {
       name,
+      /** Where its tool looks inside the boundary, relative to HOME. */
       inHome: inside[name]?.inHome ?? inHome,
+      /** The person's own, if they have one. */
       theirs: realPath(base && isAbsolute(base) ? join(base, rest) : join(homeOf(env), inHome)),
+      /** Whether the project looks as if it uses it. */
       used: marks.some((mark) => lstat(join(workspace.root, mark))),
     };
   });
@@ -97,7 +90,7 @@ async function copyCache(theirs: string, copy: string, spec: BoundarySpec): Prom
 
 /** Shows the person's cache, at its own path where the backend can, with the run's changes kept apart. */
 export async function cacheRule(
-  { name, theirs, used }: Cache,
+  { name, theirs, used }: ReturnType<typeof findCaches>[number],
   spec: BoundarySpec,
   backend: Backend,
   rules: Rule[],

@@ -1,7 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { NightjarError } from '#shared/base/errors';
-import type { Accepted } from '#shared/domain/changes';
 import { isWithin } from '../../base/files/paths.ts';
 import { statInside } from '../../base/files/raw-files.ts';
 import { ancestorsOf, listOf, type RawPath, rawOf, textOf } from '../../base/files/raw-paths.ts';
@@ -113,14 +112,7 @@ export async function withheld(context: Context, deltas: Delta[], taken: Taken):
 }
 
 /** Sorts the run's changes into those that an accept takes and those that it leaves. `taken` is not left again. */
-export async function choose(
-  context: Context,
-  changed: Delta[],
-  paths: string[] | undefined,
-  taken: Taken,
-): Promise<
-  { deltas: Delta[]; outputs: RawPath[]; putBack: RawPath[] } & Pick<Accepted, 'left' | 'ignored' | 'reminders'>
-> {
+export async function choose(context: Context, changed: Delta[], paths: string[] | undefined, taken: Taken) {
   const names = paths?.map((path) => nameOf(context, path)) ?? [''];
   const { outputs, owed, emptyFolders } = await unstored(context);
   // Choosing a folder of sources does not choose the ignored files in it.

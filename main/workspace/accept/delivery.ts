@@ -14,7 +14,7 @@ import { skipAbsentFiles } from '../copy/indexes.ts';
 import { tickAfter } from '../copy/private-copy.ts';
 import { changesToTake } from './accept.ts';
 import { withheld } from './choice.ts';
-import { type Differences, differencesBetween, isSameFile } from './compare.ts';
+import { differencesBetween, isSameFile } from './compare.ts';
 import { planMerge, versionOnDisk } from './merge.ts';
 import { carryOut } from './write.ts';
 
@@ -22,25 +22,7 @@ import { carryOut } from './write.ts';
 const MARGIN_BYTES = 10_000_000;
 const BLOCK_BYTES = 4096;
 
-export interface Delivery {
-  root: string;
-  /** The run's changes that a plain accept does not write. */
-  heldBack: string[];
-  /** Files that are not as the run has them, because of what the person has done since it started. */
-  personsEdits: string[];
-  /** Files that accept would refuse to merge. They are as the run has them. */
-  conflicts: string[];
-  /** The latest change in the person's folder, in ms. */
-  folderChangedAt: number;
-  /** Makes these files as they are in a checkpoint. */
-  overwrite(checkpoint: string, paths: string[]): Promise<void>;
-  /** Runs `work`, and names the files of the run's checkpoints that it added, changed or removed. */
-  watch<T>(work: () => Promise<T>): Promise<{ result: T; rewritten: string[] }>;
-  /** Undoes whatever was written to the run's own files through a hard link. */
-  release(): Promise<void>;
-  /** From the worker's files. */
-  differences(): Promise<Differences>;
-}
+export type Delivery = Awaited<ReturnType<typeof deliver>>;
 
 /** Hidden as in the run's copy, and also the credentials that have come to the folder since. */
 async function filterOf(context: Context, signal: AbortSignal): Promise<(path: RawPath, stats: Stats) => boolean> {
@@ -96,7 +78,7 @@ async function watch<T>({ root, counts }: Context, tree: Map<RawPath, Version>, 
 }
 
 /** `from` is the run's first checkpoint, and `folder` is empty. No command may be running. */
-export async function deliver(context: Context, folder: string, from: string, signal: AbortSignal): Promise<Delivery> {
+export async function deliver(context: Context, folder: string, from: string, signal: AbortSignal) {
   requireFiles(context);
   const { spec, start, state, store } = context;
   const root = join(folder, 'copy');
@@ -137,13 +119,21 @@ export async function deliver(context: Context, folder: string, from: string, si
   const others = [...touched, ...lacking].filter((path) => !heldPaths.has(path));
   return {
     root,
+    /** The run's changes that a plain accept does not write. */
     heldBack: (await differing(root, heldPaths, tree)).map(textOf),
+    /** Files that are not as the run has them, because of what the person has done since it started. */
     personsEdits: spec.inPlace ? [] : (await differing(root, others, tree)).map(textOf),
+    /** Files that accept would refuse to merge. They are as the run has them. */
     conflicts,
+    /** The latest change in the person's folder, in ms. */
     folderChangedAt,
-    overwrite: (checkpoint, paths) => overwrite(there, checkpoint, paths),
-    watch: (work) => watch(there, tree, work),
+    /** Makes these files as they are in a checkpoint. */
+    overwrite: (checkpoint: string, paths: string[]) => overwrite(there, checkpoint, paths),
+    /** Runs `work`, and names the files of the run's checkpoints that it added, changed or removed. */
+    watch: <T>(work: () => Promise<T>) => watch(there, tree, work),
+    /** Undoes whatever was written to the run's own files through a hard link. */
     release: async () => (isLinked ? restore(context, to) : undefined),
+    /** How the delivery differs from the worker's files. */
     differences: () => differencesBetween(context.root, root),
   };
 }

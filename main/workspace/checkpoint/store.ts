@@ -28,7 +28,7 @@ const CONFIG = `[core]
 
 export const storeAt = (dir: string, untrusted: string[]): Store => ({ dir, git: gitAt(dir, untrusted) });
 
-/** What `git init` would make, without a process on the way to the first request. */
+/** Makes what `git init --bare` would, with Nightjar's settings. */
 export function createStore({ dir }: Store): void {
   for (const folder of ['objects/pack', 'refs']) fs.mkdirSync(join(dir, folder), { recursive: true });
   fs.writeFileSync(join(dir, 'HEAD'), 'ref: refs/heads/none\n');

@@ -38,13 +38,6 @@ async function writeMarked({ store }: Context, index: string, target: string, is
   }
 }
 
-/** The files that git tracked at the start and that pass a test. */
-function trackedAmong({ start: { rules } }: Context, test: (path: RawPath) => boolean): RawPath[] {
-  return rules.tracked
-    .map((path) => (rules.prefix ? path.slice(rules.prefix.length + 1) : path))
-    .filter((path) => test(path));
-}
-
 /**
  * To git, a tracked file that is hidden or excluded looks deleted. So the copy's
  * indexes are told to skip it. An index that is the person's own is never written, and gets a stand-in.
@@ -53,7 +46,8 @@ export async function skipAbsentFiles(context: Context): Promise<StandIn[]> {
   const { spec, copy, start, store } = context;
   const excluded = spec.inPlace ? [] : pathsInside(spec.origin, spec.exclude);
   const isAbsent = (path: RawPath) => context.isHidden(path) || excluded.some((folder) => isWithin(path, folder));
-  const absent = trackedAmong(context, isAbsent);
+  const { prefix, tracked } = start.rules;
+  const absent = tracked.map((path) => (prefix ? path.slice(prefix.length + 1) : path)).filter(isAbsent);
   const standIns: StandIn[] = [];
   for (const [number, { folder, index }] of start.indexes.entries()) {
     if (!absent.some((path) => !folder || isWithin(path, folder))) continue;
