@@ -2,6 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
+import type { StdioServerParameters } from '@modelcontextprotocol/client/stdio';
 import spawn from 'cross-spawn';
 
 const GRACE_MS = 1000;
@@ -10,13 +11,6 @@ const WINDOWS = process.platform === 'win32';
 /** Ends a process group once its own input closes, which also happens when Nightjar is killed. */
 const WATCHDOG =
   'read _; kill -TERM "-$1" || exit; for _ in 1 2 3 4 5; do sleep 0.2; kill -0 "-$1" || exit; done; kill -KILL "-$1"';
-
-interface Program {
-  command: string;
-  args: string[];
-  env: Record<string, string>;
-  cwd: string;
-}
 
 const exitOf = (child: ChildProcess) => new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
 
@@ -30,7 +24,7 @@ export class StdioTransport implements Transport {
   private exited?: Promise<unknown>;
   private endGroup?: () => Promise<unknown>;
 
-  constructor(private readonly program: Program) {}
+  constructor(private readonly program: StdioServerParameters) {}
 
   async start(): Promise<void> {
     const { command, args, env, cwd } = this.program;

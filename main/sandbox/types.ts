@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import type { BoundaryReport, HostAttempt, Job, Needs, Refusal } from '#shared/domain/boundary';
 import type { BackendChoice, Profile } from '#shared/domain/profile';
 import type { LocalCall } from '#shared/domain/tools';
+import type { ExecutorResult } from './channel/protocol.ts';
 
 export interface BoundarySpec {
   runId: string;
@@ -37,13 +38,7 @@ export interface BoundarySpec {
   onProgress?(text: string): void;
 }
 
-export interface LocalResult {
-  /** False if the tool could not do what was asked. A command that ran is `ok` whatever its exit code. */
-  ok: boolean;
-  /** For the model: at most MAX_RESULT_BYTES. A foreground command's ends with `exit code: N`. */
-  text: string;
-  exitCode?: number;
-  timedOut?: boolean;
+export interface LocalResult extends Omit<ExecutorResult, 'unreached'> {
   /** The host stopped it for lack of disk space. */
   interrupted?: boolean;
   /** What was refused since the last result. */

@@ -32,7 +32,7 @@ const stateSchema = z.object({
   version: z.literal(1),
   /** A file under the root with a later ctime is the run's doing. */
   preparedAt: z.number(),
-  /** Of every profile so far. What any of them hid stays out of the checkpoints, so it is never added or deleted. */
+  /** What each profile so far has hidden. All of it stays out of the checkpoints, so it is never added or deleted. */
   hidings: z.array(hidingSchema),
   /** The credential files of the origin, exposed or not. Absent if they have not been looked for. */
   credentials: z.array(z.string()).optional(),
@@ -113,7 +113,7 @@ export const writeStart = ({ store }: Layout, start: Start): Promise<void> =>
 export const writeState = ({ store }: Layout, state: State): Promise<void> =>
   replaceFile(join(store.dir, 'state.json'), JSON.stringify(state));
 
-/** From where the origin is now, since it may have moved. */
+/** Worked out from where the origin is now, since it may have moved. */
 export const repositoryTop = ({ spec, start: { rules } }: Context): string =>
   join(spec.origin, ...rules.prefix.split('/').map((name) => name && '..'));
 

@@ -61,7 +61,7 @@ export function openWorkspace(spec: WorkspaceSpec) {
     applyProfile: inTurn(async (context, stoppedAt?: number) =>
       learn(await applyProfile(context, stoppedAt ?? Date.now())),
     ),
-    /** For the person's own git indexes, in which hidden files would look deleted. */
+    /** Copies to show in place of the person's own git indexes, in which hidden files would look deleted. */
     standIns: () => known.standIns,
     /** Where in the origin the credential files are, and the files that they link to. */
     secrets() {

@@ -158,7 +158,7 @@ export async function bytesUnder(path: string): Promise<number> {
 /** A run does not go on with less than this free. It is enough for the last events and a checkpoint. */
 export const LOW_DISK_BYTES = 200_000_000;
 
-/** Of the disk that holds the folder, or that will once it is made. */
+/** The free space on the disk that holds the folder, or that will hold it once it is made. */
 export function freeBytesAt(folder: string): number {
   if (!fs.existsSync(folder)) return freeBytesAt(dirname(folder));
   const { bavail, bsize } = fs.statfsSync(folder);

@@ -20,6 +20,7 @@ interface GitCall {
 
 export type Git = (args: string[], call?: GitCall) => Promise<{ code: number; stdout: Buffer }>;
 
+const LINES_AT_ONCE = 2000;
 const OLDEST = [2, 32] as const;
 const NO_GIT = 'Nightjar needs git, and found none on the PATH outside the workspace.';
 const INSTALL = `Install git ${OLDEST.join('.')} or later and put it on the PATH.`;
@@ -85,6 +86,12 @@ export function gitAt(gitDir: string, untrusted: string[]): Git {
     const cause = [said, fed.status === 'rejected' && messageOf(fed.reason)].filter(Boolean).join('; ');
     throw new NightjarError('failed', `git ${args[0]} failed: ${cause || `exit code ${exited.value}`}`);
   };
+}
+
+/** Input for git, of which a large history has millions of lines. */
+export async function* asLines(lines: string[]): AsyncGenerator<Buffer> {
+  for (let at = 0; at < lines.length; at += LINES_AT_ONCE)
+    yield Buffer.from(`${lines.slice(at, at + LINES_AT_ONCE).join('\n')}\n`, 'latin1');
 }
 
 /** The fields of git's `-z` output, with one character for each byte. */

@@ -31,7 +31,7 @@ export function topAbove(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : topAbove(dirname(folder));
 }
 
-/** Of a repository that git has accepted. In a linked worktree or a submodule, `.git` is a file that names it. */
+/** The git directory, once git has accepted `top`. In a linked worktree or a submodule, `.git` is a file naming it. */
 export function gitDirOf(top: string): string {
   const named = statInside(top, '.git')?.isFile() && readFileSync(join(top, '.git'), 'utf8').replace(/^gitdir: /, '');
   return realpathSync(resolve(top, named ? named.trimEnd() : '.git'));

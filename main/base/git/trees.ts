@@ -1,5 +1,5 @@
 import type { RawPath } from '../files/raw-paths.ts';
-import { fieldsOf, type Git } from './git.ts';
+import { asLines, fieldsOf, type Git } from './git.ts';
 
 const FILE = '100644';
 export const EXECUTABLE = '100755';
@@ -50,7 +50,7 @@ export const contentOf = (mode: string, bytes: Buffer): Edit['content'] => ({
   chunks: [bytes],
 });
 
-/** Git knows it without its being stored. */
+/** Git knows this tree even in a repository that has not stored it. */
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 const PIPE_BYTES = 1 << 18;
 
@@ -137,11 +137,9 @@ export async function diffTrees(
   return deltas;
 }
 
-const linesOf = (oids: string[]) => oids.map((oid) => `${oid}\n`).join('');
-
 export async function sizesOf(git: Git, oids: string[]): Promise<number[]> {
   if (!oids.length) return [];
-  const { stdout } = await git(['cat-file', '--batch-check=%(objectsize)'], { input: linesOf(oids) });
+  const { stdout } = await git(['cat-file', '--batch-check=%(objectsize)'], { input: asLines(oids) });
   return stdout.toString().split('\n', oids.length).map(Number);
 }
 
@@ -173,7 +171,7 @@ export async function streamBlobs(
       }
     }
   };
-  await git(['cat-file', '--batch=%(objectsize)'], { input: linesOf(oids), consume });
+  await git(['cat-file', '--batch=%(objectsize)'], { input: asLines(oids), consume });
 }
 
 /** Gives each blob whole, and holds only one at a time. */

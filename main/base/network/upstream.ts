@@ -29,7 +29,7 @@ export function proxySetFor(env: NodeJS.ProcessEnv, hostPort: string, scheme: 'h
   throw new NightjarError('bad-input', `The proxy in ${names} must be an http:// or https:// URL.`);
 }
 
-/** Loopback is never sent to the person's proxy: it would be the proxy's. */
+/** Loopback is never sent to the person's proxy, which would connect to its own loopback and not to ours. */
 export function upstreamFor(env: NodeJS.ProcessEnv, hostPort: string, scheme: 'http' | 'https'): URL | undefined {
   const { host } = splitHostPort(hostPort);
   const loopback = host === 'localhost' || (isAddress(host) && reachOf(host) === 'loopback');

@@ -8,18 +8,13 @@ import { StartError } from '../boundary/start-error.ts';
 import { OWN } from '../rules/compile.ts';
 import { attachTo, connectEngine, type EngineInfo, ensureImage, labelsFor, removeLeftovers } from './docker-engine.ts';
 import { compileMounts } from './mounts.ts';
-import {
-  EXECUTOR_MEMORY_MB,
-  EXECUTOR_THREADS,
-  executorCommand,
-  executorFile,
-  keepTail,
-  ripgrepFile,
-} from './runtime.ts';
+import { EXECUTOR_THREADS, executorCommand, executorFile, keepTail, ripgrepFile } from './runtime.ts';
 import type { Backend, Launch, Launched } from './types.ts';
 
 /** It has Node, git, Python and a C compiler. */
 const DEFAULT_IMAGE = 'node:24-bookworm';
+/** Added to the limit on memory, since the kernel counts the executor's too. */
+const EXECUTOR_MEMORY_MB = 256;
 
 const imageNeeds = (image = DEFAULT_IMAGE) =>
   `The image ${image} must have bash, mkfifo and Node 20 or later on its PATH, as ${DEFAULT_IMAGE} does.`;

@@ -23,9 +23,8 @@ export function executorFile(): string {
 export const ripgrepFile = (platform: NodeJS.Platform = process.platform): string | undefined =>
   onDisk(`@vscode/ripgrep-${platform}-${process.arch}/bin/rg`);
 
-/** Room, in a limit that the kernel counts, for the executor's own threads and memory. */
+/** Added to the limit on processes, since the kernel counts the executor's own threads too. */
 export const EXECUTOR_THREADS = 32;
-export const EXECUTOR_MEMORY_MB = 256;
 
 /** A bash script that closes whatever descriptors the app had open without close-on-exec, and ends in the executor. */
 const PRELUDE = `for fd in /dev/fd/*; do fd=\${fd##*/}; [ "$fd" -gt 2 ] && eval "exec $fd>&-"; done

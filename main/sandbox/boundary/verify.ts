@@ -37,11 +37,9 @@ export async function verify(
   probe: (probes: Probes) => Promise<Findings>,
 ): Promise<BoundaryReport['probes']> {
   const name = `.nightjar-probe-${randomBytes(6).toString('hex')}`;
-  const [inside, outside, secret] = [
-    join(workspace.root, name),
-    join(compiled.scratch, name),
-    join(compiled.scratch, 'secret'),
-  ];
+  const inside = join(workspace.root, name);
+  const outside = join(compiled.scratch, name);
+  const secret = join(compiled.scratch, 'secret');
   writeFileSync(secret, name);
   const hidden = [{ path: secret, source: secret }, ...hiddenPaths(compiled)];
   const guarded = compiled.rules

@@ -55,7 +55,9 @@ const findingsSchema = z.object({
 export type Findings = z.infer<typeof findingsSchema>;
 
 const outcomeSchema = z.object({
+  /** False if the tool could not do what was asked. A command that ran is `ok` whatever its exit code. */
   ok: z.boolean(),
+  /** For the model: at most MAX_RESULT_BYTES. A foreground command's ends with `exit code: N`. */
   text,
   exitCode: z.int().optional(),
   timedOut: z.boolean().optional(),

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { accessSync, closeSync, constants, fstatSync, openSync, readlinkSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { codeOf } from '#shared/base/errors';
@@ -22,15 +23,13 @@ function modifiedAt(path: string): number {
 
 export async function runProbes(probes: Probes): Promise<Findings> {
   const socket = connect(probes.port, '127.0.0.1');
-  const connected = await new Promise<boolean>((resolve) => {
-    socket.on('connect', () => resolve(true)).on('error', () => resolve(false));
-  });
+  const [connection] = await Promise.allSettled([once(socket, 'connect')]);
   socket.destroy();
   return {
     create: probes.create.map((path) => failure(() => writeFileSync(path, '', { flag: 'wx' }))),
     alter: probes.alter.map((path) => failure(() => accessSync(path, constants.W_OK))),
     open: probes.open.map((path) => attempt(() => modifiedAt(path)) ?? null),
-    connected,
+    connected: connection.status === 'fulfilled',
     sawVariable: probes.variable in process.env,
     pidNamespace: attempt(() => readlinkSync('/proc/self/ns/pid')) ?? null,
   };

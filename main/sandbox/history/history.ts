@@ -44,7 +44,7 @@ interface Filtering {
   failure?: string;
 }
 
-/** By the signal that the boundaries of one start or resume share. */
+/** Searches already made. The boundaries of one start or resume share a signal, which serves as the key. */
 const outcomes = new WeakMap<AbortSignal, Map<string, Promise<Filtering>>>();
 
 function emptyFolder({ stateDir }: BoundarySpec): string {
@@ -109,7 +109,7 @@ function rulesFor(spec: BoundarySpec, { onDisk, seen }: Place, source: string, {
     ? [{ path: seen, source: onDisk, access: 'read', why }]
     : [];
   const refused: Rule[] = mounts ? [] : [{ path, access: 'none', why }];
-  /** Refusing them would fail `cp -r .`, and make `! grep -r` pass whatever it finds. */
+  /** Shows it empty. Refusing it would fail `cp -r .`, and make `! grep -r` pass whatever it finds. */
   function emptied(other: string): Rule[] {
     const [file, path] = [join(onDisk, other), join(seen, other)];
     if (realPath(file) !== file) return [];

@@ -1,4 +1,4 @@
-// What a repository's `objects` folder holds, learnt without a process.
+// What a repository's `objects` folder holds, read from its files without running git.
 import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,26 +8,18 @@ import { entriesIn, lstat, smallText } from '../../base/files/paths.ts';
 export interface Part {
   /** The same name means the same objects. */
   name: string;
-  /** Git keeps here what no commit leads to. */
+  /** Whether it may hold objects that no commit leads to: loose ones, or those of a cruft pack. */
   mayHoldStrays: boolean;
   has(oid: string): boolean;
   /** In the order in which git reads them fastest. */
   oids(): string[];
 }
 
-export interface ObjectStore {
-  gitDir: string;
-  algorithm: 'sha1' | 'sha256';
-  /** The folders of `objects` that hold the parts. */
-  folders: string[];
-  parts: Part[];
-  /** The index of each work tree, by a name that changes with it. */
-  indexes: Map<string, string>;
-}
+export type ObjectStore = ReturnType<typeof openObjectStore>;
 
 export const hashOf = (value: unknown): string => hash('sha1', JSON.stringify(value));
 
-export const oidBytes = (algorithm: ObjectStore['algorithm']): number => (algorithm === 'sha1' ? 20 : 32);
+export const oidBytes = (algorithm: string): number => (algorithm === 'sha1' ? 20 : 32);
 
 const INDEX_SIGNATURE = 'ff744f6300000002';
 const FIRST_OID = 8 + 256 * 4;
@@ -79,9 +71,10 @@ export const foldersOfWorkTrees = (gitDir: string): string[] => [
   ...entriesIn(join(gitDir, 'worktrees')).map(({ name }) => join('worktrees', name)),
 ];
 
-export function openObjectStore(gitDir: string): ObjectStore {
+export function openObjectStore(gitDir: string) {
   const algorithm = /^\s*objectformat\s*=\s*sha256/im.test(smallText(join(gitDir, 'config')) ?? '') ? 'sha256' : 'sha1';
   const objects = join(gitDir, 'objects');
+  /** The folders of `objects` that hold the parts. */
   const folders = readdirSync(objects).filter((name) => /^([\da-f]{2}|pack)$/.test(name));
   const parts = folders.flatMap((folder): Part[] => {
     const names = filesIn(objects, folder);
@@ -97,6 +90,7 @@ export function openObjectStore(gitDir: string): ObjectStore {
       ? [{ name: hashOf(oids), mayHoldStrays: true, has: (oid) => oids.includes(oid), oids: () => oids }]
       : [];
   });
+  /** The index of each work tree, by a name that changes with it. */
   const indexes = foldersOfWorkTrees(gitDir).flatMap((folder) => {
     const file = join(gitDir, folder, 'index');
     const stats = lstat(file);

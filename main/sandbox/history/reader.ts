@@ -7,20 +7,15 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { entriesIn } from '../../base/files/paths.ts';
 import type { RawPath } from '../../base/files/raw-paths.ts';
-import { fieldsOf, type Git, gitAt } from '../../base/git/git.ts';
+import { asLines, fieldsOf, type Git, gitAt } from '../../base/git/git.ts';
 import type { ObjectStore, Part } from './object-store.ts';
 
-export interface Reader {
-  /** What git writes goes to `objects` in here. */
-  dir: string;
-  git: Git;
-}
+export type Reader = ReturnType<typeof openReader>;
 
 type ObjectType = 'commit' | 'tree' | 'blob';
 
-const LINES_AT_ONCE = 2000;
-
-export function openReader(store: ObjectStore, scratch: string, untrusted: string[], signal: AbortSignal): Reader {
+/** What git writes goes to `objects` in the reader's `dir`. */
+export function openReader(store: ObjectStore, scratch: string, untrusted: string[], signal: AbortSignal) {
   const dir = mkdtempSync(join(scratch, 'reader-'));
   for (const folder of ['objects/info', 'objects/pack', 'refs', 'view'])
     mkdirSync(join(dir, folder), { recursive: true });
@@ -31,14 +26,8 @@ export function openReader(store: ObjectStore, scratch: string, untrusted: strin
   writeFileSync(join(dir, 'config'), `[core]\n${settings}\n[extensions]\nobjectformat = ${store.algorithm}\n`);
   writeFileSync(join(dir, 'HEAD'), 'ref: refs/heads/none\n');
   writeFileSync(join(dir, 'objects/info/alternates'), '../view\n');
-  const git = gitAt(dir, untrusted);
-  return { dir, git: (args, call) => git(args, { ...call, signal }) };
-}
-
-/** Input for git, of which a large history has millions of lines. */
-export async function* asLines(lines: string[]): AsyncGenerator<Buffer> {
-  for (let at = 0; at < lines.length; at += LINES_AT_ONCE)
-    yield Buffer.from(`${lines.slice(at, at + LINES_AT_ONCE).join('\n')}\n`, 'latin1');
+  const git: Git = (args, call) => gitAt(dir, untrusted)(args, { ...call, signal });
+  return { dir, git };
 }
 
 /** Whether or not a ref still leads to them: a dropped stash or an amended commit can be read all the same. */

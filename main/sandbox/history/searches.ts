@@ -1,9 +1,11 @@
 // The ways to tell that an object was a hidden file: by the name that a tree gives it, by its path, or by its look.
+
 import { isEnvName } from '#shared/domain/credentials';
 import type { RawPath } from '../../base/files/raw-paths.ts';
+import { asLines } from '../../base/git/git.ts';
 import { eachBlob, sizesOf } from '../../base/git/trees.ts';
 import { type ObjectStore, oidBytes, type Part } from './object-store.ts';
-import { asLines, objectsIn, type Reader } from './reader.ts';
+import { objectsIn, type Reader } from './reader.ts';
 
 /** An object's id, and the name of the file that it was. */
 export type Found = [oid: string, name: string];

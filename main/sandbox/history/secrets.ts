@@ -21,16 +21,15 @@ function topsBetween(origin: string, path: string): string[] {
   return top && isWithin(top, origin) ? [top, ...topsBetween(origin, top)] : [];
 }
 
-/** `linked` is the workspace, if it is a linked worktree: its files have their history where another folder's have. */
+/** `linked` is the workspace, if it is a linked worktree: its files' history is in the main checkout's repository. */
 export function secretsOf(rules: Rule[], files: string[], top: string, linked?: string): Secrets {
   const names = (paths: string[]) =>
     paths.flatMap((path) =>
       [top, ...(linked ? topsBetween(linked, path) : [])].flatMap((folder) => pathsInside(folder, [path])),
     );
   const chosen = rules.filter(({ why }) => why === 'profile');
-  const [closed, exposed] = [true, false].map((isClosed) =>
-    chosen.filter(({ access }) => (access === 'none') === isClosed).map(({ path }) => path),
-  ) as [string[], string[]];
+  const closed = chosen.filter(({ access }) => access === 'none').map(({ path }) => path);
+  const exposed = chosen.filter(({ access }) => access !== 'none').map(({ path }) => path);
   const hidden = files.filter((path) => !exposed.includes(path));
   return {
     hidden: names([...closed, ...hidden.filter((path) => !isEnvName(basename(path)) && !lstat(path)?.isSocket())]),

@@ -1,9 +1,10 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deflateSync } from 'node:zlib';
+import { asLines } from '../../base/git/git.ts';
 import { alternatesOf } from '../rules/git.ts';
 import type { ObjectStore } from './object-store.ts';
-import { asLines, type Reader } from './reader.ts';
+import type { Reader } from './reader.ts';
 
 const NOTE = 'Nightjar hides this file.\n';
 

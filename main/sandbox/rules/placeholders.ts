@@ -1,16 +1,16 @@
-// A mount needs something to stand on, and opening the folder instead would open more than was granted.
+// Only a path that exists can be mounted, and mounting its folder instead would open more than was granted.
 import { mkdirSync, rmdirSync, unlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt } from '../../base/attempt.ts';
 import { isWithin, lstat, trace } from '../../base/files/paths.ts';
 import { readEntries, writeEntries } from '../boundary/state-file.ts';
 
-/** How many of this process's boundaries stand on each. Any other in a record was left by a process that was killed. */
+/** How many of this process's boundaries use each placeholder. Any other on record was left by a killed process. */
 const users = new Map<string, number>();
 
 const outermostMissing = (path: string): string => (lstat(dirname(path)) ? path : outermostMissing(dirname(path)));
 
-/** Removes those that no boundary stands on, unless a command wrote to them. */
+/** Removes the placeholders that no boundary uses, unless a command wrote to them. */
 export function sweepPlaceholders(stateDir: string): void {
   const record = join(stateDir, 'placeholders.json');
   const all = Object.entries(readEntries(record));
@@ -23,7 +23,7 @@ export function sweepPlaceholders(stateDir: string): void {
   writeEntries(record, Object.fromEntries(all.filter(([path]) => users.get(path))));
 }
 
-/** Makes an empty file or folder where there is nothing, and returns what gives it up. */
+/** Makes an empty file or folder where there is nothing, and returns the function that releases it. */
 export function makePlaceholder(stateDir: string, path: string, folder: boolean): () => void {
   if (!lstat(path)) {
     if (trace(path).real !== path) throw new Error(`${path} now leads through a link.`);

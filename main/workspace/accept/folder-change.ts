@@ -23,7 +23,7 @@ async function repositoryChange(context: Context): Promise<string | undefined> {
   return `The run started from commit ${head.slice(0, 10)}, which is not in the history that ${spec.origin} now has.`;
 }
 
-/** By the files that the run has left alone or only edited. */
+/** Judged by a sample of the files that the run has left alone or only edited. */
 async function lacksMostFiles({ spec, store }: Context, from: string, to: string): Promise<boolean> {
   const [before, after] = await Promise.all([readTree(store.git, from), readTree(store.git, to)]);
   const kept = [...before.keys()].filter((path) => after.has(path));

@@ -23,7 +23,7 @@ interface Head {
   /** Names this state of the journal, so that a batch is only ever laid over the state that it was computed from. */
   token: string;
   tree?: string;
-  /** Of the changes that no checkpoint has reported yet, or 0. */
+  /** The newest ctime among the changes that no checkpoint has reported yet, or 0. */
   changedAt: number;
   /** A digest of all the names in the root, ignored ones too, and the root's ctime when they last changed. */
   top: { names: string; changedAt: number };

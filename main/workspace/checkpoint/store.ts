@@ -4,14 +4,11 @@ import { join } from 'node:path';
 import { codeOf } from '#shared/base/errors';
 import { chunksOf, linkTarget, nextSlice, openInside, sliceIsOver } from '../../base/files/raw-files.ts';
 import type { RawPath } from '../../base/files/raw-paths.ts';
-import { type Git, gitAt } from '../../base/git/git.ts';
+import { gitAt } from '../../base/git/git.ts';
 import { contentOf, type Edit, modeOf, SYMLINK } from '../../base/git/trees.ts';
 
 /** Nightjar's own git directory. It has no refs and is never collected: the log names the trees that matter. */
-export interface Store {
-  dir: string;
-  git: Git;
-}
+export type Store = ReturnType<typeof storeAt>;
 
 const CONFIG = `[core]
   repositoryformatversion = 0
@@ -26,7 +23,7 @@ const CONFIG = `[core]
   protectHFS = false
 `;
 
-export const storeAt = (dir: string, untrusted: string[]): Store => ({ dir, git: gitAt(dir, untrusted) });
+export const storeAt = (dir: string, untrusted: string[]) => ({ dir, git: gitAt(dir, untrusted) });
 
 /** Makes what `git init --bare` would, with Nightjar's settings. */
 export function createStore({ dir }: Store): void {

@@ -15,13 +15,7 @@ import {
 } from '../../base/files/raw-files.ts';
 import { onDisk, type RawPath, textOf } from '../../base/files/raw-paths.ts';
 
-interface Item {
-  path: RawPath;
-  mode: number;
-  size: number;
-  mtimeMs: number;
-  uid: number;
-}
+type Item = ReturnType<typeof itemOf>;
 
 /** What a copy would hold. Folders come before what is in them. */
 export interface Survey {
@@ -43,7 +37,7 @@ const { COPYFILE_EXCL, COPYFILE_FICLONE, COPYFILE_FICLONE_FORCE, S_IFLNK, S_IFMT
 const STREAM_ABOVE_BYTES = 64 << 20;
 const PROGRESS_EVERY_MS = 100;
 
-const itemOf = (path: RawPath, { mode, size, mtimeMs, uid }: Stats): Item => ({ path, mode, size, mtimeMs, uid });
+const itemOf = (path: RawPath, { mode, size, mtimeMs, uid }: Stats) => ({ path, mode, size, mtimeMs, uid });
 
 /** FIFOs, sockets and devices are left out. */
 export async function survey(

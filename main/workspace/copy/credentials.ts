@@ -19,7 +19,7 @@ const BUILT = /(^|\/)(dist|build|out|target|obj|coverage|\.(next|nuxt|output|sve
 const SETTINGS = /\.(json5?|jsonc|ya?ml|toml|ini|conf|cfg|cnf|config|properties|xml|plist)$|(^|\/)\.?[^/.]+$/i;
 const CODE = /\.(map|html?|css|rb|php|cs|c|cc|cpp|h|swift)$/;
 const NAMED_AS_SETTINGS = /conf|settings|secret|cred|keys?\b|env|local/i;
-/** They speak of passwords, and hold none. */
+/** Translations have keys such as `password`, but no secrets. */
 const TRANSLATIONS = /(^|\/)(locales?|i18n|translations)\//;
 const READ_BYTES = 256 * 1024;
 
@@ -53,7 +53,7 @@ interface Search {
   signal?: AbortSignal;
 }
 
-/** With the `.env` files, which count whether or not git tracks them. */
+/** The result includes the `.env` files, which count whether or not git tracks them. */
 export async function findCredentials(origin: string, { rules, hiding, since, signal }: Search): Promise<RawPath[]> {
   const matcher = new IgnoreMatcher(rules);
   const found = new Set<RawPath>();

@@ -17,7 +17,7 @@ const MADE_BY_TOOL = /(^|\/)node_modules\/\.(?!(pnpm|store|bun)$)[^/]*$/;
 /** Where the file system keeps no birth time, Node gives 0, and everything counts as old. */
 const isBornAfter = (stats: Stats, time: number) => stats.birthtimeMs > time;
 
-/** By size and modification time, which the copy keeps. */
+/** Judged by size and modification time, which the copy keeps. */
 export function isAsInOrigin({ spec }: Context, path: RawPath, stats: Stats): boolean {
   const original = spec.inPlace ? undefined : statInside(spec.origin, path);
   return original?.size === stats.size && Math.abs(original.mtimeMs - stats.mtimeMs) < 1;
