@@ -1,5 +1,4 @@
 // The one rule, for the app and the CLI: a key reaches only the provider that it was given for.
-
 import { parseBaseUrl, presets } from '#shared/domain/presets';
 import { attempt } from '../attempt.ts';
 

@@ -1,5 +1,4 @@
 // Reaching the engine, getting the image, and clearing away what a killed Nightjar left behind.
-
 import { constants, existsSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';

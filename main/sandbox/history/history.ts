@@ -1,5 +1,4 @@
 // Hiding a file is worth nothing if git can print it. A repository that holds one is shown with other objects.
-
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf } from '#shared/base/errors';

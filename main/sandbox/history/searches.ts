@@ -1,5 +1,4 @@
 // The ways to tell that an object was a hidden file: by the name that a tree gives it, by its path, or by its look.
-
 import { isEnvName } from '#shared/domain/credentials';
 import type { RawPath } from '../../base/files/raw-paths.ts';
 import { asLines } from '../../base/git/git.ts';

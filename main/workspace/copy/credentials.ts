@@ -1,5 +1,4 @@
 // Finds the credentials among the files that git does not track. What git tracks, the project has chosen to share.
-
 import { readSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Certainty, holdsSecret, isCredentialPath, isEnvName } from '#shared/domain/credentials';
