@@ -5,6 +5,7 @@ import { normalizeHostPort } from '#shared/domain/hosts';
 import type { McpServer } from '#shared/domain/mcp';
 import type { Image } from '#shared/domain/model';
 import { DEFAULT_COMMAND_SECONDS } from '#shared/domain/profile';
+import { attempt } from '../base/attempt.ts';
 import { digestOf } from '../base/digest.ts';
 import { excerpt, IMAGE_TYPES, limited } from './calls.ts';
 import { type Connection, connectServer } from './mcp-server.ts';
@@ -42,11 +43,7 @@ function resultOf({ content, structuredContent, isError }: CallToolResult): Exte
 /** The schema is copied because the validator marks it. One that cannot be read is left to the server to enforce. */
 function faultIn(args: unknown, schema: object): string | undefined {
   if (typeof args !== 'object' || !args || Array.isArray(args)) return 'The arguments must be a JSON object.';
-  try {
-    return new CfWorkerJsonSchemaValidator().getValidator(structuredClone(schema))(args).errorMessage;
-  } catch {
-    return undefined;
-  }
+  return attempt(() => new CfWorkerJsonSchemaValidator().getValidator(structuredClone(schema))(args).errorMessage);
 }
 
 type Reach = Pick<ExternalCall, 'hosts' | 'flow'>;
@@ -61,7 +58,8 @@ function reachOf(name: string, server: McpServer): Reach {
   };
 }
 
-async function openServer(name: string, server: McpServer, options: ExternalOptions): Promise<Externals> {
+/** A server that does not start costs its tools and a notice, never the run. */
+export async function openServer(name: string, server: McpServer, options: ExternalOptions): Promise<Externals> {
   const closing = new AbortController();
   const giveUp = AbortSignal.any([closing.signal, options.signal ?? closing.signal]);
   let connection: Promise<Connection> | undefined;
@@ -133,15 +131,4 @@ async function openServer(name: string, server: McpServer, options: ExternalOpti
     );
     return { tools: [], close };
   }
-}
-
-/** A server that does not start costs its tools and a notice, never the run. */
-export async function openMcp(servers: [string, McpServer][], options: ExternalOptions): Promise<Externals> {
-  const opened = await Promise.all(servers.map(([name, server]) => openServer(name, server, options)));
-  return {
-    tools: opened.flatMap(({ tools }) => tools),
-    async close() {
-      await Promise.all(opened.map((one) => one.close()));
-    },
-  };
 }

@@ -1,6 +1,6 @@
-// A mount protects a folder, not a name. So a protected name that is free, or is only a link, is watched instead.
+// A mount can protect only what exists. So a protected name that is absent, or is a link, is watched instead.
 
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
@@ -8,17 +8,11 @@ import { codeOf } from '#shared/base/errors';
 import type { Refusal } from '#shared/domain/boundary';
 import { PROTECTED_NAMES } from '#shared/domain/profile';
 import { attempt } from '../../base/attempt.ts';
+import { sha256 } from '../../base/digest.ts';
 import { lstat, unlockFolder } from '../../base/files/paths.ts';
 import { removeTree } from '../../base/files/raw-files.ts';
 import type { BoundarySpec } from '../types.ts';
 import { readEntries, writeEntries } from './state-file.ts';
-
-interface Guard {
-  /** Moves aside what has appeared, and says so. */
-  sweep(): Refusal[];
-  /** Call when no command is left running. */
-  release(): Promise<void>;
-}
 
 const ABSENT = '';
 /** No link's target can be this. */
@@ -31,9 +25,8 @@ function stateOf(path: string): string {
 }
 
 /** A run's boundaries may work on different copies, and what was absent from one says nothing of another. */
-function recordOf({ stateDir, workspace }: BoundarySpec): string {
-  return join(stateDir, `watched-${createHash('sha256').update(workspace.root).digest('hex').slice(0, 12)}.json`);
-}
+const recordOf = ({ stateDir, workspace }: BoundarySpec) =>
+  join(stateDir, `watched-${sha256(workspace.root).slice(0, 12)}.json`);
 const asideOf = ({ stateDir }: BoundarySpec) => join(stateDir, 'moved-aside');
 
 /** Returns where it is, if it had to stay in the workspace: copying to another disk is safe only once commands end. */
@@ -52,10 +45,11 @@ function moveAside(spec: BoundarySpec, name: string): string[] {
   }
 }
 
-function guard(spec: BoundarySpec, watched: Record<string, string>): Guard {
+function guard(spec: BoundarySpec, watched: Record<string, string>) {
   const { origin, root } = spec.workspace;
   const waiting: string[] = [];
 
+  /** Moves aside what has appeared, and says so. */
   function sweep(): Refusal[] {
     const changed = Object.entries(watched).filter(([name, state]) => stateOf(join(root, name)) !== state);
     return changed.map(([name, state]) => {
@@ -66,6 +60,7 @@ function guard(spec: BoundarySpec, watched: Record<string, string>): Guard {
     });
   }
 
+  /** Call when no command is left running. */
   async function release(): Promise<void> {
     if (Object.keys(watched).length > 0) unlockFolder(root, 0o100);
     sweep();
@@ -85,7 +80,7 @@ export const sweepAfterCrash = (spec: BoundarySpec): Promise<void> =>
   guard(spec, readEntries(recordOf(spec))).release();
 
 /** Starts to watch the names as they are now. One boundary at a time may. */
-export function guardNames(spec: BoundarySpec, isOpen: (name: string) => boolean): Guard {
+export function guardNames(spec: BoundarySpec, isOpen: (name: string) => boolean) {
   const states = PROTECTED_NAMES.map((name) => [name, stateOf(join(spec.workspace.root, name))] as const);
   const watched = Object.fromEntries(states.filter(([name, state]) => state !== PRESENT && !isOpen(name)));
   writeEntries(recordOf(spec), watched);

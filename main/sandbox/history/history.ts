@@ -13,6 +13,7 @@ import { hiddenBlobs } from './hidden-blobs.ts';
 import { foldersOfWorkTrees, hashOf, type ObjectStore, openObjectStore } from './object-store.ts';
 import { openReader, type Reader } from './reader.ts';
 import { type Secrets, secretsOf } from './secrets.ts';
+import { writeStandIn } from './stand-in.ts';
 
 /** Where else a git directory keeps the text of files. */
 const OTHER_COPIES = `lfs/objects rr-cache lost-found rebase-apply rebase-merge/patch COMMIT_EDITMSG ADD_EDIT.patch
@@ -42,19 +43,13 @@ interface Filtering {
   failure?: string;
 }
 
-/** By the signal that the boundaries of one start or resume share. */
+/** Searches already made. The boundaries of one start or resume share a signal, which serves as the key. */
 const outcomes = new WeakMap<AbortSignal, Map<string, Promise<Filtering>>>();
 
 function emptyFolder({ stateDir }: BoundarySpec): string {
   const folder = join(trace(stateDir).real, 'history', 'empty');
   mkdirSync(folder, { recursive: true });
   return folder;
-}
-
-function emptyFile(spec: BoundarySpec): string {
-  const file = `${emptyFolder(spec)}-file`;
-  writeFileSync(file, '');
-  return file;
 }
 
 async function standInFor(spec: BoundarySpec, name: string, store: ObjectStore, secrets: Secrets) {
@@ -73,7 +68,6 @@ async function standInFor(spec: BoundarySpec, name: string, store: ObjectStore, 
     if (hidden.length === 0) return undefined;
     const standIn = join(folder, hashOf([store.parts.map((part) => part.name), hidden]));
     if (lstat(standIn)) return standIn;
-    const { writeStandIn } = await import('./stand-in.ts');
     await writeStandIn(store, reader(), hidden, standIn);
     for (const older of entriesIn(folder).map((entry) => join(folder, entry.name)))
       if (older !== standIn) await removeTree(older);
@@ -114,12 +108,15 @@ function rulesFor(spec: BoundarySpec, { onDisk, seen }: Place, source: string, {
     ? [{ path: seen, source: onDisk, access: 'read', why }]
     : [];
   const refused: Rule[] = mounts ? [] : [{ path, access: 'none', why }];
-  /** Refusing them would fail `cp -r .`, and make `! grep -r` pass whatever it finds. */
+  /** Shows it empty. Refusing it would fail `cp -r .`, and make `! grep -r` pass whatever it finds. */
   function emptied(other: string): Rule[] {
     const [file, path] = [join(onDisk, other), join(seen, other)];
     if (realPath(file) !== file) return [];
     if (!mounts) return [{ path, access: 'none', why: 'secret' }];
-    return [{ path, source: lstat(file)?.isDirectory() ? emptyFolder(spec) : emptyFile(spec), access: 'read', why }];
+    const isFolder = lstat(file)?.isDirectory();
+    const source = isFolder ? emptyFolder(spec) : `${emptyFolder(spec)}-file`;
+    if (!isFolder) writeFileSync(source, '');
+    return [{ path, source, access: 'read', why }];
   }
   return [
     ...locked,

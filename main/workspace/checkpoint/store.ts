@@ -4,14 +4,11 @@ import { join } from 'node:path';
 import { codeOf } from '#shared/base/errors';
 import { chunksOf, linkTarget, nextSlice, openInside, sliceIsOver } from '../../base/files/raw-files.ts';
 import type { RawPath } from '../../base/files/raw-paths.ts';
-import { type Git, gitAt } from '../../base/git/git.ts';
+import { gitAt } from '../../base/git/git.ts';
 import { contentOf, type Edit, modeOf, SYMLINK } from '../../base/git/trees.ts';
 
 /** Nightjar's own git directory. It has no refs and is never collected: the log names the trees that matter. */
-export interface Store {
-  dir: string;
-  git: Git;
-}
+export type Store = ReturnType<typeof storeAt>;
 
 const CONFIG = `[core]
   repositoryformatversion = 0
@@ -26,9 +23,9 @@ const CONFIG = `[core]
   protectHFS = false
 `;
 
-export const storeAt = (dir: string, untrusted: string[]): Store => ({ dir, git: gitAt(dir, untrusted) });
+export const storeAt = (dir: string, untrusted: string[]) => ({ dir, git: gitAt(dir, untrusted) });
 
-/** What `git init` would make, without a process on the way to the first request. */
+/** Makes what `git init --bare` would, with Nightjar's settings. */
 export function createStore({ dir }: Store): void {
   for (const folder of ['objects/pack', 'refs']) fs.mkdirSync(join(dir, folder), { recursive: true });
   fs.writeFileSync(join(dir, 'HEAD'), 'ref: refs/heads/none\n');
@@ -68,7 +65,7 @@ export async function* editsFromDisk<File extends { path: RawPath; mode: number 
 }
 
 export async function writeBlob({ git }: Store, bytes: Buffer): Promise<string> {
-  const { stdout } = await git(['hash-object', '-w', '--no-filters', '--stdin'], { exit: [0], input: bytes });
+  const { stdout } = await git(['hash-object', '-w', '--no-filters', '--stdin'], { input: bytes });
   return stdout.toString().trim();
 }
 
