@@ -44,7 +44,7 @@ test('authority follows the table', () => {
   expect(table(refusalOf)).toEqual(EXPECTED);
 });
 
-const source = readFileSync(new URL('../../shared/authority.ts', import.meta.url), 'utf8');
+const source = readFileSync(new URL('../../shared/log/authority.ts', import.meta.url), 'utf8');
 const body = source.indexOf('): Refused | undefined {');
 const conditions = [...source.slice(body).matchAll(/[\w.?]+ (?:===|!==|<) [\w.?']+|turn\.human|!current/g)];
 
