@@ -95,6 +95,7 @@ export function addFileCommands(program: Command, session: Session): void {
     )
     .option('--preview', 'only list what would change')
     .action(async (runId: string, round: number | 'undo', { preview }: { preview?: boolean }) => {
+      await session.supervisor.recover(runId);
       const changes = await session.supervisor.ask('previewRewind', { runId, round });
       const lines = changes.map(({ status, path }) => `${status.padEnd(8)} ${path}`);
       if (preview) return session.print({ changes }, lines.join('\n') || 'Nothing would change.');

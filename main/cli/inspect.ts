@@ -69,6 +69,7 @@ export function addInspectCommands(program: Command, session: Session): void {
     .option('--binary', 'with binary files, for git apply')
     .action(async (runId: string, options: { round?: number; binary?: boolean }) => {
       const { supervisor, json } = session;
+      await supervisor.recover(runId);
       const input = { runId, round: options.round, binary: options.binary };
       if (!json && !process.stdout.isTTY) {
         for (const piece of await supervisor.ask('patchBytes', input)) process.stdout.write(piece, 'base64');
@@ -96,6 +97,7 @@ export function addInspectCommands(program: Command, session: Session): void {
     .command('report <run>')
     .description('print the outcome and its proof as Markdown')
     .action(async (runId: string) => {
+      await session.supervisor.recover(runId);
       const markdown = await session.supervisor.ask('report', { runId });
       session.print({ markdown }, markdown.trimEnd());
     });

@@ -59,8 +59,8 @@ export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
     return models;
   },
   async saveModels(input, human) {
-    await act(human, 'savePreferences', { models: input.models });
     for (const { baseUrl, key } of input.keys) if (key) keys.save(parseBaseUrl(baseUrl), key);
+    await act(human, 'savePreferences', { models: input.models });
   },
   forgetKey: ({ baseUrl }) => void keys.forget(parseBaseUrl(baseUrl)),
   async savePreferences(input, human) {

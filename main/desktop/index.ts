@@ -2,11 +2,12 @@ import { mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { app, nativeTheme, safeStorage } from 'electron';
 import type { Api } from '#shared/api/api';
+import { Recent } from '#shared/base/recent';
 import { defaultDataDir } from '../base/files/data-dir.ts';
 import { loginEnvironment } from '../base/login-env.ts';
-import { createSupervisor } from '../runs/supervisor.ts';
+import { createSupervisor, type Supervisor } from '../runs/supervisor.ts';
 import { announceStops } from './alerts.ts';
-import { createBoard } from './board.ts';
+import { type Board, createBoard } from './board.ts';
 import { ownCommands, ownQueries } from './handlers.ts';
 import { serveWindow } from './ipc.ts';
 import { createKeys } from './keys.ts';
@@ -22,6 +23,15 @@ const LOOK_EVERY_MS = 3000;
 const FOR_MODEL_CLIENT = /^((https|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i;
 
 const dataDir = defaultDataDir(process.env);
+
+/** Each is tried once for each state of its log, since a failed attempt also counts as a change. */
+function recoverCrashedRuns(supervisor: Supervisor, board: Board): void {
+  const tried = new Recent(1000);
+  board.onChange((changed) => {
+    for (const { runId, needsRecovery, updatedAt } of changed)
+      if (needsRecovery && tried.add(`${runId} ${updatedAt}`)) supervisor.recover(runId).catch(console.error);
+  });
+}
 
 async function start(): Promise<void> {
   let asked: Promise<NodeJS.ProcessEnv> | undefined;
@@ -45,6 +55,7 @@ async function start(): Promise<void> {
   serveWindow(api, ownQueries(api, board, keys, env), ownCommands(api, keys));
   api.subscribe((update) => update.kind === 'rehearsing' && push(update));
   board.onChange((changed, removed) => push({ kind: 'runs', changed, removed }));
+  recoverCrashedRuns(supervisor, board);
   const look = () => board.refresh().catch(console.error);
   // The runs are read while the renderer's process starts.
   app.on('browser-window-created', look);

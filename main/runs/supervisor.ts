@@ -4,13 +4,14 @@ import type { Api, Push } from '#shared/api/api';
 import { commands } from '#shared/api/commands';
 import { queries } from '#shared/api/queries';
 import type { Handlers } from '#shared/api/table';
+import { summaryOf } from '#shared/api/view';
 import { systemClock } from '#shared/base/clock';
 import { parseInput } from '#shared/base/errors';
 import { Halt } from '#shared/domain/halt';
 import { HOST } from '#shared/log/source';
 import type { SupervisorOptions } from './app-context.ts';
 import { acceptCommands } from './commands/accept.ts';
-import { fileCommands } from './commands/files.ts';
+import { fileCommands, settledFiles } from './commands/files.ts';
 import { forkCommand } from './commands/fork.ts';
 import { goalCommands } from './commands/goal.ts';
 import { recheckCommand } from './commands/recheck.ts';
@@ -27,6 +28,8 @@ import { settingsIn } from './store/settings.ts';
 
 /** Serves the API. The process that owns it also tells it of the machine. */
 export interface Supervisor extends Api {
+  /** Logs the stop, the files and the flags that a crash left out of a run's log, if there are any. */
+  recover(runId: string): Promise<void>;
   /** Logs, in each run that is going, that the machine slept from this time until now. */
   slept(from: number): void;
   /** Stops every run as `interrupted`. */
@@ -67,6 +70,10 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
     subscribe(listener) {
       listeners.add(listener);
       return () => void listeners.delete(listener);
+    },
+    async recover(runId) {
+      if (summaryOf(await onQuery.view(parseInput(queries.view, { runId }))).needsRecovery)
+        await runs.with(runId, settledFiles);
     },
     slept(from) {
       for (const { run } of runs.drivers()) if (run.journal.sound) run.journal.append('run/slept', HOST, { from });

@@ -52,6 +52,8 @@ export function summaryOf(view: Omit<RunView, 'state' | 'armed'> & { state: RunF
     partlyAccepted: isPartlyAccepted(state),
     acceptCutShort: state.accepting !== undefined,
     discarded: state.discarded,
+    /** Its last turn ended without a checkpoint, so its diff and flags lack that turn until it is recovered. */
+    needsRecovery: Boolean(stopped && state.start && !state.ownHead && !state.discarded && !damage && !owner),
   };
 }
 export type RunSummary = ReturnType<typeof summaryOf>;

@@ -60,19 +60,20 @@ export function standingOf(run: RunSummary): Standing {
   if (run.acceptCutShort) return standing('needs-you', 'Accept did not finish', { action: 'finish-accept' });
   if (run.discarded && !run.accepted) return standing('closed', run.inPlace ? 'Closed' : 'Discarded');
   if (run.discarded) return standing('closed', run.partlyAccepted ? 'Partly accepted' : 'Accepted');
+  const stop = run.stopped?.stop ?? 'paused';
+  if (run.pending > 0) return standing('needs-you', STOPS[stop].words, { action: 'decide' });
   if (run.phase === 'complete') {
     const group = run.proofHolds ? 'done' : 'needs-you';
     if (run.partlyAccepted) return standing(group, 'Partly accepted', { action: 'accept-rest' });
     if (run.accepted) return standing('closed', 'Accepted');
     const words = run.proofHolds ? doneWords(run.flags) : 'No longer proven';
-    return { ...standing(group, words, { action: run.pending > 0 ? 'decide' : 'review' }), namesFlags: run.proofHolds };
+    return { ...standing(group, words, { action: 'review' }), namesFlags: run.proofHolds };
   }
-  const stop = run.stopped?.stop ?? 'paused';
   // A rewind, or a decision made without resuming, outlives the stop that is in the log.
-  const isOutlived = stop === 'complete' || (stop === 'parked' && run.pending === 0);
+  const isOutlived = stop === 'complete' || stop === 'parked';
   const words = stop === 'idle' && run.phase === null ? 'No goal' : STOPS[isOutlived ? 'paused' : stop].words;
-  if (run.pending > 0) return standing('needs-you', words, { action: 'decide' });
-  const next = run.phase ? resumptionOf(run, stop) : run.accepted ? undefined : { action: 'review' as const };
+  const action = run.partlyAccepted ? 'accept-rest' : run.accepted ? undefined : 'review';
+  const next: Standing['next'] = run.phase ? resumptionOf(run, stop) : action && { action };
   return {
     ...standing(STOPS[stop].group ?? 'stopped', words, next),
     wantsAttention: stop !== 'paused' && stop !== 'idle',

@@ -7,8 +7,9 @@ import { eventually, machine } from '../support/cli.ts';
 import { bash, hang, notMet, say } from '../support/model-server.ts';
 import { supervised } from '../support/supervisor.ts';
 
-test('queries of a crashed run show its last work, log nothing, and give plain JSON', async () => {
-  const m = await machine({ worker: [bash('echo work > made.txt'), hang] });
+test('queries give plain JSON and log nothing, and recovery logs the files and flags that a crash left', async () => {
+  const m = await machine({ worker: [bash('echo work > made.txt; rm a.test.js'), hang] });
+  writeFileSync(join(m.project, 'a.test.js'), "test('a', () => assert(1));\n");
   const { child, done } = m.start('run', ...m.flags());
   await eventually(() => expect(m.model.requests).toHaveLength(2));
   child.kill('SIGKILL');
@@ -22,9 +23,12 @@ test('queries of a crashed run show its last work, log nothing, and give plain J
     const answer = await supervisor.ask(name, { runId });
     expect(JSON.parse(JSON.stringify(answer))).toEqual(answer);
   }
+  expect(log()).toBe(before);
+
+  await supervisor.recover(runId);
   expect(await supervisor.ask('patch', { runId, maxBytes: 1000 })).toContain('+work');
   expect(await supervisor.ask('patch', { runId, maxBytes: 10 })).toBeNull();
-  expect(log()).toBe(before);
+  expect(await supervisor.ask('report', { runId })).toContain('Test deleted');
 
   // What was shown is what counts as reviewed.
   const { head: checkpoint } = (await supervisor.ask('view', { runId })).state;

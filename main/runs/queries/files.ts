@@ -1,7 +1,5 @@
 import type { Parsed } from '#shared/api/api';
-import type { RunView } from '#shared/api/view';
 import { NightjarError } from '#shared/base/errors';
-import { atCheckpoint } from '#shared/log/folds/workspace';
 import { targetOf } from '../commands/accept.ts';
 import { makeRoomForCommand } from '../disk/reserve.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
@@ -12,24 +10,12 @@ import type { SomeQueries } from './types.ts';
 /** A whole number of base64's groups, and far below the longest string. */
 const PIECE_BYTES = 3 << 20;
 
-/** What a dead process wrote since its last checkpoint is the run's work too. The next command logs it; this only looks. */
-export async function viewWithFiles(runs: Registry, runId: string): Promise<RunView> {
-  const { view } = await runs.read(runId);
-  const { state, stopped, damage, owner } = view;
-  if (!stopped || !state.start || state.ownHead || state.discarded || damage || owner) return view;
-  const files = workspaceOf(runs.paths(runId), state, { isReadOnly: true });
-  // A run whose files are gone can still be shown, and removed.
-  const { id: checkpoint } = await files.checkpoint().catch(() => ({ id: undefined }));
-  if (!checkpoint) return view;
-  return { ...view, state: { ...state, ...atCheckpoint(state, { checkpoint, cause: 'outside' }, state.updatedAt) } };
-}
-
 /** What a run did to its files. */
 export function fileQueries(runs: Registry) {
   async function filesOf(runId: string, round?: number) {
     // Git needs a little room even to read.
     makeRoomForCommand(runs.app.dataDir);
-    const { state } = await viewWithFiles(runs, runId);
+    const { state } = (await runs.read(runId)).view;
     const workspace = workspaceOf(runs.paths(runId), state, { isReadOnly: true });
     return { state, workspace, range: rangeOf(state, round) };
   }

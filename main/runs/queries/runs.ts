@@ -6,13 +6,13 @@ import { keysOf } from '../lifecycle/keys.ts';
 import type { Registry } from '../registry.ts';
 import { renderReport } from '../report/report.ts';
 import { verifyRun } from '../store/read-run.ts';
-import { fileQueries, viewWithFiles } from './files.ts';
+import { fileQueries } from './files.ts';
 import { listing } from './list.ts';
 import type { SomeQueries } from './types.ts';
 
 /** What a run's log says. */
 export function runQueries(runs: Registry) {
-  const view = ({ runId }: { runId: string }) => viewWithFiles(runs, runId);
+  const view = async ({ runId }: { runId: string }) => (await runs.read(runId)).view;
 
   /** Neighbours are read together. */
   async function events({ runId, seqs }: { runId: string; seqs: number[] }): Promise<RunEvent[]> {

@@ -22,11 +22,7 @@ function withCarried(state: RunState, carried: Carried): Partial<RunState> {
   };
 }
 
-export function atCheckpoint(
-  state: RunState,
-  data: EventData<'workspace/checkpoint'>,
-  time: number,
-): Partial<RunState> {
+function atCheckpoint(state: RunState, data: EventData<'workspace/checkpoint'>, time: number): Partial<RunState> {
   const { checkpoint, cause, changedAt, carried } = data;
   const isByPerson = state.inPlace && cause === 'outside' && state.ownHead !== undefined;
   // With no `ownHead`, a crash cut a turn short, and what has changed is the run's own work.
