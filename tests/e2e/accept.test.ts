@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { broken, CHECK, commitAll, FIXED, fix, git, textIn } from '../proof/project.ts';
 import { writeFiles } from '../support/cli.ts';
-import { bash, call } from '../support/model-server.ts';
+import { bash, call, hang } from '../support/model-server.ts';
 import { type Desk, desk, see } from './desk.ts';
 
 const dialog = (d: Desk) => d.page.getByRole('dialog');
@@ -112,4 +112,17 @@ test('an accept that a crash cut short is reported at the next start, and one cl
   await d.button('Finish accepting').click();
   await see(d.status()).toHaveText('Accepted');
   expect(fs.readdirSync(join(d.project, 'many'))).toHaveLength(3000);
+});
+
+test('the app records what a crashed run left, so the review has its files and flags', async () => {
+  const files = { 'a.test.js': "test('a', () => assert(1));\n" };
+  const d = await desk({ worker: [bash('echo work > made.txt; rm a.test.js'), hang] }, { files });
+  const { child, done } = d.start('run', ...d.flags('--goal', 'The work'));
+  await expect.poll(() => d.model.requests.length, { timeout: 30_000 }).toBe(2);
+  child.kill('SIGKILL');
+  await done;
+  await d.launch();
+  await see(d.region('Stopped')).toContainText('1 flag');
+  await d.region('Stopped').getByRole('button', { name: 'The work' }).click();
+  await see(d.region('Changes')).toContainText('made.txt');
 });
