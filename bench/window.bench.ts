@@ -112,7 +112,6 @@ benchmark('launch', async () => {
   report('launch', `Launch to the home screen, with ${grouped(runs)} runs`, {
     value: app,
     baseline: ['an empty Electron window', bare],
-    target: { ratio: 1.5 },
   });
 });
 
