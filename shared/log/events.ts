@@ -44,7 +44,10 @@ export const eventSchemas = {
   'run/created': z.object({
     format: z.int(),
     runId: text,
+    /** The folder that is copied, or worked on in place. */
     origin: text,
+    /** Where commands run, if the person chose a folder inside the repository at `origin`. It has forward slashes. */
+    folder: text.optional(),
     inPlace: z.boolean(),
     exclude: z.array(text),
     config: configSchema,
