@@ -41,3 +41,16 @@ export function scrubbed(path: string): string | undefined {
   const clean = text && (TOOL_SETTINGS.get(basename(path)) ?? gitConfig)(text);
   return clean === text ? undefined : clean;
 }
+
+/** The settings of an INI file that have one of these keys, under their sections. */
+export function carriedLines(text: string, keys: RegExp): string {
+  let section = '';
+  let kept = '';
+  for (const line of text.split('\n').map((each) => each.trim())) {
+    if (/^\[[^\]]*\]$/.test(line)) section = `${line}\n`;
+    if (!keys.test(/^([^=]+?)\s*=\s*\S/.exec(line)?.[1] ?? '')) continue;
+    kept += `${section}${line}\n`;
+    section = '';
+  }
+  return withoutUrlTokens(kept);
+}
