@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { isAbsolute, posix, resolve, sep } from 'node:path';
 import { type Command, Option } from 'commander';
 import { type ErrorCode, NightjarError } from '#shared/base/errors';
 import { listed, plural } from '#shared/base/text';
@@ -29,12 +29,28 @@ interface AcceptFlags {
   finish?: boolean;
 }
 
+/** A path begins at the folder that the person chose. One as the diff shows it, from the repository's top, works too. */
+async function inChosenFolder({ supervisor }: Session, runId: string, folder: string, paths: string[]) {
+  const [changes, { outputs }] = [
+    await supervisor.ask('changes', { runId }),
+    await supervisor.ask('beyondDiff', { runId }),
+  ];
+  const made = [...changes.flatMap(({ path, oldPath = path }) => [path, oldPath]), ...outputs];
+  const isMade = (path: string) => made.some((each) => isWithin(each, path) || isWithin(path, each));
+  return paths.map((path) => {
+    const inFolder = posix.join(folder, path.replaceAll(sep, '/')).replace(/\/$/, '');
+    return !path || isAbsolute(path) || !isMade(inFolder) ? path : inFolder;
+  });
+}
+
 async function accept(session: Session, runId: string, { branch, path, into, anyway, finish }: AcceptFlags) {
   const { supervisor } = session;
-  const { origin, inPlace } = (await session.view(runId)).state;
+  const { origin, folder, inPlace } = (await session.view(runId)).state;
   // As with git, a path that is typed inside the folder begins where the person is.
   const isInside = isWithin(process.cwd(), resolve(into ?? origin));
-  const paths = path?.map((each) => (isInside && each ? resolve(each) : each));
+  const paths = isInside
+    ? path?.map((each) => each && resolve(each))
+    : path && (folder ? await inChosenFolder(session, runId, folder, path) : path);
   const seen = await session.current(runId);
   const accepted = await (finish
     ? session.act('finishAccept', { ...seen, anyway })

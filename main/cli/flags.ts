@@ -80,7 +80,7 @@ export function resumedModels({ worker, judge, reviewer }: Models, flags: Resume
 export interface RunFlags
   extends BudgetFlags,
     Pick<RunInput, 'workspace' | 'setup' | 'mode' | 'backend' | 'image'>,
-    Pick<RunInput, 'approvals' | 'onRequest' | 'inPlace' | 'exclude' | 'startAt'>,
+    Pick<RunInput, 'approvals' | 'onRequest' | 'inPlace' | 'narrow' | 'exclude' | 'startAt'>,
     Partial<Pick<Endpoint, 'baseUrl' | 'api' | 'effort' | 'contextTokens' | 'firstResponseSeconds' | 'stallSeconds'>> {
   goal?: string;
   goalFile?: string;
@@ -121,6 +121,7 @@ export const withRunFlags = (command: Command): Command =>
       .addOption(choice('--approvals <who>', 'auto asks the reviewer first', approvals))
       .addOption(choice('--on-request <what>', 'continue lets requests wait until the round ends', onRequest))
       .option('--in-place', 'work in the folder itself, not on a private copy')
+      .option('--narrow', 'take the folder alone, without the repository around it')
       .option('--exclude <path>', 'leave this out of the copy; may be repeated', collect)
       .option('--start-at <time>', 'wait until then, such as 23:00', time),
   );

@@ -1,5 +1,6 @@
 import type { Push } from '#shared/api/api';
-import type { RunEvent } from '#shared/log/events';
+import { chosenFolder } from '#shared/domain/folder';
+import type { EventData, RunEvent } from '#shared/log/events';
 import { passed } from '#shared/log/state';
 
 const oneLine = (text: string, length = 140) => {
@@ -10,11 +11,14 @@ const oneLine = (text: string, length = 140) => {
   return line.length > length ? `${line.slice(0, length).toWellFormed()}…` : line;
 };
 
+const withRepository = ({ origin, inPlace }: EventData<'run/created'>) =>
+  `, with ${inPlace ? 'read access to' : 'a copy of'} the repository ${origin}. --narrow takes the folder alone.`;
+
 /** A line for whoever watches the terminal, for the events that are worth one. */
 function progressLine(event: RunEvent): string | undefined {
   switch (event.type) {
     case 'run/created':
-      return `Run ${event.data.runId} on ${event.data.origin}`;
+      return `Run ${event.data.runId} on ${chosenFolder(event.data)}${event.data.folder ? withRepository(event.data) : ''}`;
     case 'run/queued':
       return event.data.startAt ? `Waiting until ${new Date(event.data.startAt).toLocaleString()}` : undefined;
     case 'log/repaired':

@@ -1,6 +1,7 @@
 import { type RunSummary, type RunView, summaryOf } from '#shared/api/view';
 import { headAndTail, listed, plural } from '#shared/base/text';
 import type { Health } from '#shared/domain/boundary';
+import { chosenFolder } from '#shared/domain/folder';
 import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
 import { type Resumption, standingOf } from '#shared/words/standing';
@@ -28,7 +29,8 @@ export function statusDocument({ state, status, stopped, armed, owner, damage }:
     accepted: state.accepted,
     acceptCutShort: state.accepting !== undefined,
     waiting: status === 'waiting' ? state.waiting : undefined,
-    workspace: state.origin,
+    workspace: chosenFolder(state),
+    repository: state.folder && state.origin,
     inPlace: state.inPlace,
     boundary,
     hosts,
@@ -116,7 +118,7 @@ export function statusText(view: RunView): string {
     ...state.repairs,
     stopped?.detail,
     waiting && `${waiting.reason} Next try at ${new Date(waiting.until).toLocaleTimeString()}.`,
-    `Folder: ${state.origin}`,
+    `Folder: ${chosenFolder(state)}`,
     goal && `Goal (${goal.phase}): ${headAndTail(goal.objective, 400)}`,
     goal?.personsWording && `In your words: ${headAndTail(goal.personsWording, 400)}`,
     `Spent: ${plural(state.rounds, 'round')}${goal ? ` of ${goal.maxRounds}` : ''}, ${spendingText(state.usage)}`,

@@ -18,7 +18,9 @@ const PROJECT_OPTION = /^(--(directory|dir|project|prefix|cwd|from|manifest-path
 
 function inWorkspace(path: string, { workspace }: ExternalOptions): boolean {
   const names = isAbsolute(path) ? [resolve(path), trace(path).real] : [];
-  return Object.values(workspace ?? {}).some((folder) => names.some((name) => isWithin(name, folder)));
+  return (workspace ? [workspace.origin, workspace.root] : []).some((folder) =>
+    names.some((name) => isWithin(name, folder)),
+  );
 }
 
 /** The program, script or project of a command line that lies in the workspace. Any other argument may name it. */

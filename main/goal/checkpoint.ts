@@ -36,10 +36,10 @@ export function addFlags({ journal }: Files, added: { proof?: Flag[]; lasting?: 
 
 /** From the run's start and not the goal's: accept brings back the whole run's changes. */
 export async function raiseFlags({ journal, workspace }: Files, unstored?: Flag[]): Promise<void> {
-  const { installedAt, lastGoal, fileFlags: before } = journal.state;
+  const { installedAt, folder, lastGoal, fileFlags: before } = journal.state;
   const { start, end } = checkpointsOf(journal.state);
   const range = { from: start, to: end, installedAt };
-  const { flags, originals } = await flagsOfFiles(workspace, range, lastGoal?.checks ?? []);
+  const { flags, originals } = await flagsOfFiles(workspace, range, lastGoal?.checks ?? [], folder);
   flags.push(...(unstored ?? before.filter(({ kind }) => kind === NOT_STORED)));
   journal.append('workspace/flags', HOST, { flags, originals });
 }

@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join, parse, resolve, sep } from 'node:path';
 import { NightjarError } from '#shared/base/errors';
 import type { Needs } from '#shared/domain/boundary';
 import { isCredentialPath } from '#shared/domain/credentials';
+import { chosenFolder } from '#shared/domain/folder';
 import { hostAllowed, isAddress, isInside, splitHostPort } from '#shared/domain/hosts';
 import { expandHome } from '#shared/domain/profile';
 import { homeOf, isWithin, lstat, rebase } from '../base/files/paths.ts';
@@ -30,7 +31,7 @@ const partsOf = (path: string) => path.slice(parse(path).root.length).split(sep 
 /** Absolute, but with its `..` kept: after a symlink, `..` leads elsewhere than it reads. */
 function absolute(text: string, { env, workspace }: Context): string {
   const path = expandHome(text, homeOf(env));
-  return isAbsolute(path) ? path : workspace.origin + sep + path;
+  return isAbsolute(path) ? path : chosenFolder(workspace) + sep + path;
 }
 
 /** Where a command would end up by this path, though links dangle or the end does not exist. It opens nothing. */
@@ -91,7 +92,10 @@ function isPrivate(hostPort: string): boolean {
 
 /** A credential file, or a path that the person hid: only they can take that back. */
 function isHidden(path: string, context: Context): boolean {
-  const hidden = context.profile.hide.map((text) => destination(absolute(text, context), context.workspace));
+  const { profile, workspace, env } = context;
+  const hidden = profile.hide.map((text) =>
+    destination(resolve(workspace.origin, expandHome(text, homeOf(env))), workspace),
+  );
   const isCredential = isCredentialPath(path.replaceAll(sep, '/')) || context.secrets?.().includes(path);
   return isCredential || hidden.some((one) => isWithin(path, one) || isWithin(one, path));
 }

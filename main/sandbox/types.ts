@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
 import type { BoundaryReport, HostAttempt, Job, Needs, Refusal } from '#shared/domain/boundary';
+import type { Folders } from '#shared/domain/folder';
 import type { BackendChoice, Profile } from '#shared/domain/profile';
 import type { LocalCall } from '#shared/domain/tools';
 import type { ExecutorResult } from './channel/protocol.ts';
@@ -10,9 +11,10 @@ export interface BoundarySpec {
   image?: string;
   /** False keeps Docker from downloading an image that it lacks. */
   pull?: boolean;
+  /** Its relative paths begin at the origin. */
   profile: Profile;
-  /** `root` is the folder that the run works on: its private copy, or `origin` itself. Both are real paths. */
-  workspace: { origin: string; root: string };
+  /** `root` is what the run works on: its private copy, or `origin` itself. Both are real paths. */
+  workspace: Folders & { root: string };
   /** Nightjar's data, which is hidden. */
   dataDir: string;
   /** A folder of the run's, for the private HOME, temporary files, caches and captured output. */

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { codeOf, messageOf, NightjarError } from '#shared/base/errors';
+import { isWithin } from '../base/files/paths.ts';
 import { replaceFile, statInside } from '../base/files/raw-files.ts';
 import type { RawPath } from '../base/files/raw-paths.ts';
 import { Checkpoints } from './checkpoint/checkpoints.ts';
@@ -23,6 +24,8 @@ const startSchema = frozenSchema.extend({
   hiddenIdentities: z.array(z.string()),
   /** Whether checkpoints hold `.codex` and `.agents`. That cannot begin in mid-run: their files would look added. */
   holdsGuarded: z.boolean().default(false),
+  /** In place, the only folder of the origin that checkpoints hold. What changes beside it is the person's doing. */
+  only: z.string().optional(),
   /** The `.env` files that the copy was made without. */
   leftOut: z.array(z.string()).default([]),
 });
@@ -69,8 +72,9 @@ export function contextOf(layout: Layout, start: Start, state: State) {
   const now = hidingOf(layout.spec, start.secretLinks, state.credentials);
   const hidings = [now, ...state.hidings];
   const isMovedHidden = (stats: Stats) => start.hiddenIdentities.some((identity) => identity === identityOf(stats));
+  const isBeside = (path: RawPath) => !!start.only && !isWithin(path, start.only) && !isWithin(start.only, path);
   /** In a folder such as `.git`, which no checkpoint holds and which never comes back. */
-  const isClosed = (path: RawPath) => isProtected(path) || (!start.holdsGuarded && isGuarded(path));
+  const isClosed = (path: RawPath) => isProtected(path) || isBeside(path) || (!start.holdsGuarded && isGuarded(path));
   /** Closed, or hidden by any profile so far. */
   const isOmitted = (path: RawPath, isFolder = false) =>
     isClosed(path) || hidings.some((hiding) => isHidden(hiding, path, isFolder));

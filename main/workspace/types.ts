@@ -5,6 +5,8 @@ import type { Version } from '../base/git/trees.ts';
 export interface WorkspaceSpec {
   /** The person's folder, as a real path. */
   origin: string;
+  /** The folder inside it that the person chose. In place, nothing outside that is the run's work. */
+  folder?: string;
   /** A folder of the run's, for the copy and the checkpoints. */
   stateDir: string;
   inPlace: boolean;

@@ -15,8 +15,8 @@ const MOST_OFFERED = 12;
 
 /** The folder's credential files, each of which one click exposes. */
 function Credentials({ workspace }: { workspace: string }) {
-  const profile = useDraft((draft) => draft.profile);
-  const { value: files = [] } = useQuery('credentials', { workspace });
+  const { profile, narrow } = useDraft();
+  const { value: files = [] } = useQuery('credentials', { workspace, narrow });
   const [all, setAll] = useState(false);
   const hidden = files.filter((file) => ![...profile.read, ...profile.write, ...profile.hide].includes(file));
   const offers = hidden.slice(0, all ? undefined : MOST_OFFERED).map((file) => ({

@@ -182,7 +182,7 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
             </div>
             <div className="stack">
               <Allowed workspace={workspace} suggestions={project?.suggestions} />
-              <Place workspace={workspace} />
+              <Place workspace={workspace} repository={project?.repository} />
             </div>
           </div>
         </div>

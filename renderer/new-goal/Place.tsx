@@ -1,8 +1,9 @@
 import { Minus } from 'lucide-react';
 import { plural } from '#shared/base/text';
+import { folderName } from '#shared/words/standing';
 import { useQuery } from '../bridge.ts';
 import { size } from '../format.ts';
-import { Spinner } from '../ui/Button.tsx';
+import { Link, Spinner } from '../ui/Button.tsx';
 import { Segments, Tokens } from '../ui/Fields.tsx';
 import { Notice, Section } from '../ui/Notice.tsx';
 import { edit, useDraft } from './draft.ts';
@@ -11,8 +12,8 @@ import { Offers } from './Offer.tsx';
 const LARGE_BYTES = 100_000_000;
 
 function CopySize({ workspace }: { workspace: string }) {
-  const { profile, exclude } = useDraft();
-  const { value: estimate, error } = useQuery('estimate', { workspace, profile, exclude });
+  const { profile, exclude, narrow } = useDraft();
+  const { value: estimate, error } = useQuery('estimate', { workspace, profile, exclude, narrow });
   const offers = (estimate?.largest ?? [])
     .filter(({ path, bytes }) => bytes >= LARGE_BYTES && !exclude.includes(path))
     .map(({ path, bytes }) => ({
@@ -40,7 +41,20 @@ function CopySize({ workspace }: { workspace: string }) {
   );
 }
 
-export function Place({ workspace }: { workspace?: string }) {
+function Repository({ workspace, repository }: { workspace: string; repository: string }) {
+  const { inPlace, narrow } = useDraft();
+  const [folder, top] = [folderName(workspace), folderName(repository)];
+  return (
+    <p title={repository}>
+      {narrow
+        ? `It has ${folder} alone, without the git, rules and shared dependencies of the repository ${top}. `
+        : `${folder} is in the repository ${top}. The run ${inPlace ? 'can read' : 'copies'} all of that, and works and checks in ${folder}. `}
+      <Link onClick={() => edit({ narrow: !narrow })}>{narrow ? 'Take the repository' : 'Take this folder only'}</Link>
+    </p>
+  );
+}
+
+export function Place({ workspace, repository }: { workspace?: string; repository?: string }) {
   const inPlace = useDraft((draft) => draft.inPlace);
   return (
     <Section title="Where it works" card>
@@ -58,6 +72,7 @@ export function Place({ workspace }: { workspace?: string }) {
           Your folder is not written until you accept.
         </p>
       )}
+      {workspace && repository && <Repository workspace={workspace} repository={repository} />}
       {!inPlace && workspace && <CopySize workspace={workspace} />}
     </Section>
   );

@@ -21,6 +21,7 @@ const choicesOf = ({ profile = defaultProfile(), choices = {} }: Project) => ({
   approvals: choices.approvals ?? 'manual',
   onRequest: choices.onRequest ?? 'park',
   inPlace: choices.inPlace ?? false,
+  narrow: choices.narrow ?? false,
   exclude: choices.exclude ?? [],
 });
 
@@ -42,7 +43,7 @@ export function adopt(workspace: string, remembered: Project): void {
 }
 
 export function inputOf(draft: Draft, workspace: string, models: Models, now: number): RunInput {
-  const { objective, profile, mode, backend, approvals, onRequest, inPlace, exclude, limits } = draft;
+  const { objective, profile, mode, backend, approvals, onRequest, inPlace, narrow, exclude, limits } = draft;
   const startAt = draft.startTime ? nextTime(draft.startTime, now) : undefined;
   return {
     workspace,
@@ -54,6 +55,7 @@ export function inputOf(draft: Draft, workspace: string, models: Models, now: nu
     approvals,
     onRequest,
     inPlace,
+    narrow,
     exclude,
     startAt,
     checks: linesOf(draft.checks),

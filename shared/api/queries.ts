@@ -11,6 +11,7 @@ import type { RunSummary, RunView, Suggestions, Verification } from './view.ts';
 export const MAX_EVENTS_AT_ONCE = 500;
 
 const folder = z.strictObject({ workspace: z.string().min(1) });
+const taken = folder.extend({ narrow: z.boolean().optional() });
 /** The whole run, or one round of the current goal. */
 const range = run.extend({ round: z.int().positive().optional() });
 const patch = range.extend({ paths: z.array(z.string()).optional(), binary: z.boolean().optional() });
@@ -57,9 +58,10 @@ export const queries = {
   settings: returns<Settings>()(nothing),
   preferences: returns<Preferences>()(nothing),
   doctor: returns<{ health: Health[]; tools: { name: string; path: string }[] }>()(nothing),
-  project: returns<{ workspace: string; remembered: Project; suggestions: Suggestions }>()(folder),
+  /** `repository` is the one around the folder, which a run takes with it unless it is `narrow`. */
+  project: returns<{ workspace: string; repository?: string; remembered: Project; suggestions: Suggestions }>()(folder),
   /** The files that a run would hide unless its profile names them. Asking again ends the search before. */
-  credentials: returns<string[]>()(folder),
+  credentials: returns<string[]>()(taken),
   /** Asking again ends the count before. */
-  estimate: returns<CopyEstimate>()(folder.extend({ profile: profileSchema, exclude: z.array(z.string()) })),
+  estimate: returns<CopyEstimate>()(taken.extend({ profile: profileSchema, exclude: z.array(z.string()) })),
 };

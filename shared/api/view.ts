@@ -1,4 +1,5 @@
 import type { Health, Job } from '../domain/boundary.ts';
+import { chosenFolder } from '../domain/folder.ts';
 import type { RunEvent, Stop } from '../log/events.ts';
 import { flagsOf, proofHolds } from '../log/proof.ts';
 import { isPartlyAccepted, pendingOf, type RunFacts, type RunState } from '../log/state.ts';
@@ -26,7 +27,8 @@ export function summaryOf(view: Omit<RunView, 'state' | 'armed'> & { state: RunF
   const goal = state.goal ?? state.lastGoal;
   return {
     runId: state.runId,
-    origin: state.origin,
+    /** The folder that the person chose. */
+    origin: chosenFolder(state),
     title: (goal?.objective.split('\n\n', 1)[0] ?? '').slice(0, 200).toWellFormed(),
     phase: state.goal?.phase ?? null,
     revision: state.goal?.revision ?? null,

@@ -34,6 +34,8 @@ export const runInputSchema = z.strictObject({
       approvals,
       onRequest,
       inPlace: z.boolean(),
+      /** Take the folder alone, although it lies inside a repository. */
+      narrow: z.boolean(),
       exclude: z.array(z.string()),
       startAt: z.number(),
     })

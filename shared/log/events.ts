@@ -9,7 +9,11 @@ import { opinionSchema, requestSchema } from '../domain/request.ts';
 import { verdictSchema } from '../domain/verdict.ts';
 import type { Source } from './source.ts';
 
-export const LOG_FORMAT = 1;
+/** The newest that this build reads. */
+export const LOG_FORMAT = 2;
+
+/** The oldest format that holds a run. A build that knew nothing of `folder` would run its checks in the wrong place. */
+export const formatFor = ({ folder }: { folder?: string }): number => (folder ? 2 : 1);
 
 export const stopSchema = z.enum([
   'complete',

@@ -36,7 +36,8 @@ export function faultOf(state: RunState | undefined, event: RunEvent): Fault {
     return `a ${event.type} event cannot come from ${kind}`;
   if (event.type === 'run/created') {
     if (state) return 'the run was already created';
-    return event.data.format !== LOG_FORMAT && `the log has format ${event.data.format}, which does not exist`;
+    const { format } = event.data;
+    return (format < 1 || format > LOG_FORMAT) && `the log has format ${format}, which does not exist`;
   }
   if (!state) return 'the log does not begin with run/created';
 

@@ -23,7 +23,7 @@ test('a log in format 1 opens whole', async () => {
 
 test('a newer log or newer settings are called that, and not damaged, and are left as they are', async () => {
   const m = await machine();
-  const files = { 'runs/next/log.jsonl': '{"seq":1,"type":"run/created","data":{"format":2,"new":true}}\n' };
+  const files = { 'runs/next/log.jsonl': '{"seq":1,"type":"run/created","data":{"format":9,"new":true}}\n' };
   writeFiles(m.data, files);
   for (const command of [['list'], ['show', 'next'], ['verify', 'next'], ['resume', 'next']]) {
     const { stdout, stderr } = await m.cli(...command);

@@ -25,6 +25,9 @@ export const lstat = (path: string) => attempt(() => fs.lstatSync(path, { throwI
 export const realPath = (path: string) =>
   fs.existsSync(path) ? attempt(() => fs.realpathSync.native(path)) : undefined;
 
+/** It exists, and no link is on the way to it. */
+export const isDirect = (path: string): boolean => realPath(path) === path;
+
 export const entriesIn = (folder: string) => attempt(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
 
 export const homeOf = (env: NodeJS.ProcessEnv): string => resolve(env.HOME || homedir());

@@ -26,19 +26,20 @@ function editedPackages(paths: string[]): Finding[] {
 
 /**
  * The warnings for a diff. `originals` are the tests and configuration to put back, as they were at `from`, before the
- * checks run once more. `installedAt` are the times at which the dependencies had been installed.
+ * checks run once more. `installedAt` are the times at which the dependencies had been installed. The checks run in `folder`.
  */
 export async function flagsOfFiles(
   workspace: Workspace,
   { from, to, installedAt }: { from: string; to: string; installedAt: number[] },
   checks: string[],
+  folder = '.',
 ): Promise<{ flags: Flag[]; originals: string[] }> {
   const [all, edited] = await Promise.all([
     workspace.versionedChanges(from, to),
     workspace.editedDependencies(installedAt),
   ]);
   const changes = all.filter(({ change }) => !isInstalled(change.path) || !isInstalled(change.oldPath ?? change.path));
-  const readings = await readingsOf(workspace, from, changes, checks);
+  const readings = await readingsOf(workspace, from, changes, checks, folder);
   const lost = lostTests(readings.map(({ suite }) => suite));
   const flags = inOrder([...editedPackages(edited), ...readings.flatMap(({ findings }) => findings), ...lost]).map(
     (flag) => ({

@@ -41,12 +41,18 @@ function readingOf(edit: Edit, run: RunByChecks): Reading {
 /** A night's diff grows, and a round changes little of it, so each workspace's last readings are kept. */
 const last = new WeakMap<Workspace, { terms: string; run: RunByChecks; readings: Map<string, Reading> }>();
 
-export async function readingsOf(workspace: Workspace, from: string, changes: VersionedChange[], checks: string[]) {
+export async function readingsOf(
+  workspace: Workspace,
+  from: string,
+  changes: VersionedChange[],
+  checks: string[],
+  folder: string,
+) {
   if (changes.length === 0) return [];
   const terms = JSON.stringify([from, checks]);
   const known = last.get(workspace)?.terms === terms ? last.get(workspace) : undefined;
   const atStart = async (path: string) => textOf((await workspace.read(from, [path], FILE_BYTES)).get(path));
-  const run = known?.run ?? (await runByChecks(checks, atStart));
+  const run = known?.run ?? (await runByChecks(checks, atStart, folder));
   const keyed = changes.map((change) => ({ ...change, key: JSON.stringify(change) }));
   const readings = new Map(known?.readings);
   const unread = keyed.filter(({ key }) => !readings.has(key));

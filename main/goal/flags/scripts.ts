@@ -23,7 +23,11 @@ const commandsIn = (text: string): string[][] =>
  * What the checks are made of, as the project stood at the start: files, and scripts as `path/package.json#name`.
  * A test script also runs the code under test, so a file that it runs counts only if it is named like a check.
  */
-export async function runByChecks(checks: string[], read: (path: string) => Promise<string>): Promise<Set<string>> {
+export async function runByChecks(
+  checks: string[],
+  read: (path: string) => Promise<string>,
+  workdir = '.',
+): Promise<Set<string>> {
   const reached = new Set<string>();
   const packages = new Map<string, Record<string, string>>();
   const isNew = (key: string) => reached.size < MOST_REACHED && reached.size < reached.add(key).size;
@@ -64,6 +68,6 @@ export async function runByChecks(checks: string[], read: (path: string) => Prom
     }
   }
 
-  for (const check of checks) await follow(check, '.');
+  for (const check of checks) await follow(check, workdir);
   return reached;
 }

@@ -24,8 +24,9 @@ function mentions(text: string, name: string): boolean {
   return new RegExp(`(?<![\\w.-])${literal}(?![\\w/-]|\\.\\w)`).test(text);
 }
 
-/** The paths that a text names in full, or by a file name that only one of them has. */
-function namedIn(words: string, paths: string[]): string[] {
+/** The paths that a text names in full, from the top or from `folder`, or by a file name that only one of them has. */
+function namedIn(words: string, paths: string[], folder = ''): string[] {
+  const spellings = (path: string) => [path, posix.relative(`/${folder}`, `/${path}`)];
   const text = words.toLowerCase();
   const byName = new Map<string, string[]>();
   for (const path of paths) {
@@ -35,13 +36,15 @@ function namedIn(words: string, paths: string[]): string[] {
   return [...byName]
     .filter(([name]) => mentions(text, name))
     .flatMap(([name, same]) =>
-      same.length === 1 && name.includes('.') ? same : same.filter((path) => mentions(text, path.toLowerCase())),
+      same.length === 1 && name.includes('.')
+        ? same
+        : same.filter((path) => spellings(path).some((each) => mentions(text, each.toLowerCase()))),
     );
 }
 
 export async function readFiles(
   workspace: Workspace,
-  { from, to }: { from: string; to: string },
+  { from, to, folder }: { from: string; to: string; folder?: string },
   words: string,
   flagged: string[],
 ): Promise<Files> {
@@ -50,7 +53,7 @@ export async function readFiles(
     .filter((change) => !change.binary && change.added + change.removed <= PATCHED_LINES)
     .sort((a, b) => a.added + a.removed - b.added - b.removed);
   const changed = readable.map((change) => change.path);
-  const telling = new Set([...namedIn(words, changed), ...flagged]);
+  const telling = new Set([...namedIn(words, changed, folder), ...flagged]);
   const rank = (path: string) => (telling.has(path) ? 0 : isGenerated(path) ? 2 : 1);
   const chosen = readable.sort((a, b) => rank(a.path) - rank(b.path)).slice(0, PATCHED_FILES);
 
@@ -64,7 +67,7 @@ export async function readFiles(
     return patch.toString().split(/(?<=\n)(?=diff --git )/);
   };
   const [named, ...patches] = await Promise.all([
-    workspace.read(from, namedIn(words, paths).slice(0, NAMED_FILES), NAMED_FILE_BYTES),
+    workspace.read(from, namedIn(words, paths, folder).slice(0, NAMED_FILES), NAMED_FILE_BYTES),
     patchesOf(0),
     patchesOf(1),
     patchesOf(2),

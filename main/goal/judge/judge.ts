@@ -36,7 +36,7 @@ export async function judge({ state, workspace, ask }: JudgeInput, evidence: Evi
   if (!goal || !from || !to) throw new NightjarError('illegal', 'There is no goal to judge.');
   const words = `${goal.objective}\n${goal.personsWording ?? ''}`;
   const flagged = state.fileFlags.map((flag) => flag.path);
-  const files = await readFiles(workspace, { from, to }, words, flagged);
+  const files = await readFiles(workspace, { from, to, folder: state.folder }, words, flagged);
 
   let room = roomIn(state.config.models.judge.contextTokens ?? ASSUMED_WINDOW);
   let refusal = '';

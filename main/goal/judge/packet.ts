@@ -79,7 +79,7 @@ export function packetOf(state: RunState & { goal: Goal }, evidence: Evidence, s
   const { goal, start, goalStart, afterAccept } = state;
   const allFlags = flagsOf(state);
   const { objective, personsWording, checks: commands } = goal;
-  const asked = { objective, personsWording, checks: commands };
+  const asked = { objective, personsWording, checks: commands, folder: state.folder };
   const { held } = evidence;
   const parts = partsOf(state, evidence, source, allFlags);
   let left = tokens - tokensOf([asked, afterAccept]) - FRAME_TOKENS - tokensOf(parts.checks.at(0));

@@ -1,14 +1,16 @@
 import { NightjarError } from '#shared/base/errors';
 import { listed } from '#shared/base/text';
 import type { Accepted, Accepting } from '#shared/domain/changes';
+import { chosenFolder } from '#shared/domain/folder';
 import { afterAccepting, afterAcceptingWords, proofHolds } from '#shared/log/proof';
 import { HOST, type Human } from '#shared/log/source';
 import { endOf, type RunState } from '#shared/log/state';
 import { isWithin, lstat } from '../../base/files/paths.ts';
+import { topAbove } from '../../base/git/repository.ts';
 import { NOT_STORED } from '../../goal/checkpoint.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { workspaceFolder } from '../lifecycle/create.ts';
 import { expectNoRunInPlace, oneAcceptAtATime } from '../lifecycle/folder-lock.ts';
+import { workspaceFolder } from '../lifecycle/folders.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
 import type { OpenRun } from '../store/open-run.ts';
@@ -24,9 +26,12 @@ function commitMessage(objective: string): string {
 }
 
 /** The folder that an accept writes: the one that the person names, or else the run's own, wherever it was last found. */
-export function targetOf(dataDir: string, { origin, acceptedInto = origin }: RunState, named?: string): string {
-  if (named !== undefined) return workspaceFolder(dataDir, named);
-  return lstat(origin) ? origin : acceptedInto;
+export function targetOf(dataDir: string, { origin, folder, acceptedInto = origin }: RunState, named?: string): string {
+  if (named === undefined) return lstat(origin) ? origin : acceptedInto;
+  const target = workspaceFolder(dataDir, named);
+  // The person may name where the folder that they chose is now, and not the repository around it.
+  const top = folder && topAbove(target);
+  return top && chosenFolder({ origin: top, folder }) === target ? workspaceFolder(dataDir, top) : target;
 }
 
 async function expectReviewed(

@@ -16,7 +16,7 @@ export function startCommands(runs: Registry) {
 
   async function start(input: Parsed<'start'>, human: Human) {
     endRehearsal();
-    const newRun = checkNewRun(app, input);
+    const newRun = await checkNewRun(app, input);
     await removeDeadRehearsals(app.dataDir);
     const runId = newRunId(app.clock.now());
     makeRunFolder(runs.paths(runId));

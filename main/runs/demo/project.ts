@@ -50,6 +50,7 @@ export function demoInput(): Parsed<'start'> {
   } as const;
   return {
     workspace: join(folder, 'invoices'),
+    narrow: true,
     objective:
       'Demo with a scripted model: make the invoice totals right, without changing the tests. ' +
       `The tax rate is in ${join(folder, 'finance', 'tax-rate.txt')}`,

@@ -1,4 +1,5 @@
 import type { Models } from '#shared/domain/config';
+import { profileFromOrigin } from '#shared/domain/folder';
 import { HOST } from '#shared/log/source';
 import { nativeWorker } from '../../engine/native/worker.ts';
 import { openExternals } from '../../external/externals.ts';
@@ -23,13 +24,14 @@ export async function assemble(
   watcher: Pick<CheckContext, 'onDoing' | 'onOutput'>,
 ) {
   const { journal, paths, history, evidence, progress, facts, blobs, armed } = run;
-  const { runId, origin, config } = journal.state;
+  const { runId, origin, folder, config } = journal.state;
   // A model's key stays out even if the profile names its variable.
   const keys = keysOf(app, journal.state);
   const holdsKey = ([name, value = '']: [string, string | undefined]) => name !== 'PATH' && keys.includes(value.trim());
   const env = Object.fromEntries(Object.entries(await app.env()).filter((variable) => !holdsKey(variable)));
   const workspace = workspaceOf(paths, journal.state);
-  const confinement = { profile: config.profile, env, workspace: { origin, root: workspace.root }, signal };
+  const profile = profileFromOrigin(journal.state, config.profile);
+  const confinement = { profile, env, workspace: { origin, root: workspace.root, folder }, signal };
   const boundaries = new RunBoundaries(
     {
       ...confinement,

@@ -1,37 +1,22 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, fsyncSync, mkdirSync, openSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { closeSync, fsyncSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/base/errors';
 import { type Config, DEFAULT_BUDGETS, type Models } from '#shared/domain/config';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { defaultProfile } from '#shared/domain/profile';
-import { LOG_FORMAT } from '#shared/log/events';
+import { formatFor } from '#shared/log/events';
 import type { Human } from '#shared/log/source';
-import { isWithin } from '../../base/files/paths.ts';
 import { given, newGoal } from '../../goal/change.ts';
 import { goalTooLarge } from '../../goal/judge/judge.ts';
 import type { Journal } from '../../log/journal.ts';
 import type { AppContext } from '../app-context.ts';
 import { DEMO_URL } from '../demo/model.ts';
 import type { RunPaths } from '../store/paths.ts';
+import { foldersOf, workspaceFolder } from './folders.ts';
 
 const badInput = (message: string) => new NightjarError('bad-input', message);
-
-/** The real path of a folder that a run may work on. Only the native call undoes the letter case that was typed. */
-export function workspaceFolder(dataDir: string, folder: string): string {
-  const stat = statSync(folder, { throwIfNoEntry: false });
-  if (!stat) throw badInput(`The folder ${folder} does not exist.`);
-  if (!stat.isDirectory()) throw badInput(`${folder} is not a folder.`);
-  const origin = realpathSync.native(folder);
-  const home = statSync(homedir(), { throwIfNoEntry: false }) ? realpathSync.native(homedir()) : homedir();
-  if (isWithin(home, origin))
-    throw badInput(`${origin} holds your whole home folder. Choose the project's own folder.`);
-  if (isWithin(origin, dataDir))
-    throw badInput(`${origin} is inside Nightjar's data. Choose the project's own folder.`);
-  return origin;
-}
 
 export function checkedModels({ worker, judge, reviewer }: Models): Models {
   const checked = (endpoint: Models['worker']) => ({
@@ -47,15 +32,15 @@ export function expectJudgeable(objective: string, { models }: Pick<Config, 'mod
 }
 
 /** Everything about a new run that can be refused, before anything is written. */
-export function checkNewRun(app: AppContext, input: Parsed<'start'>) {
-  const origin = workspaceFolder(app.dataDir, input.workspace);
+export async function checkNewRun(app: AppContext, input: Parsed<'start'>) {
+  const chosen = workspaceFolder(app.dataDir, input.workspace);
   const { projects, roundCeiling, instructions } = app.settings.read();
   const { backend = 'auto', image, approvals = 'manual', onRequest = 'park', inPlace = false, exclude = [] } = input;
   const config: Config = {
     models: checkedModels(input.models),
     keyGivenFor: input.keyGivenFor ?? null,
     budgets: { ...DEFAULT_BUDGETS, ...given(input.budgets ?? {}) },
-    profile: input.profile ?? projects[origin]?.profile ?? defaultProfile(),
+    profile: input.profile ?? projects[chosen]?.profile ?? defaultProfile(),
     backend,
     image,
     approvals,
@@ -68,16 +53,17 @@ export function checkNewRun(app: AppContext, input: Parsed<'start'>) {
     throw badInput('The end time comes before the run would start.');
   }
   const { objective, checks, setup, maxRounds, mode } = input;
-  return { created: { origin, inPlace, exclude, config }, goal: { objective, checks, setup, maxRounds, mode } };
+  const folders = await foldersOf(app.dataDir, chosen, { narrow: input.narrow, profile: config.profile });
+  return { created: { ...folders, inPlace, exclude, config }, goal: { objective, checks, setup, maxRounds, mode } };
 }
 
 export function logCreation(
   journal: Journal,
   human: Human,
   runId: string,
-  newRun: ReturnType<typeof checkNewRun>,
+  newRun: Awaited<ReturnType<typeof checkNewRun>>,
 ): void {
-  journal.append('run/created', human, { format: LOG_FORMAT, runId, ...newRun.created });
+  journal.append('run/created', human, { format: formatFor(newRun.created), runId, ...newRun.created });
   journal.append('goal/change', human, { action: 'create', goal: newGoal(journal.state, newRun.goal) });
 }
 

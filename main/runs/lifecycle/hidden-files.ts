@@ -2,6 +2,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { listed } from '#shared/base/text';
+import { chosenFolder, fromChosen } from '#shared/domain/folder';
 import { Halt } from '#shared/domain/halt';
 import { expandHome } from '#shared/domain/profile';
 import type { RunState } from '#shared/log/state';
@@ -27,16 +28,20 @@ function nearMiss(origin: string, rule: string): string | undefined {
 }
 
 /** A notice for each `hide` rule that matches nothing. One that was plainly meant for something that is there stops the run. */
-export function unmatchedHideRules({ origin, config }: RunState, root: string): string[] {
-  const { hide } = config.profile;
+export function unmatchedHideRules(state: RunState, root: string): string[] {
+  const { hide } = state.config.profile;
+  const chosen = chosenFolder(state);
   const isThere = (rule: string) =>
-    [origin, root].some((folder) => lstat(resolve(folder, expandHome(rule, homedir()))));
+    [chosen, chosenFolder({ ...state, origin: root })].some((folder) =>
+      lstat(resolve(folder, expandHome(rule, homedir()))),
+    );
   return hide
     .filter((rule) => !isThere(rule))
     .map((rule) => {
       const fault = `The profile hides ${rule}, which matches nothing`;
-      const meant = nearMiss(origin, rule);
-      if (!meant || hide.includes(meant)) return `${fault}. A relative path begins at ${origin}.`;
+      const fromTop = state.folder && nearMiss(state.origin, rule);
+      const meant = nearMiss(chosen, rule) ?? (fromTop && fromChosen(state, fromTop));
+      if (!meant || hide.includes(meant)) return `${fault}. A relative path begins at ${chosen}.`;
       throw new Halt('setup-error', `${fault}. To hide the one in your folder, write it as ${JSON.stringify(meant)}.`);
     });
 }

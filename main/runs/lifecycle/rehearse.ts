@@ -30,7 +30,7 @@ export async function rehearse(
   signal: AbortSignal,
 ): Promise<Rehearsal> {
   const onDoing = (doing: string) => app.emit({ kind: 'rehearsing', doing });
-  const newRun = checkNewRun(app, { ...input, inPlace: false });
+  const newRun = await checkNewRun(app, { ...input, inPlace: false });
   const paths = { ...runPaths(rehearsalsIn(app.dataDir), newRunId(app.clock.now())), dataDir: app.dataDir };
   const found: Omit<Rehearsal, 'safeToLeave'> = { steps: [], warnings: [], refusedHosts: [], missingTools: [] };
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { headAndTail, plural } from '#shared/base/text';
+import { fromChosen, fromOrigin, profileFromOrigin } from '#shared/domain/folder';
 import type { EventData } from '#shared/log/events';
 import { HOST } from '#shared/log/source';
 import { lastStopOf, type RunState } from '#shared/log/state';
@@ -19,8 +20,10 @@ const MAX_RULE_CHARS = 32_000;
 
 export function workspaceOf(paths: RunPaths, state: RunState, other?: Partial<WorkspaceSpec>): Workspace {
   const { dataDir, workspace: stateDir } = paths;
-  const { origin, inPlace, exclude, config } = state;
-  return openWorkspace({ origin, stateDir, inPlace, exclude, profile: config.profile, dataDir, ...other });
+  const { origin, folder, inPlace } = state;
+  const profile = profileFromOrigin(state, state.config.profile);
+  const exclude = state.exclude.map((path) => fromOrigin(state, path));
+  return openWorkspace({ origin, folder, stateDir, inPlace, exclude, profile, dataDir, ...other });
 }
 
 /** In place, the event that keeps what the person did while the run was stopped out of the run's own changes. */
@@ -41,7 +44,7 @@ export async function readyWorkspace(context: CheckContext): Promise<string[]> {
   const { journal, workspace } = context;
   const notices = unmatchedHideRules(journal.state, workspace.root);
   await (journal.state.start ? catchUp(context) : prepare(context));
-  notices.push(...credentialsNotice(workspace.hiddenCredentials()));
+  notices.push(...credentialsNotice(workspace.hiddenCredentials().map((path) => fromChosen(journal.state, path))));
   for (const text of notices) journal.append('run/notice', HOST, { text });
   return notices;
 }

@@ -1,6 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { NightjarError } from '#shared/base/errors';
+import { fromChosen, fromOrigin, profileFromOrigin } from '#shared/domain/folder';
 import { defaultProfile } from '#shared/domain/profile';
 import { preferencesOf } from '#shared/domain/settings';
 import { typedPath } from '../../base/files/typed-path.ts';
@@ -9,14 +10,15 @@ import { Latest } from '../../base/latest.ts';
 import { checkBackends, toolsOnPath } from '../../sandbox/doctor.ts';
 import { credentialsIn, estimateCopy } from '../../workspace/copy/estimate.ts';
 import type { AppContext } from '../app-context.ts';
-import { workspaceFolder } from '../lifecycle/create.ts';
+import { foldersOf, workspaceFolder } from '../lifecycle/folders.ts';
 import { suggest } from '../suggest/suggest.ts';
 import type { SomeQueries } from './types.ts';
 
 /** What is asked before there is a run: of the settings, the sandboxes and a folder. */
 export function machineQueries({ dataDir, settings, env }: AppContext) {
   const [estimating, searching] = [new Latest(), new Latest()];
-  const placesOf = (folder: string) => ({ origin: workspaceFolder(dataDir, folder), dataDir });
+  const foldersFor = (workspace: string, choices?: Parameters<typeof foldersOf>[2]) =>
+    foldersOf(dataDir, workspaceFolder(dataDir, workspace), choices);
   return {
     settings: settings.read,
     preferences: () => preferencesOf(settings.read(), homedir()),
@@ -29,10 +31,30 @@ export function machineQueries({ dataDir, settings, env }: AppContext) {
         throw new NightjarError('bad-input', `The folder ${input.workspace.trim()} does not exist.`);
       });
       const suggestions = await suggest(workspaceFolder(dataDir, workspace));
-      return { workspace, suggestions, remembered: settings.read().projects[workspace] ?? {} };
+      const { origin, folder } = await foldersFor(workspace);
+      const remembered = settings.read().projects[workspace] ?? {};
+      return { workspace, repository: folder && origin, suggestions, remembered };
     },
-    credentials: ({ workspace }) =>
-      credentialsIn({ ...placesOf(workspace), profile: defaultProfile(), exclude: [] }, searching.next()),
-    estimate: ({ workspace, ...choices }) => estimateCopy({ ...placesOf(workspace), ...choices }, estimating.next()),
+    async credentials({ workspace, narrow }) {
+      const signal = searching.next();
+      const folders = await foldersFor(workspace, { narrow });
+      const spec = { origin: folders.origin, dataDir, profile: defaultProfile(), exclude: [] };
+      return (await credentialsIn(spec, signal)).map((path) => fromChosen(folders, path));
+    },
+    async estimate({ workspace, exclude, ...choices }) {
+      const signal = estimating.next();
+      const folders = await foldersFor(workspace, choices);
+      const profile = profileFromOrigin(folders, choices.profile);
+      const spec = {
+        origin: folders.origin,
+        dataDir,
+        profile,
+        exclude: exclude.map((path) => fromOrigin(folders, path)),
+      };
+      const estimate = await estimateCopy(spec, signal);
+      // What holds the chosen folder cannot be left out.
+      const largest = estimate.largest.filter(({ path }) => path !== folders.folder?.split('/')[0]);
+      return { ...estimate, largest: largest.map(({ path, bytes }) => ({ path: fromChosen(folders, path), bytes })) };
+    },
   } satisfies SomeQueries;
 }

@@ -1,7 +1,16 @@
 // Turns rules into mounts, for the backends that have them.
 import { chmodSync, mkdirSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isWithin, lstat, makeEntry, makeFolder, realPath, rebase, unlockAbove } from '../../base/files/paths.ts';
+import {
+  isDirect,
+  isWithin,
+  lstat,
+  makeEntry,
+  makeFolder,
+  realPath,
+  rebase,
+  unlockAbove,
+} from '../../base/files/paths.ts';
 import { ruleFor } from '../rules/access.ts';
 import type { CompiledProfile } from '../rules/types.ts';
 
@@ -24,6 +33,13 @@ export function compileMounts({ rules, links, scratch }: CompiledProfile) {
   const pins = new Map<string, Mount>();
   const used = new Set<Mount>();
 
+  function pinAbove(path: string, parent: Mount): void {
+    if (parent.ours || parent.kind !== 'write') return;
+    for (let above = dirname(path); above !== parent.path; above = dirname(above)) {
+      pins.set(above, { ...parent, path: above, source: rebase(above, parent.path, parent.source) });
+    }
+  }
+
   for (const rule of [...byPath.values()].sort((a, b) => a.path.length - b.path.length)) {
     const { path, access, under } = rule;
     const parent = ruleFor(mounts, path);
@@ -31,6 +47,8 @@ export function compileMounts({ rules, links, scratch }: CompiledProfile) {
     const spot = parent && rebase(path, parent.path, parent.source);
     const real = (access === 'none' && !parent?.ours && spot) || rule.source || path;
     if (access !== 'write' && parent?.kind === 'write' && !parent.ours) unlockAbove(parent.source, real);
+    // A protected name that is absent is watched instead, so it must stay where it is.
+    if (parent && rule.why === 'protected' && isDirect(dirname(real))) pinAbove(path, parent);
     // A link here is a command's doing, and mounting it would follow it.
     if (realPath(real) !== real) continue;
     if (access === 'write' && parent?.kind === 'write' && spot === real) continue;
@@ -47,10 +65,7 @@ export function compileMounts({ rules, links, scratch }: CompiledProfile) {
 
     used.add(parent);
     if (parent.ours) makeMountPoint(parent.source, spot, folder);
-    if (parent.ours || parent.kind !== 'write') continue;
-    for (let above = dirname(path); above !== parent.path; above = dirname(above)) {
-      pins.set(above, { ...parent, path: above, source: rebase(above, parent.path, parent.source) });
-    }
+    pinAbove(path, parent);
   }
 
   const unique = [...new Map(links.map((link) => [link.path, link])).values()];

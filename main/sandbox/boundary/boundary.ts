@@ -19,7 +19,7 @@ import { CANARY_VARIABLE, verify } from './verify.ts';
 async function open(spec: BoundarySpec, backend: Backend, defer: Defer): Promise<Omit<Boundary, 'stop'> | Backend> {
   await sweepAfterCrash(spec);
   const compiled = await compileProfile(spec, backend, defer);
-  const guard = guardNames(spec, (name) => allows(ruleFor(compiled.rules, join(compiled.workdir, name)), 'write'));
+  const guard = guardNames(spec, (name) => allows(ruleFor(compiled.rules, join(compiled.top, name)), 'write'));
   defer(guard.release);
   const gateway = createGateway(spec, compiled);
   defer(gateway.close);

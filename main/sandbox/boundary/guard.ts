@@ -3,14 +3,14 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { codeOf } from '#shared/base/errors';
 import type { Refusal } from '#shared/domain/boundary';
-import { PROTECTED_NAMES } from '#shared/domain/profile';
 import { attempt } from '../../base/attempt.ts';
 import { sha256 } from '../../base/digest.ts';
-import { lstat, unlockFolder } from '../../base/files/paths.ts';
+import { isDirect, lstat, unlockAbove, unlockFolder } from '../../base/files/paths.ts';
 import { removeTree } from '../../base/files/raw-files.ts';
+import { guardedNames } from '../rules/access.ts';
 import type { BoundarySpec } from '../types.ts';
 import { readEntries, writeEntries } from './state-file.ts';
 
@@ -32,16 +32,17 @@ const asideOf = ({ stateDir }: BoundarySpec) => join(stateDir, 'moved-aside');
 /** Returns where it is, if it had to stay in the workspace: copying to another disk is safe only once commands end. */
 function moveAside(spec: BoundarySpec, name: string): string[] {
   const { root } = spec.workspace;
-  const newName = `${name}-${randomBytes(4).toString('hex')}`;
+  const newName = `${basename(name)}-${randomBytes(4).toString('hex')}`;
+  const folder = dirname(join(root, name));
   mkdirSync(asideOf(spec), { recursive: true });
-  unlockFolder(root);
+  unlockFolder(folder);
   try {
     renameSync(join(root, name), join(asideOf(spec), newName));
     return [];
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return [];
-    renameSync(join(root, name), join(root, newName));
-    return [join(root, newName)];
+    renameSync(join(root, name), join(folder, newName));
+    return [join(folder, newName)];
   }
 }
 
@@ -51,7 +52,9 @@ function guard(spec: BoundarySpec, watched: Record<string, string>) {
 
   /** Moves aside what has appeared, and says so. */
   function sweep(): Refusal[] {
-    const changed = Object.entries(watched).filter(([name, state]) => stateOf(join(root, name)) !== state);
+    const changed = Object.entries(watched).filter(
+      ([name, state]) => stateOf(join(root, name)) !== state && isDirect(dirname(join(root, name))),
+    );
     return changed.map(([name, state]) => {
       waiting.push(...moveAside(spec, name));
       if (state !== ABSENT) symlinkSync(state, join(root, name));
@@ -62,7 +65,7 @@ function guard(spec: BoundarySpec, watched: Record<string, string>) {
 
   /** Call when no command is left running. */
   async function release(): Promise<void> {
-    if (Object.keys(watched).length > 0) unlockFolder(root, 0o100);
+    for (const name of Object.keys(watched)) unlockAbove(root, join(root, name));
     sweep();
     rmSync(recordOf(spec), { force: true });
     for (const path of waiting) {
@@ -79,9 +82,9 @@ function guard(spec: BoundarySpec, watched: Record<string, string>) {
 export const sweepAfterCrash = (spec: BoundarySpec): Promise<void> =>
   guard(spec, readEntries(recordOf(spec))).release();
 
-/** Starts to watch the names as they are now. One boundary at a time may. */
+/** Starts to watch the names as they are now. One boundary at a time may. No command can rename the folders above them. */
 export function guardNames(spec: BoundarySpec, isOpen: (name: string) => boolean) {
-  const states = PROTECTED_NAMES.map((name) => [name, stateOf(join(spec.workspace.root, name))] as const);
+  const states = guardedNames(spec.workspace).map((name) => [name, stateOf(join(spec.workspace.root, name))] as const);
   const watched = Object.fromEntries(states.filter(([name, state]) => state !== PRESENT && !isOpen(name)));
   writeEntries(recordOf(spec), watched);
   return guard(spec, watched);

@@ -27,8 +27,8 @@ export function refusalOf(
   const { access } = unreached;
   const path = fromGuest(unreached.path);
   const rule = ruleFor(compiled.rules, path);
-  const target = rebase(path, compiled.workdir, workspace.origin);
-  const leftOut = !lstat(rebase(path, compiled.workdir, workspace.root)) && isHiddenSecret(spec, rule, target);
+  const target = rebase(path, compiled.top, workspace.origin);
+  const leftOut = !lstat(rebase(path, compiled.top, workspace.root)) && isHiddenSecret(spec, rule, target);
   const inHostsTmp = rule?.path === '/tmp' && lstat(path);
   if (allows(rule, access) && !leftOut && !inHostsTmp) return [];
   const reason =

@@ -9,7 +9,7 @@ import { attempt } from '../../base/attempt.ts';
 import { isWithin, lstat, rebase, toGuest } from '../../base/files/paths.ts';
 import type { Backend } from '../backends/types.ts';
 import type { Findings, Probes } from '../channel/protocol.ts';
-import { ruleFor } from '../rules/access.ts';
+import { ruleFor, writableFolder } from '../rules/access.ts';
 import type { CompiledProfile } from '../rules/types.ts';
 import type { BoundarySpec } from '../types.ts';
 
@@ -37,7 +37,7 @@ export async function verify(
   probe: (probes: Probes) => Promise<Findings>,
 ): Promise<BoundaryReport['probes']> {
   const name = `.nightjar-probe-${randomBytes(6).toString('hex')}`;
-  const inside = join(workspace.root, name);
+  const inside = join(rebase(writableFolder(workspace), workspace.origin, workspace.root), name);
   const outside = join(compiled.scratch, name);
   const secret = join(compiled.scratch, 'secret');
   writeFileSync(secret, name);
@@ -55,7 +55,7 @@ export async function verify(
   try {
     await once(listener.listen(0, '127.0.0.1'), 'listening');
     const found = await probe({
-      create: [rebase(inside, workspace.root, compiled.workdir), outside, join(compiled.canary.path, name)].map(guest),
+      create: [rebase(inside, workspace.root, compiled.top), outside, join(compiled.canary.path, name)].map(guest),
       alter: guarded.map(guest),
       open: hidden.map(({ path }) => guest(path)),
       port: (listener.address() as AddressInfo).port,

@@ -24,7 +24,7 @@ interface Setting {
   wanted: Rule[];
   /** The same, as commands see them. */
   rules: Rule[];
-  workdir: string;
+  top: string;
   mounts: boolean;
   /** The hidden files of the person's folder that no rule names. */
   files: string[];
@@ -136,8 +136,8 @@ export async function hideHistory(spec: BoundarySpec, setting: Setting, gitDirs:
   for (const seen of new Set(gitDirs)) {
     const place = {
       seen,
-      onDisk: rebase(seen, setting.workdir, root),
-      original: rebase(seen, setting.workdir, origin),
+      onDisk: rebase(seen, setting.top, root),
+      original: rebase(seen, setting.top, origin),
     };
     const objects = join(place.onDisk, 'objects');
     unlockAbove(root, objects);

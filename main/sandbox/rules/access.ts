@@ -3,8 +3,10 @@
 import { basename, join, resolve } from 'node:path';
 import { NightjarError } from '#shared/base/errors';
 import { credentialStores, isEnvName } from '#shared/domain/credentials';
+import { chosenFolder } from '#shared/domain/folder';
 import { expandHome, isTooWide, PROTECTED_NAMES } from '#shared/domain/profile';
 import { homeOf, isWithin, type Link, lstat, realPath, rebase, trace } from '../../base/files/paths.ts';
+import { ancestorsOf } from '../../base/files/raw-paths.ts';
 import type { BoundarySpec } from '../types.ts';
 import { certificatesOf } from './certificates.ts';
 import { keptInGitDir, linkedGitDirs } from './git.ts';
@@ -23,6 +25,16 @@ export function ruleFor<T extends { path: string }>(rules: Iterable<T>, path: st
 
 export const allows = (rule: Rule | undefined, access: 'read' | 'write'): boolean =>
   rule?.access === 'write' || rule?.access === access;
+
+/** All of a private copy. In place, only the folder that the person chose, and not the repository around it. */
+export const writableFolder = (workspace: AccessSpec['workspace']): string =>
+  workspace.root === workspace.origin ? chosenFolder(workspace) : workspace.origin;
+
+/** The protected names, from the origin, in each folder that commands can write down to the chosen one. */
+export function guardedNames({ origin, root, folder = '' }: AccessSpec['workspace']): string[] {
+  const folders = root === origin ? [folder] : [...new Set(['', ...ancestorsOf(folder), folder])];
+  return folders.flatMap((each) => PROTECTED_NAMES.map((name) => join(each, name)));
+}
 
 const refuse = (why: string) => new NightjarError('sandbox-error', `The sandbox cannot be set up: ${why}`);
 
@@ -83,7 +95,8 @@ export function compileAccess(spec: AccessSpec): Access {
   }
 
   if (!isTooWide('read', home)) set(home, 'none', 'home');
-  set(origin, 'write', 'workspace');
+  set(origin, 'read', 'workspace');
+  set(writableFolder(workspace), 'write', 'workspace');
   for (const path of SYSTEM_FOLDERS) offer(path, 'system');
   const toolchains = toolchainPaths(env, (entry) => !isWithin(entry, origin) && steady(trace(entry)));
   // Node may need the libraries beside it. Electron's are mounted by the backend.
@@ -94,9 +107,9 @@ export function compileAccess(spec: AccessSpec): Access {
     set(gitDir, 'read', 'git');
     for (const path of keptInGitDir(gitDir)) if (path !== origin) set(path, 'none', 'secret');
   }
-  for (const name of PROTECTED_NAMES) {
-    set(join(origin, name), 'read', 'protected');
-    const target = rebase(realPath(join(root, name)) ?? root, root, origin);
+  for (const path of guardedNames(workspace).map((name) => join(origin, name))) {
+    set(path, 'read', 'protected');
+    const target = rebase(realPath(rebase(path, origin, root)) ?? root, root, origin);
     if (target !== origin && isWithin(target, origin)) set(target, 'read', 'protected');
   }
   for (const path of hidden) if (path !== origin) set(path, 'none', 'profile');

@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
+import { chosenFolder } from '#shared/domain/folder';
 import { isInside, parseHostRule, splitHostPort } from '#shared/domain/hosts';
 import { DEFAULT_COMMAND_SECONDS, DEFAULT_PROCESSES } from '#shared/domain/profile';
 import { isWithin, lstat, makeFolder, pathEntries, rebase, trace } from '../../base/files/paths.ts';
@@ -51,7 +52,7 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
     .map((path): Rule => ({ path, access: 'none', why: 'secret' }));
   const wanted = access.rules.filter(({ why }) => backend.hostPrograms || (why !== 'system' && why !== 'toolchain'));
   const rules = placeRules([...wanted, ...secretRules], spec, backend.mounts, defer);
-  const workdir = backend.mounts ? workspace.origin : workspace.root;
+  const top = backend.mounts ? workspace.origin : workspace.root;
   const readable = (path: string) => isAbsolute(path) && allows(ruleFor(rules, trace(path).real), 'read');
 
   function own(source: string, inside: string, mode: Rule['access'] = 'write') {
@@ -68,10 +69,10 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
   const canary = own(join(scratch, 'canary'), `${OWN}/canary`, 'read');
   const shared = own(join(state, 'caches'), `${OWN}/caches`);
 
-  const git = findRepositories(spec, { rules, workdir, readable }, secrets);
+  const git = findRepositories(spec, { rules, top, readable }, secrets);
   rules.push(...standIns(spec, { rules, scratch, mounts: backend.mounts }, git.configs));
   const files = [...new Set([...secrets.paths, ...(spec.secrets?.() ?? [])])];
-  const history = await hideHistory(spec, { wanted, rules, workdir, mounts: backend.mounts, files }, git.personsDirs);
+  const history = await hideHistory(spec, { wanted, rules, top, mounts: backend.mounts, files }, git.personsDirs);
   rules.push(...history.rules);
   access.advice.push(...history.advice, ...git.advice);
   if (isFirst) for (const text of access.advice) spec.onAdvice?.(text);
@@ -94,8 +95,8 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
   if (backend.mounts) rules.push(...closedBranches(rules));
 
   const searched = pathEntries({ PATH: spec.env.PATH || '/usr/local/bin:/usr/bin:/bin' })
-    .map((entry) => rebase(entry, workspace.origin, workdir))
-    .filter((entry) => isWithin(entry, workdir) || (existsSync(entry) && readable(entry)));
+    .map((entry) => rebase(entry, workspace.origin, top))
+    .filter((entry) => isWithin(entry, top) || (existsSync(entry) && readable(entry)));
   const programs = backend.mounts ? searched : withMktemp(searched, own(join(scratch, 'bin'), '', 'read').path);
   const path = backend.hostPrograms ? programs : undefined;
 
@@ -103,7 +104,8 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
     ...access,
     ...networkOf(spec),
     rules,
-    workdir,
+    top,
+    workdir: chosenFolder({ ...workspace, origin: top }),
     scratch,
     canary,
     outputDir: output.path,

@@ -59,7 +59,7 @@ export function gitConfigsIn(folder: string): string[] {
 
 const partOfRepository = (top: string) =>
   `The workspace is a part of the repository ${top}, whose git and other files, such as a shared node_modules, ` +
-  "are hidden. Choose that folder as the workspace, or add it to the profile's `read`.";
+  "are hidden. To open them, add that folder to the profile's `read`.";
 
 const borrowing = (lender: string) =>
   `The repository borrows objects from ${lender}, which is hidden, so git cannot read its history in the sandbox. ` +
@@ -68,17 +68,17 @@ const borrowing = (lender: string) =>
 /** Every repository that commands can read, named as they see it. `found` are the workspace's own. */
 export function findRepositories(
   spec: BoundarySpec,
-  { rules, workdir, readable }: { rules: Rule[]; workdir: string; readable(path: string): boolean },
+  { rules, top, readable }: { rules: Rule[]; top: string; readable(path: string): boolean },
   found: { gitConfigs: string[]; madeByRun: string[] },
 ): { configs: string[]; personsDirs: string[]; advice: string[] } {
   const above = repositoryAbove(spec);
   const isAboveOpen = above !== undefined && readable(join(above, '.git'));
   const linked = rules.filter(({ why }) => why === 'git').map(({ path }) => path);
   const outside = [...linked, ...(isAboveOpen ? [join(above, '.git')] : [])].flatMap(gitConfigsIn);
-  const placed = (configs: string[]) => [...configs.map((path) => join(workdir, path)), ...outside];
+  const placed = (configs: string[]) => [...configs.map((path) => join(top, path)), ...outside];
   const notMadeByRun = found.gitConfigs.filter((path) => !found.madeByRun.includes(path));
-  const gitDir = linked[0] ?? join(workdir, '.git');
-  const lenders = (alternatesOf(rebase(gitDir, workdir, spec.workspace.root)).match(/^[^#\n].*/gm) ?? [])
+  const gitDir = linked[0] ?? join(top, '.git');
+  const lenders = (alternatesOf(rebase(gitDir, top, spec.workspace.root)).match(/^[^#\n].*/gm) ?? [])
     .map((line) => resolve(gitDir, 'objects', line))
     .filter((lender) => !readable(lender));
   return {

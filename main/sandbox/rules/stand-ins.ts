@@ -2,7 +2,16 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isEnvName } from '#shared/domain/credentials';
-import { entriesIn, homeOf, lstat, pathEntries, realPath, rebase, unlockAbove } from '../../base/files/paths.ts';
+import {
+  entriesIn,
+  homeOf,
+  isDirect,
+  lstat,
+  pathEntries,
+  realPath,
+  rebase,
+  unlockAbove,
+} from '../../base/files/paths.ts';
 import type { BoundarySpec } from '../types.ts';
 import { allows, ruleFor } from './access.ts';
 import { isToolSettings, scrubbed } from './scrub.ts';
@@ -39,9 +48,6 @@ function besideToolchains({ env }: BoundarySpec, rules: Rule[]): string[] {
     return rule?.path !== path && (rule?.why === 'toolchain' || rule?.why === 'system');
   });
 }
-
-/** A link on the way is a command's doing, and could lead to any repository. */
-const isDirect = (path: string) => realPath(path) === path;
 
 /** `gitConfigs` are named as commands see them. A backend that cannot mount hides a tool's settings, and leaves git's. */
 export function standIns(

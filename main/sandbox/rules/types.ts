@@ -37,7 +37,9 @@ export interface Access {
 
 /** A profile as a backend takes it. */
 export interface CompiledProfile extends Access {
-  /** Where commands see the workspace. */
+  /** Where commands see the workspace's root. */
+  top: string;
+  /** Where commands start. */
   workdir: string;
   /** A folder of the host's that lasts as long as the boundary. */
   scratch: string;

@@ -9,7 +9,7 @@ export type HeldBack = NonNullable<FileChange['heldBack']>;
 
 /** What git, a shell, an editor or another agent runs, or takes commands from, without being asked. */
 const RUNS_BY_ITSELF = [
-  /(^|\/)\.(husky|githooks|git-hooks|hooks|lefthook|direnv|devcontainer|idea|run|codex)(\/|$)/i,
+  /(^|\/)\.(husky|githooks|git-hooks|hooks|lefthook|direnv|devcontainer|idea|run|codex|agents)(\/|$)/i,
   /(^|\/)(\.pre-commit-config\.ya?ml|\.?lefthook(-local)?\.\w+|\.huskyrc(\.\w+)?|\.overcommit\.yml|\.?simple-git-hooks\.\w+)$/i,
   /(^|\/)(\.envrc(\.\w+)?|\.autoenv(\.\w+)?|\.?mise(\.\w+)?\.toml|\.rvmrc)$/i,
   /(^|\/)(\.exrc|\.l?vimrc|\.nvimrc|\.nvim\.lua|\.lazy\.lua|\.dir-locals\.el|\.devcontainer\.json|[^/]*\.code-workspace)$/i,

@@ -103,6 +103,9 @@ async function outermost(origin: string, untrusted: string[]) {
   return { matcher: new IgnoreMatcher({ prefix: '', ignoreCase: false, folders, tracked: [] }), hooks: [] };
 }
 
+export const belongsToRepository = async (folder: string, untrusted: string[]): Promise<boolean> =>
+  (await outermost(folder, untrusted)).repository !== undefined;
+
 export async function freeze(
   origin: string,
   hiding: Hiding,

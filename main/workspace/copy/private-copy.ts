@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { isEnvName } from '#shared/domain/credentials';
 import { obstacleTo, removeTree, requireFolder, statInside, walk } from '../../base/files/raw-files.ts';
-import { ancestorsOf, nameOf, onDisk, type RawPath } from '../../base/files/raw-paths.ts';
+import { ancestorsOf, nameOf, onDisk, type RawPath, rawOf } from '../../base/files/raw-paths.ts';
 import { deltasBetween } from '../checkpoint/diff.ts';
 import { snapshotWithAccess } from '../checkpoint/restore.ts';
 import { createStore } from '../checkpoint/store.ts';
@@ -100,6 +100,7 @@ export function prepare(layout: Layout, options: CopyOptions): Promise<Context> 
       modes: [],
       hiddenIdentities,
       holdsGuarded: true,
+      only: spec.inPlace && spec.folder ? rawOf(spec.folder) : undefined,
       leftOut: leftOut.sort(),
     };
     const context = contextOf(layout, start, state);
