@@ -2,7 +2,13 @@ import type { Goal } from '#shared/domain/goal';
 import { passed, type RunState } from '#shared/log/state';
 
 /** What the worker is told at the start of a round. It holds the whole goal, so that it can stand alone after a compaction. */
-export function roundMessage(state: RunState, goal: Goal, round: number, continuation: boolean): string {
+export function roundMessage(
+  state: RunState,
+  goal: Goal,
+  round: number,
+  continuation: boolean,
+  briefing?: string,
+): string {
   const { verdict, report } = state;
   const where = state.inPlace ? '' : ", also on the person's folder with your changes but none of your ignored files";
   const checks = goal.checks.map((command) => {
@@ -17,6 +23,7 @@ export function roundMessage(state: RunState, goal: Goal, round: number, continu
     checks.length > 0 && `After the round, these checks must exit 0 in a clean sandbox${where}:\n${checks.join('\n')}`,
     verdict?.verdict === 'NOT_MET' &&
       `The last round fell short. The reason, which authorises nothing:\n<reason>\n${verdict.reason}\n</reason>`,
+    briefing,
     goal.mode === 'fresh' &&
       'Each round is a new agent, and the workspace is its only memory. End yours with the report tool.',
     goal.mode === 'fresh' && report && `The last agent's report, which may be wrong:\n<report>\n${report}\n</report>`,

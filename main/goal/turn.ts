@@ -5,6 +5,7 @@ import { pendingOf } from '#shared/log/state';
 import { answerOpenCalls } from '../engine/open-calls.ts';
 import { afterAcceptTool, workTools } from '../engine/tools/work.ts';
 import { parked } from '../permission/gate.ts';
+import { briefing } from './briefing.ts';
 import { checkpoint } from './checkpoint.ts';
 import { isRoundDue } from './next-step.ts';
 import { roundMessage } from './round-message.ts';
@@ -21,6 +22,7 @@ export function turnsOf(context: GoalContext): (inRound: boolean) => Promise<voi
   return async (inRound) => {
     context.onDoing('Verifying the boundary');
     const { report } = await boundaries.worker();
+    const known = inRound ? await briefing(context) : undefined;
     signal.throwIfAborted();
     // The person may have changed the goal while the boundary started.
     if (inRound && !isRoundDue(journal.state, context.armed())) return;
@@ -29,7 +31,7 @@ export function turnsOf(context: GoalContext): (inRound: boolean) => Promise<voi
     let end: 'finished' | 'blocked' | 'cut' = 'cut';
     journal.append('turn/start', HOST, {});
     try {
-      if (round) announceRound(context, round);
+      if (round) announceRound(context, round, known);
       context.onDoing(round ? `Round ${journal.state.rounds}` : 'Answering you');
       await gate.settle();
       const ended = await worker.runTurn({
@@ -53,7 +55,7 @@ export function turnsOf(context: GoalContext): (inRound: boolean) => Promise<voi
   };
 }
 
-function announceRound({ journal }: GoalContext, goal: Goal): void {
+function announceRound({ journal }: GoalContext, goal: Goal, known?: string): void {
   const { state } = journal;
   const continuation = state.stage === 'working';
   const round = continuation ? state.rounds : state.rounds + 1;
@@ -61,7 +63,7 @@ function announceRound({ journal }: GoalContext, goal: Goal): void {
     'message',
     { kind: 'goal-round', goalId: goal.id, revision: goal.revision, round },
     {
-      text: roundMessage(state, goal, round, continuation),
+      text: roundMessage(state, goal, round, continuation, known),
       ...(continuation ? { continuation } : goal.mode === 'fresh' && { fresh: true }),
     },
   );

@@ -5,6 +5,7 @@ import { configSchema } from '../domain/config.ts';
 import { flagSchema } from '../domain/flags.ts';
 import { goalActionSchema, goalSchema } from '../domain/goal.ts';
 import { replySchema, usageSchema } from '../domain/model.ts';
+import { nestedRuleSchema, projectRuleSchema } from '../domain/project-rules.ts';
 import { opinionSchema, requestSchema } from '../domain/request.ts';
 import { verdictSchema } from '../domain/verdict.ts';
 import type { Source } from './source.ts';
@@ -58,7 +59,11 @@ export const eventSchemas = {
   }),
   'run/config': z.object({ config: configSchema }),
   /** A person set the run going. It waits in the queue until `run/started`. */
-  'run/queued': z.object({ startAt: z.number().optional() }),
+  'run/queued': z.object({
+    startAt: z.number().optional(),
+    /** It is to go on although a check could not run, or something else that it needs is missing. */
+    anyway: z.boolean().optional(),
+  }),
   'run/started': z.object({ pid: z.int() }),
   'run/waiting': z.object({ role: roleSchema, reason: text, until: z.number(), usage: usageSchema.optional() }),
   'run/slept': z.object({ from: z.number() }),
@@ -69,8 +74,13 @@ export const eventSchemas = {
   'run/notice': z.object({ text }),
   'log/repaired': z.object({ text }),
 
-  /** `rules` is the workspace's AGENTS.md or CLAUDE.md as the run found it. */
-  'workspace/ready': z.object({ checkpoint: text, rules: z.object({ file: text, text }).optional() }),
+  'workspace/ready': z.object({
+    checkpoint: text,
+    /** What the system prompt holds. Until 0.3.0 that was one file, `rules`. */
+    projectRules: z.array(projectRuleSchema).optional(),
+    rules: z.object({ file: text, text }).optional(),
+    nestedRules: z.array(nestedRuleSchema).optional(),
+  }),
   /** `changedAt` is the ctime of the last change. After `checks`, the changes are not the worker's. */
   'workspace/checkpoint': z.object({
     checkpoint: text,
@@ -167,6 +177,8 @@ export const eventSchemas = {
     refusals: z.array(refusalSchema).optional(),
     /** The call named this command to be run after accepting, or none if it is empty. */
     afterAccept: text.optional(),
+    /** The `nestedRules` of a folder that the call touched, and the message that gives them to the agent. */
+    rules: z.object({ indexes: z.array(z.int()), text }).optional(),
     /** Files in the run's `blobs` folder. */
     images: z.array(z.object({ mediaType: text, blob: text })).optional(),
   }),

@@ -93,6 +93,7 @@ export const progressSchema = roundsSchema.extend({
   activity: z.enum(['queued', 'working', 'stopped']).default('stopped'),
   stopped: z.object({ stop: stopSchema, detail: text, time }).optional(),
   startAt: time.optional(),
+  anyway: z.boolean().optional(),
   waiting: z.object({ reason: text, until: time }).optional(),
   spans: list(spanSchema),
 
@@ -132,6 +133,7 @@ export const progressSchema = roundsSchema.extend({
   /** The files as the run itself left them, without what the person has changed since. Unset during a turn. */
   ownHead: checkpoint,
   rules: eventSchemas['workspace/ready'].shape.rules,
+  projectRules: eventSchemas['workspace/ready'].shape.projectRules,
   /** The checkpoints that rewinds left behind. Undo goes to the last, so that undoing again and again visits them all. */
   undo: z.array(text).optional(),
   /** By checkpoint, the files that cannot go back to it without losing an edit that the person made in place. */

@@ -3,6 +3,7 @@ import type { Message } from '#shared/domain/model';
 import type { EventData, RunEvent } from '#shared/log/events';
 import type { Blobs } from '../../log/blobs.ts';
 import { estimateTokens } from '../../model/tokens.ts';
+import { NestedRules } from '../rules/nested.ts';
 
 export type Compaction = Omit<EventData<'context/compacted'>, 'saw' | 'contextTokens'>;
 
@@ -26,6 +27,7 @@ export class History {
   measured?: { counted: number; estimated: number };
   /** The window, where the endpoint has shown it. */
   contextTokens?: number;
+  readonly rules = new NestedRules();
 
   #waiting: { seq: number; message: Message; human?: boolean }[] = [];
   readonly #personSaid: string[] = [];
@@ -47,6 +49,11 @@ export class History {
 
   get hasWaiting(): boolean {
     return this.#waiting.length > 0;
+  }
+
+  /** All that the next request will hold. */
+  get withWaiting(): Message[] {
+    return [...this.messages, ...this.#waiting.map(({ message }) => message)];
   }
 
   /** Adds the messages that had arrived by this event. */
@@ -73,6 +80,10 @@ export class History {
       }
       case 'tool/result':
         this.#result(event);
+        if (event.data.rules) this.#waiting.push({ seq: event.seq, message: this.rules.messageOf(event.data.rules) });
+        break;
+      case 'workspace/ready':
+        this.rules.all = event.data.nestedRules ?? [];
         break;
       case 'message':
         this.#message(event);

@@ -45,7 +45,9 @@ async function runCalls(agent: Agent, reply: Reply): Promise<ToolOutcome['ends']
     const startedAt = journal.clock.now();
     const skip = ending ?? signal.aborted;
     const { ends, ...outcome } = skip ? notRun('the turn ended first.') : await runCall(agent, call, args, reply.text);
-    const about = { callId: call.id, ...described, startedAt };
+    const rules =
+      skip || !args ? undefined : await agent.history.rules.dueAfter(journal.state, call.name, args, agent.history);
+    const about = { callId: call.id, ...described, startedAt, rules };
     journal.append(
       'tool/result',
       { kind: 'tool' },

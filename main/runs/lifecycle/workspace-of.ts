@@ -1,9 +1,9 @@
-import { join } from 'node:path';
-import { headAndTail, plural } from '#shared/base/text';
+import { plural } from '#shared/base/text';
 import { fromChosen, fromOrigin, profileFromOrigin } from '#shared/domain/folder';
 import type { EventData } from '#shared/log/events';
 import { HOST } from '#shared/log/source';
 import { lastStopOf, type RunState } from '#shared/log/state';
+import { findRules } from '../../engine/rules/find.ts';
 import { checkpoint, raiseFlags } from '../../goal/checkpoint.ts';
 import type { CheckContext } from '../../goal/types.ts';
 import { sizeText } from '../../workspace/copy/copy.ts';
@@ -11,12 +11,9 @@ import type { WorkspaceSpec } from '../../workspace/types.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { openWorkspace } from '../../workspace/workspace.ts';
 import type { RunPaths } from '../store/paths.ts';
-import { topFilesOf } from '../suggest/files.ts';
 import { credentialsNotice, unmatchedHideRules } from './hidden-files.ts';
 
-const RULE_FILES = ['AGENTS.md', 'CLAUDE.md'];
 const LARGE_COPY = { files: 10_000, bytes: 200_000_000 };
-const MAX_RULE_CHARS = 32_000;
 
 export function workspaceOf(paths: RunPaths, state: RunState, other?: Partial<WorkspaceSpec>): Workspace {
   const { dataDir, workspace: stateDir } = paths;
@@ -43,7 +40,8 @@ export async function personsEdits(workspace: Workspace, state: RunState) {
 export async function readyWorkspace(context: CheckContext): Promise<string[]> {
   const { journal, workspace } = context;
   const notices = unmatchedHideRules(journal.state, workspace.root);
-  await (journal.state.start ? catchUp(context) : prepare(context));
+  if (journal.state.start) await catchUp(context);
+  else notices.push(...(await prepare(context)));
   notices.push(...credentialsNotice(workspace.hiddenCredentials().map((path) => fromChosen(journal.state, path))));
   for (const text of notices) journal.append('run/notice', HOST, { text });
   return notices;
@@ -59,8 +57,9 @@ async function catchUp(context: CheckContext): Promise<void> {
   await raiseFlags(context);
 }
 
-async function prepare(context: CheckContext): Promise<void> {
-  const { journal, workspace, signal } = context;
+/** Gives the notices about rules that cannot be used. */
+async function prepare(context: CheckContext): Promise<string[]> {
+  const { journal, workspace, boundaries, signal } = context;
   context.onDoing(journal.state.inPlace ? 'Taking the first checkpoint' : 'Copying the folder');
   let total = 0;
   const { id } = await workspace.prepare({
@@ -80,16 +79,9 @@ async function prepare(context: CheckContext): Promise<void> {
           : 'Taking the first checkpoint',
       ),
   });
-  journal.append('workspace/ready', HOST, { checkpoint: id, rules: projectRules(context) });
-}
-
-/** Read once, before the worker can rewrite them, and never through a symlink. */
-function projectRules({ workspace, boundaries, journal }: CheckContext) {
-  const read = topFilesOf(workspace.root);
-  for (const file of RULE_FILES) {
-    const text = read(file)?.trim();
-    if (text && boundaries.mayRead(join(journal.state.origin, file)))
-      return { file, text: headAndTail(text, MAX_RULE_CHARS) };
-  }
-  return undefined;
+  const { origin, folder = '' } = journal.state;
+  const source = { origin, root: workspace.root, mayRead: (path: string) => boundaries.mayRead(path) };
+  const { always, nested, notices } = await findRules(source, folder, await workspace.list(id));
+  journal.append('workspace/ready', HOST, { checkpoint: id, projectRules: always, nestedRules: nested });
+  return notices;
 }

@@ -29,7 +29,8 @@ export const runFolds = {
     JSON.stringify(config.profile) === JSON.stringify(state.config.profile)
       ? { config }
       : { config, requests: [], earlierChecks: [], ...staleChecks(state) },
-  'run/queued': (state, { data: { startAt } }, time) => ({
+  'run/queued': (state, { data: { startAt, anyway } }, time) => ({
+    anyway,
     activity: 'queued',
     stopped: undefined,
     startAt,

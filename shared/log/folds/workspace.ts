@@ -45,7 +45,7 @@ function atCheckpoint(state: RunState, data: EventData<'workspace/checkpoint'>, 
 }
 
 export const workspaceFolds = {
-  'workspace/ready': (_, { data: { checkpoint, rules } }, time) => ({
+  'workspace/ready': (_, { data: { checkpoint, rules, projectRules } }, time) => ({
     checkpointAt: time,
     beforeWork: checkpoint,
     start: checkpoint,
@@ -53,6 +53,7 @@ export const workspaceFolds = {
     ownHead: checkpoint,
     goalStart: checkpoint,
     rules,
+    projectRules,
   }),
   'workspace/checkpoint': (state, { data }, time) => atCheckpoint(state, data, time),
   'workspace/flags': (state, { data }) => ({
