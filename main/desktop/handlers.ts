@@ -14,11 +14,17 @@ import { showWindow } from './window.ts';
 
 const PAST_A_CONFLICT = 'You can accept the other files or, in a git repository, commit all of them to a new branch.';
 
+let secretDrafts = '';
+
 /** Until `env` has been awaited once, `keys` knows only the app's own environment, and not the login shell's. */
 export const ownQueries = (api: Api, board: Board, keys: Keys, env: () => Promise<unknown>): OwnQueries => ({
   runs: () => board.flush().then(board.runs),
   view: async (input) => ({ ...(await api.ask('view', input)), stream: board.stream(input.runId) }),
   key: ({ baseUrl }) => env().then(() => keys.status(baseUrl)),
+  secretDrafts({ replacement = secretDrafts }) {
+    secretDrafts = replacement;
+    return secretDrafts || null;
+  },
 });
 
 export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({

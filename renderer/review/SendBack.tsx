@@ -1,8 +1,8 @@
-import { useState } from 'react';
+import { forgetDrafts } from '../drafts.ts';
 import type { DialogProps } from '../run/types.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { AreaField } from '../ui/Fields.tsx';
-import { type Comment, clearComments, useComments } from './comments.ts';
+import { type Comment, useComments, useNote } from './comments.ts';
 
 // What is sent counts as the person's own words, so it names the place but never quotes the worker's code.
 const wordsOf = ({ path, line, removed, text }: Comment) =>
@@ -10,13 +10,13 @@ const wordsOf = ({ path, line, removed, text }: Comment) =>
 
 export function SendBackDialog({ seen: { state, at }, onClose }: DialogProps) {
   const comments = useComments(at.runId).filter(({ text }) => text.trim());
-  const [note, setNote] = useState('');
+  const [note, setNote] = useNote(at.runId);
   const review = [note.trim(), comments.map(wordsOf).join('\n')].filter(Boolean).join('\n\n');
   const unfinished = state.goal && state.goal.phase !== 'complete';
   const earlier = state.lastGoal?.personsWording ?? state.lastGoal?.objective;
   const objective = `${earlier}\n\nThat must still hold, and this review of the work must be addressed:\n${review}`;
   function onDone(): void {
-    clearComments(at.runId);
+    forgetDrafts(`run/${at.runId}/review`);
     onClose();
   }
   const [name, change] = unfinished

@@ -1,23 +1,27 @@
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
+import { setDraft, useDraft } from '../drafts.ts';
 
 export interface Comment {
   path: string;
   /** In the old file, if the line was removed. */
   line: number;
   removed: boolean;
+  /** The checkpoint that `path` and `line` are of. */
+  checkpoint?: string;
   /** The line itself, so that a comment does not show on another line with the same number. */
   code: string;
   text: string;
 }
 
 const NONE: Comment[] = [];
+const keyOf = (runId: string) => `run/${runId}/review/comments` as const;
 
-/** By run. They survive a restart, until they are sent. */
-const useStore = create<Record<string, Comment[] | undefined>>()(persist(() => ({}), { name: 'comments', version: 1 }));
+// Up to 0.3.0, comments had a store of their own.
+const earlier: Record<string, Comment[]> = JSON.parse(localStorage.getItem('comments') ?? '{}').state ?? {};
+for (const [runId, comments] of Object.entries(earlier)) setDraft(keyOf(runId), NONE, comments);
+localStorage.removeItem('comments');
 
-export const useComments = (runId: string): Comment[] => useStore((all) => all[runId] ?? NONE);
-export const clearComments = (runId: string) => useStore.setState({ [runId]: undefined });
+export const useComments = (runId: string): Comment[] => useDraft(keyOf(runId), NONE)[0];
+export const useNote = (runId: string) => useDraft(`run/${runId}/review/note`, '');
 
 type Place = Omit<Comment, 'text'>;
 export const isAt = (a: Place, b: Place): boolean =>
@@ -25,8 +29,9 @@ export const isAt = (a: Place, b: Place): boolean =>
 
 /** Without a text, it removes the comment. */
 export function setComment(runId: string, place: Place, text?: string): void {
-  useStore.setState((all) => {
-    const others = (all[runId] ?? []).filter((comment) => !isAt(comment, place));
-    return { [runId]: text === undefined ? others : [...others, { ...place, text }] };
+  setDraft(keyOf(runId), NONE, (all) => {
+    const index = all.findIndex((comment) => isAt(comment, place));
+    const replacement = text === undefined ? [] : [{ ...place, text }];
+    return all.toSpliced(index < 0 ? all.length : index, 1, ...replacement);
   });
 }

@@ -1,8 +1,8 @@
 import type { RunSummary } from '#shared/api/view';
 import { listed } from '#shared/base/text';
 import { useQuery } from '../bridge.ts';
+import { forgetDrafts } from '../drafts.ts';
 import { size } from '../format.ts';
-import { clearComments } from '../review/comments.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import type { DialogProps } from './types.ts';
@@ -57,7 +57,7 @@ export function DeleteDialog({
 }) {
   const { runId } = run;
   function onDone(): void {
-    clearComments(runId);
+    forgetDrafts(`run/${runId}`);
     onDeleted();
   }
   const bytes = useQuery('bytesOnDisk', { runId }).value;

@@ -1,31 +1,36 @@
-import { useState } from 'react';
 import type { Health } from '#shared/domain/boundary';
 import type { Preferences, Webhook } from '#shared/domain/settings';
+import { useDraft } from '../drafts.ts';
 import { loadPreferences } from '../store.ts';
 import { Command } from '../ui/Button.tsx';
 import { binder, Check, SelectField, TextField } from '../ui/Fields.tsx';
 import { HealthList, Section } from '../ui/Notice.tsx';
 import { Save } from './Save.tsx';
+import { useResult } from './useResult.ts';
 
 const FORMATS = { json: 'Plain JSON', ntfy: 'ntfy', slack: 'Slack' };
 
 export function Alerts({ preferences: { quietHours, webhook } }: { preferences: Preferences }) {
-  const [quiet, setQuiet] = useState(quietHours !== null);
-  const [hours, setHours] = useState(quietHours ?? { from: '23:00', to: '07:00' });
-  const bindHours = binder(hours, setHours);
-  const [url, setUrl] = useState('');
-  const [format, setFormat] = useState<Webhook['format']>('json');
-  const [tested, setTested] = useState<Health[]>();
+  // A webhook's address is its password.
+  const [form, setForm, forget] = useDraft('secret/settings/alerts', {
+    quiet: quietHours !== null,
+    ...(quietHours ?? { from: '23:00', to: '07:00' }),
+    url: '',
+    format: 'json' as Webhook['format'],
+  });
+  const { quiet, from, to, url, format } = form;
+  const bind = binder(form, setForm);
   const typed = url.trim() ? { webhook: { url: url.trim(), format } } : {};
+  const [tested, setTested] = useResult<Health[]>([typed, webhook]);
   return (
     <>
       <Section title="On this computer">
         <p className="muted">You get one notification each time a run stops. Clicking it opens that run.</p>
-        <Check label="Hold notifications until quiet hours end" value={quiet} onChange={setQuiet} />
+        <Check label="Hold notifications until quiet hours end" {...bind('quiet')} />
         {quiet && (
           <div className="columns">
-            <TextField label="Quiet from" type="time" {...bindHours('from')} />
-            <TextField label="Quiet until" type="time" {...bindHours('to')} />
+            <TextField label="Quiet from" type="time" {...bind('from')} />
+            <TextField label="Quiet until" type="time" {...bind('to')} />
           </div>
         )}
       </Section>
@@ -45,13 +50,13 @@ export function Alerts({ preferences: { quietHours, webhook } }: { preferences: 
           </div>
         ) : (
           <div className="columns">
-            <TextField label="Webhook address" placeholder="https://" value={url} onChange={setUrl} />
-            <SelectField label="Format" value={format} onChange={setFormat} options={FORMATS} />
+            <TextField label="Webhook address" placeholder="https://" {...bind('url')} />
+            <SelectField label="Format" options={FORMATS} {...bind('format')} />
           </div>
         )}
       </Section>
       <div className="row">
-        <Save change={{ quietHours: quiet ? hours : null, ...typed }} onDone={() => setUrl('')} />
+        <Save change={{ quietHours: quiet ? { from, to } : null, ...typed }} forget={forget} />
         <Command name="testAlerts" input={typed} onDone={setTested}>
           Send a test
         </Command>

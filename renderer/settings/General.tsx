@@ -1,10 +1,10 @@
-import { useState } from 'react';
 import type { Preferences } from '#shared/domain/settings';
+import { useDraft } from '../drafts.ts';
 import { AreaField, binder, NumberField, SelectField } from '../ui/Fields.tsx';
 import { Save } from './Save.tsx';
 
 export function General({ preferences }: { preferences: Preferences }) {
-  const [form, setForm] = useState({
+  const [form, setForm, forget] = useDraft('settings/general', {
     instructions: preferences.instructions,
     theme: preferences.theme,
     concurrency: String(preferences.concurrency),
@@ -34,9 +34,10 @@ export function General({ preferences }: { preferences: Preferences }) {
           {...bind('theme')}
         />
       </div>
-      <div>
-        <Save change={{ ...form, concurrency: Number(form.concurrency), roundCeiling: Number(form.roundCeiling) }} />
-      </div>
+      <Save
+        change={{ ...form, concurrency: Number(form.concurrency), roundCeiling: Number(form.roundCeiling) }}
+        forget={forget}
+      />
     </div>
   );
 }

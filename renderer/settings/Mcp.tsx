@@ -1,14 +1,15 @@
 import { Trash2 } from 'lucide-react';
-import { useState } from 'react';
 import type { Preferences } from '#shared/domain/settings';
+import { useDraft } from '../drafts.ts';
 import { loadPreferences } from '../store.ts';
 import { Command } from '../ui/Button.tsx';
 import { AreaField } from '../ui/Fields.tsx';
 import { Badge, Notice } from '../ui/Notice.tsx';
+import { useResult } from './useResult.ts';
 
 export function Mcp({ preferences: { mcpServers } }: { preferences: Preferences }) {
-  const [json, setJson] = useState('');
-  const [failure, setFailure] = useState<string>();
+  const [json, setJson] = useDraft('secret/settings/mcp', '');
+  const [failure, setFailure] = useResult<string>(json);
   function added(): void {
     setJson('');
     setFailure(undefined);

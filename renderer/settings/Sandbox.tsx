@@ -2,6 +2,7 @@ import { RefreshCw } from 'lucide-react';
 import { useState } from 'react';
 import type { Preferences } from '#shared/domain/settings';
 import { useQuery } from '../bridge.ts';
+import { useDraft } from '../drafts.ts';
 import { Button, Spinner } from '../ui/Button.tsx';
 import { AreaField } from '../ui/Fields.tsx';
 import { linesOf } from '../ui/field-text.ts';
@@ -35,7 +36,7 @@ function Doctor() {
 
 export function Sandbox({ preferences }: { preferences: Preferences }) {
   const [attempt, setAttempt] = useState(0);
-  const [path, setPath] = useState(preferences.extraPath.join('\n'));
+  const [path, setPath, forget] = useDraft('settings/path', preferences.extraPath.join('\n'));
   const again = () => setAttempt(attempt + 1);
   const aside = (
     <Button icon={RefreshCw} onClick={again}>
@@ -53,9 +54,7 @@ export function Sandbox({ preferences }: { preferences: Preferences }) {
         value={path}
         onChange={setPath}
       />
-      <div>
-        <Save change={{ extraPath: linesOf(path) }} onDone={again} />
-      </div>
+      <Save change={{ extraPath: linesOf(path) }} forget={forget} onDone={again} />
     </Section>
   );
 }

@@ -1,7 +1,7 @@
 import { LoaderCircle, type LucideIcon } from 'lucide-react';
 import { type ComponentProps, createContext, use, useState } from 'react';
 import type { Input, Results, WindowCommand } from '#shared/api/window';
-import { messageOf } from '#shared/base/errors';
+import { codeOf, messageOf } from '#shared/base/errors';
 import { call } from '../bridge.ts';
 import { forgetFailure, toast } from '../store.ts';
 import styles from './ui.module.css';
@@ -31,19 +31,26 @@ export const Failures = createContext((message?: string) => (message ? toast(mes
 interface Outcomes<N extends WindowCommand> {
   onStart?(): void;
   onDone?(result: Results[N]): void;
-  onError?(message: string): void;
+  onError?(message: string, code?: string): void;
+  /** After a success and after a failure. */
+  onEnd?(): void;
 }
 
-export function useCommand<N extends WindowCommand>(name: N, { onStart, onDone, onError }: Outcomes<N>) {
+export function useCommand<N extends WindowCommand>(name: N, { onStart, onDone, onError, onEnd }: Outcomes<N>) {
   const [busy, setBusy] = useState(false);
   const report = use(Failures);
   function send(input: Input<N>): void {
     if (busy) return;
     setBusy(true);
+    // A failure from outside a dialog is as outdated as one from inside it.
+    forgetFailure();
     report(undefined);
     call(name, input)
-      .then(onDone, (error) => (onError ?? report)(messageOf(error)))
-      .finally(() => setBusy(false));
+      .then(onDone, (error) => (onError ? onError(messageOf(error), codeOf(error)) : report(messageOf(error))))
+      .finally(() => {
+        setBusy(false);
+        onEnd?.();
+      });
     onStart?.();
   }
   return { busy, send };
@@ -59,8 +66,8 @@ export interface CommandProps<N extends WindowCommand> extends ButtonProps, Outc
 
 /** A button that sends a command. The preload lets through only the command, run, request and decision that it names. */
 export function Command<N extends WindowCommand>(props: CommandProps<N>) {
-  const { name, input, typedIn, onStart, onDone, onError, ...button } = props;
-  const { busy, send } = useCommand(name, { onStart, onDone, onError });
+  const { name, input, typedIn, onStart, onDone, onError, onEnd, ...button } = props;
+  const { busy, send } = useCommand(name, { onStart, onDone, onError, onEnd });
   const about = JSON.stringify(input ?? {}, ['runId', 'request', 'approve']);
   return (
     <Button

@@ -30,6 +30,8 @@ export const windowQueries = {
   ...harmlessQueries,
   view: returns<RunView & { stream?: Stream }>()(run),
   key: returns<KeyStatus>()(endpoint),
+  /** The window's drafts that must not reach the disk, as one text that only the window reads. */
+  secretDrafts: returns<string | null>()(z.strictObject({ replacement: z.string().max(10_000_000).optional() })),
 };
 
 /** The preload lets each through once for each use of the control that names it. */

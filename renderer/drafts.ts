@@ -1,0 +1,46 @@
+// The one place for what the person has typed and not yet sent or saved.
+import type { SetStateAction } from 'react';
+import { create } from 'zustand';
+import { createJSONStorage, persist, type StateStorage } from 'zustand/middleware';
+import { call } from './bridge.ts';
+
+/**
+ * A draft is kept on disk, and so outlives a restart. One under `secret/` may hold a key or a token, and is kept only
+ * in the main process's memory: it outlives the window, but not the app.
+ */
+export type DraftKey = `${'secret' | 'settings' | 'new-goal' | `run/${string}`}/${string}`;
+
+const inMainProcess: StateStorage = {
+  getItem: () => call('secretDrafts', {}),
+  setItem: (_name, replacement) => call('secretDrafts', { replacement }),
+  removeItem: () => call('secretDrafts', { replacement: '' }),
+};
+
+const storeIn = (storage: StateStorage) =>
+  create<Record<string, unknown>>()(
+    persist(() => ({}), { name: 'drafts', version: 1, storage: createJSONStorage(() => storage) }),
+  );
+const [onDisk, inMemory] = [storeIn(localStorage), storeIn(inMainProcess)];
+const storeOf = (key: string) => (key.startsWith('secret/') ? inMemory : onDisk);
+
+/** Forgets one draft, or all those below a key such as `run/ID`. */
+export function forgetDrafts(key: DraftKey | `run/${string}`): void {
+  const others = Object.entries(storeOf(key).getState()).filter(([each]) => !`${each}/`.startsWith(`${key}/`));
+  storeOf(key).setState(Object.fromEntries(others), true);
+}
+
+/** `blank` is the value while nothing has been typed. A draft that equals it is not kept. Values are plain JSON. */
+export function setDraft<T>(key: DraftKey, blank: T, change: SetStateAction<T>): void {
+  const before = (storeOf(key).getState()[key] as T | undefined) ?? blank;
+  const value = change instanceof Function ? change(before) : change;
+  if (JSON.stringify(value) === JSON.stringify(blank)) forgetDrafts(key);
+  else storeOf(key).setState({ [key]: value });
+}
+
+/** As `useState`, but the value outlives the component. The last member forgets it, and is absent if there is no draft. */
+export function useDraft<T>(key: DraftKey, blank: T) {
+  const useStore = storeOf(key);
+  const draft = useStore((all) => all[key]) as T | undefined;
+  const set = (change: SetStateAction<T>) => setDraft(key, blank, change);
+  return [draft ?? blank, set, draft === undefined ? undefined : () => forgetDrafts(key)] as const;
+}
