@@ -8,7 +8,7 @@ import { homeOf, pathEntries } from './files/paths.ts';
 
 const MAX_OUTPUT_CHARACTERS = 1024 * 1024;
 /** What describes the shell that was asked, or the app, and not the person's set-up. */
-const INCIDENTAL = /^(_|PWD|OLDPWD|SHLVL|NODE_OPTIONS|CHROME_DESKTOP|APPDIR|APPIMAGE|OWD|ARGV0)$/;
+const INCIDENTAL = /^(_|PWD|OLDPWD|SHLVL|CHROME_DESKTOP|APPDIR|APPIMAGE|OWD|ARGV0)$/;
 
 /** Resolves with nothing if the shell fails or takes too long. */
 function askShell(shell: string, env: NodeJS.ProcessEnv, timeoutMs: number): Promise<NodeJS.ProcessEnv | undefined> {
@@ -49,7 +49,8 @@ const withoutApp = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
 
 /** The environment of the person's terminal, which an app started from the desktop does not inherit. */
 export async function loginEnvironment(given = process.env, timeoutMs = 5000): Promise<NodeJS.ProcessEnv> {
-  const env = withoutApp(given);
+  // The app's own options for Node stay behind. Those that the shell's start-up files set are the person's.
+  const { NODE_OPTIONS: _, ...env } = withoutApp(given);
   // Windows spells it `Path`, and only `process.env` itself ignores letter case.
   if (process.platform === 'win32')
     return withoutApp(Object.fromEntries(Object.entries(env).map(([name, value]) => [name.toUpperCase(), value])));

@@ -16,6 +16,8 @@ export interface WorkspaceSpec {
   exclude: string[];
   /** Nightjar's data, which is never copied even if it lies inside the origin. */
   dataDir: string;
+  /** Commands see a copy where it lies, and not at the origin's path. */
+  isSeenAtOwnPath?: boolean;
   /** For a query: what it sees of the files is not recorded, so it needs no lock. */
   isReadOnly?: boolean;
 }

@@ -56,7 +56,7 @@ test("suggestions come from a project's own files, and hold no secret", async ()
       '.venv/pyvenv.cfg': '',
     },
   );
-  const found = suggest(project);
+  const found = suggest({ origin: project });
   expect(found).toMatchObject({
     checks: ['pnpm test', 'pnpm run lint', '.venv/bin/python -m pytest'],
     setup: 'pnpm install',

@@ -1,15 +1,18 @@
 // These read the compiled profile. They cannot show what macOS does with it: the containment suite does, on a Mac.
 import { execFileSync } from 'node:child_process';
-import { expect, test } from 'vitest';
+import { realpathSync } from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
 import { isWithin } from '#main/base/files/paths';
+import { listeningPorts, portsIn } from '#main/sandbox/backends/listeners';
 import { seatbelt } from '#main/sandbox/backends/seatbelt';
 import { seatbeltProfile } from '#main/sandbox/backends/seatbelt-profile';
 import { compileProfile } from '#main/sandbox/rules/compile';
 import { makeWorld, type StartOptions, type World } from './world.ts';
 
-async function compile(world: World, options: StartOptions, openLoopback = false) {
-  const compiled = await compileProfile(world.spec(options), seatbelt, () => {});
-  const { text, parameters } = seatbeltProfile(compiled, { ports: [3128, ...compiled.services], openLoopback });
+async function compile(world: World, options: StartOptions, openExcept?: number[]) {
+  const compiled = await compileProfile(world.spec(options), seatbelt, (cleanUp) => onTestFinished(cleanUp));
+  const network = { ports: [3128, ...compiled.services], openExcept, hasHosts: compiled.hosts.length > 0 };
+  const { text, parameters } = seatbeltProfile(compiled, network);
   const paths = new Map(parameters.map((entry) => entry.split(/=(.*)/s, 2) as [string, string]));
 
   /** Whether the last rule that names the operation and matches the path allows it. */
@@ -21,7 +24,8 @@ async function compile(world: World, options: StartOptions, openLoopback = false
     const rules = text.split('\n').filter((line) => line.split(' ').includes(operation) && matches(line));
     return rules.at(-1)?.startsWith('(allow') ?? false;
   }
-  return { compiled, text, allows };
+  const forbidden = [...text.matchAll(/"(P\d+)".*EACCES/g)].map(([, name = '']) => paths.get(name) ?? '');
+  return { compiled, text, allows, forbidden };
 }
 
 test('denies by default, and holds no path in its text', async () => {
@@ -37,7 +41,8 @@ test('in place, protects names whether or not they exist, and pins the folders a
   const { allows, text, compiled } = await compile(world, { profile: { hide: ['private'] } });
   const { project, home, dataDir } = world;
   const rights = (path: string) => [allows('file-read*', path), allows('file-write*', path), allows('file-link', path)];
-  for (const path of [`${project}/a`, `${compiled.env.HOME}/a`, `${compiled.env.TMPDIR}/a`])
+  const { HOME = '', TMPDIR = '' } = compiled.env;
+  for (const path of [project, HOME, TMPDIR].map((folder) => `${realpathSync(folder)}/a`))
     expect(rights(path)).toEqual([true, true, true]);
   for (const path of [`${project}/.git`, `${project}/.codex/a`, '/usr/bin/env'])
     expect(rights(path)).toEqual([true, false, false]);
@@ -62,15 +67,44 @@ test('a private copy is used where it lies, and the original is hidden', async (
 });
 
 test('reaches only the proxy and the services, unless the loopback is opened', async () => {
-  const addresses = async (open: boolean) =>
-    (await compile(makeWorld(), { profile: { services: [5432] } }, open)).text.match(/(?<=remote ip ")[^"]+/g);
-  expect(await addresses(false)).toEqual(['localhost:3128', 'localhost:5432']);
-  expect(await addresses(true)).toContain('localhost:*');
+  const outbound = async (openExcept?: number[]) => {
+    const { text } = await compile(makeWorld(), { profile: { services: [5432] } }, openExcept);
+    return [...text.matchAll(/\((\w+) network-outbound \(remote ip "localhost:(.*?)"/g)].map((rule) =>
+      rule.slice(1).join(' '),
+    );
+  };
+  expect(await outbound()).toEqual(['allow 3128', 'allow 5432']);
+  // The last that matches decides.
+  expect(await outbound([6379, 5432])).toEqual(['allow *', 'deny 6379', 'deny 5432', 'allow 3128', 'allow 5432']);
+});
+
+test('finds the ports that listen in what netstat and lsof print, and does not start on a list that is not whole', async () => {
+  const listing = `Proto Recv-Q Send-Q  Local Address          Foreign Address        (state)
+tcp4       0      0  127.0.0.1.5432         *.*                    LISTEN
+tcp46      0      0  *.8080                 *.*                    LISTEN
+tcp6       0      0  fe80::1%lo0.631        *.*                    LISTEN
+tcp4       0      0  127.0.0.1.50001        127.0.0.1.5432         ESTABLISHED
+udp4       0      0  *.5353                 *.*
+udp4       0      0  *.*                    *.*
+redis-ser 71 me    6u  IPv6 0x9f      0t0  TCP [::1]:6379 (LISTEN)
+node      72 me    7u  IPv4 0x9e      0t0  TCP 127.0.0.1:50002->127.0.0.1:50003 (ESTABLISHED)
+statsd    73 me    8u  IPv4 0x9d      0t0  UDP *:8125
+`;
+  expect(portsIn(listing)).toEqual([5432, 8080, 631, 5353, 6379, 8125]);
+  const programs = [['/no/such/program'], ['/bin/echo', listing]];
+  expect(await listeningPorts(6379, programs)).toHaveLength(6);
+  await expect(listeningPorts(3128, programs)).rejects.toThrow(/cannot be kept closed/);
+});
+
+test('the service that checks certificates is open only if a host is', async () => {
+  const isOpen = async (hosts: string[]) =>
+    (await compile(makeWorld(), { profile: { hosts } })).text.includes('trustd');
+  expect([await isOpen([]), await isOpen(['example.org'])]).toEqual([false, true]);
 });
 
 test('refuses to start with a limit that it cannot enforce', async () => {
   const spec = makeWorld().spec({ profile: { limits: { processes: 100 } } });
-  const compiled = await compileProfile(spec, seatbelt, () => {});
+  const compiled = await compileProfile(spec, seatbelt, (cleanUp) => onTestFinished(cleanUp));
   const launching = seatbelt.launch({ spec, compiled, canaryEnv: {}, listenForProxy: () => Promise.reject() });
   await expect(launching).rejects.toThrow(/cannot limit.*Docker/);
 });
@@ -93,8 +127,14 @@ test("the mktemp on the PATH gives Apple's a template in the private folder, unl
   expect(made.map((path) => path.replace(/\.\w+$/, ''))).toEqual([`${TMPDIR}/tmp`, `${TMPDIR}/name`, 'here']);
 });
 
-test('what cannot be read seems to be missing', async () => {
-  const { text } = await compile(makeWorld({ '.env': '' }), {});
+test('what cannot be read seems to be missing, but for the folders above what can, which are forbidden', async () => {
+  const world = makeWorld({ '.env': '' });
+  const workspace = world.copy();
+  const { text, forbidden } = await compile(world, { workspace });
+  expect(forbidden).toEqual(
+    expect.arrayContaining([world.base, world.home, world.dataDir, `${world.dataDir}/runs/test`]),
+  );
+  expect(forbidden.filter((path) => isWithin(path, workspace.root) || isWithin(path, '/usr'))).toEqual([]);
   const denials = text.split('\n').filter((line) => line.startsWith('(deny file-read*'));
   expect(new Set(denials.map((line) => line.endsWith('(with errno ENOENT))')))).toEqual(new Set([true]));
 });

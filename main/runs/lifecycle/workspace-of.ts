@@ -6,6 +6,7 @@ import { lastStopOf, type RunState } from '#shared/log/state';
 import { findRules } from '../../engine/rules/find.ts';
 import { checkpoint, raiseFlags } from '../../goal/checkpoint.ts';
 import type { CheckContext } from '../../goal/types.ts';
+import { backendName } from '../../sandbox/backends/choose.ts';
 import { sizeText } from '../../workspace/copy/copy.ts';
 import type { WorkspaceSpec } from '../../workspace/types.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
@@ -20,7 +21,8 @@ export function workspaceOf(paths: RunPaths, state: RunState, other?: Partial<Wo
   const { origin, folder, inPlace } = state;
   const profile = profileFromOrigin(state, state.config.profile);
   const exclude = state.exclude.map((path) => fromOrigin(state, path));
-  return openWorkspace({ origin, folder, stateDir, inPlace, exclude, profile, dataDir, ...other });
+  const isSeenAtOwnPath = backendName(state.config.backend) === 'seatbelt';
+  return openWorkspace({ origin, folder, stateDir, inPlace, exclude, profile, dataDir, isSeenAtOwnPath, ...other });
 }
 
 /** In place, the event that keeps what the person did while the run was stopped out of the run's own changes. */

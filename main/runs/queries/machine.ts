@@ -30,9 +30,9 @@ export function machineQueries({ dataDir, settings, env }: AppContext) {
       const workspace = await realpath(typedPath(input.workspace)).catch(() => {
         throw new NightjarError('bad-input', `The folder ${input.workspace.trim()} does not exist.`);
       });
-      const suggestions = await suggest(workspaceFolder(dataDir, workspace));
       const { origin, folder } = await foldersFor(workspace);
       const remembered = settings.read().projects[workspace] ?? {};
+      const suggestions = suggest({ origin, folder }, process.platform === 'win32');
       return { workspace, repository: folder && origin, suggestions, remembered };
     },
     async credentials({ workspace, narrow }) {

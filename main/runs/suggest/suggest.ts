@@ -1,8 +1,10 @@
 import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Suggestions } from '#shared/api/view';
+import type { Folders } from '#shared/domain/folder';
 import { isInside } from '#shared/domain/hosts';
-import { commandsFor } from './commands.ts';
-import { type ReadTop, topFilesOf } from './files.ts';
+import { commandsFor, type Level } from './commands.ts';
+import { topFilesOf } from './files.ts';
 
 const PACKAGE_FILES = [
   ...[
@@ -45,13 +47,15 @@ const USUAL_PORTS: Record<string, number> = {
 };
 const MAX_OFFERS = 20;
 
-function sources(read: ReadTop): { url: URL; from: string }[] {
+function sources({ read, up }: Level): { url: URL; from: string }[] {
   return PACKAGE_FILES.flatMap((from) => {
     // One of each origin is enough, and a lock file names the same one thousands of times.
     const origins = new Set(
       [...(read(from) ?? '').matchAll(SOURCE_URL)].map(([, url = '']) => url.split('/', 3).join('/')),
     );
-    return [...origins].filter((origin) => URL.canParse(origin)).map((origin) => ({ url: new URL(origin), from }));
+    return [...origins]
+      .filter((origin) => URL.canParse(origin))
+      .map((origin) => ({ url: new URL(origin), from: up + from }));
   });
 }
 
@@ -65,25 +69,45 @@ function firstOfEach<T>(items: T[], key: (item: T) => unknown): T[] {
     .slice(0, MAX_OFFERS);
 }
 
-/** What the form can offer for a folder. Only names, hosts and ports leave the files that it reads. */
-export function suggest(folder: string): Suggestions {
-  const names = readdirSync(folder).sort();
-  const read = topFilesOf(folder);
-  const named = sources(read);
+function levelsOf({ origin, folder }: Folders): [Level, ...Level[]] {
+  const parts = folder?.split('/') ?? [];
+  const level = (depth: number): Level => {
+    const path = join(origin, ...parts.slice(0, depth));
+    const up = '../'.repeat(parts.length - depth);
+    return { names: readdirSync(path).sort(), read: topFilesOf(path), up, down: parts.slice(depth).join('/') };
+  };
+  return [level(parts.length), ...parts.map((_, depth) => level(depth)).reverse()];
+}
+
+/**
+ * What the form can offer for a folder. Only names, hosts and ports leave the files that it reads.
+ * `isForeign` says that commands run on Linux, and what is installed in the folder was built for another system.
+ */
+export function suggest(folders: Folders, isForeign = false): Suggestions {
+  const levels = levelsOf(folders);
+  const named = levels.flatMap(sources);
   const isLocal = ({ url }: { url: URL }) => isInside(url.hostname);
-  const ports = (files: string[], pattern: RegExp) =>
-    files.flatMap((from) => portsIn(read(from) ?? '', pattern).map((port) => ({ port, from })));
-  const settings = names.filter((name) => name.startsWith('.env'));
+  const ports = (isWanted: (name: string) => boolean, pattern: RegExp) =>
+    levels.flatMap(({ names, read, up }) =>
+      names
+        .filter(isWanted)
+        .flatMap((name) => portsIn(read(name) ?? '', pattern).map((port) => ({ port, from: up + name }))),
+    );
+  const settings = (name: string) => name.startsWith('.env');
   const services = [
     ...named.filter(isLocal).map(({ url, from }) => ({ port: Number(url.port || 80), from })),
-    ...[...ports(settings, LOCAL_PORT), ...ports(settings, LOCAL_URL), ...ports(COMPOSE_FILES, PUBLISHED_PORT)],
+    ...[
+      ...ports(settings, LOCAL_PORT),
+      ...ports(settings, LOCAL_URL),
+      ...ports((name) => COMPOSE_FILES.includes(name), PUBLISHED_PORT),
+    ],
   ].filter(({ port }) => port > 0 && port < 65536);
   const hosts = named.filter((source) => !isLocal(source)).map(({ url, from }) => ({ host: url.host, from }));
 
   return {
-    ...commandsFor(names, read),
+    ...commandsFor(levels, isForeign),
     hosts: firstOfEach(hosts, ({ host }) => host),
     services: firstOfEach(services, ({ port }) => port),
-    isGit: names.includes('.git'),
+    isGit: levels.some(({ names }) => names.includes('.git')),
   };
 }

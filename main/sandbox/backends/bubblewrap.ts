@@ -5,15 +5,18 @@ import { basename, dirname, join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt } from '../../base/attempt.ts';
-import { findProgram, isWithin, pathEntries, realPath } from '../../base/files/paths.ts';
+import { findProgram, isWithin, pathEntries, realPath, settingsAt } from '../../base/files/paths.ts';
 import { StartError } from '../boundary/start-error.ts';
+import { proxyPortBeside } from '../proxy/loopback.ts';
 import { allows, ruleFor } from '../rules/access.ts';
 import { OWN } from '../rules/compile.ts';
+import { javaNetworkFiles } from '../rules/java.ts';
 import type { CompiledProfile } from '../rules/types.ts';
 import type { BoundarySpec } from '../types.ts';
 import { compileMounts, type Mount } from './mounts.ts';
 import { EXECUTOR_THREADS, endOf, executorCommand, executorFile, keepTail, ripgrepFile } from './runtime.ts';
 import { seccompFilter } from './seccomp.ts';
+import { hostsText, passwdText, writeSystemFiles } from './system-files.ts';
 import type { Backend, Launch, Launched } from './types.ts';
 
 const OR_DOCKER = 'Or choose the Docker backend.';
@@ -56,6 +59,27 @@ function fileArguments(compiled: CompiledProfile): string[] {
   ];
 }
 
+/** Each is laid over a file that commands can only read. They come after the other mounts. */
+function systemArguments(spec: BoundarySpec, compiled: CompiledProfile): string[] {
+  const files: [string, string][] = [
+    ['/etc/hosts', hostsText()],
+    ['/etc/passwd', passwdText(settingsAt('/etc/passwd'), compiled, process.getuid?.() ?? 0, process.getgid?.() ?? 0)],
+    ...javaNetworkFiles(spec.env, proxyPortBeside(compiled.services)),
+  ];
+  const shown = files.flatMap(([path, text]): typeof files => {
+    const real = realPath(path);
+    const rule = real ? ruleFor(compiled.rules, real) : undefined;
+    return real && rule?.access === 'read' && !rule.source && !compiled.changeable(path) ? [[real, text]] : [];
+  });
+  const names = join(compiled.scratch, 'names');
+  mkdirSync(names);
+  const run = compiled.links.find(({ path }) => path === '/var/run')?.target ?? '/var/run';
+  return [
+    ...writeSystemFiles(compiled, shown).flatMap(({ path, source }) => ['--ro-bind', source, path]),
+    ...['--bind', names, `${run}/nscd`],
+  ];
+}
+
 /** Before Linux 5.14 the limit counts all of the person's processes, and not only those in the namespace. */
 const countsPerNamespace = () => release().localeCompare('5.14', 'en', { numeric: true }) >= 0;
 
@@ -78,6 +102,7 @@ async function launch({ spec, compiled, canaryEnv }: Launch): Promise<Launched> 
     ...Object.keys(env).flatMap((name) => ['--unsetenv', name]),
     ...(filter ? ['--seccomp', '4'] : ['--disable-userns']),
     ...fileArguments(compiled),
+    ...systemArguments(spec, compiled),
     ...['--ro-bind', executorFile(), `${OWN}/executor.cjs`],
     ...(ripgrep ? ['--ro-bind', ripgrep, `${OWN}/bin/rg`] : []),
     ...(runtime ? ['--ro-bind', runtime, `${OWN}/runtime`] : []),

@@ -11,8 +11,10 @@ const byDefault = NATIVE[process.platform] ?? 'docker';
 
 export const BACKENDS_HERE = [...new Set<BackendName>([byDefault, 'docker'])];
 
+export const backendName = (choice: BackendChoice): BackendName => (choice === 'auto' ? byDefault : choice);
+
 export function chooseBackend(choice: BackendChoice): Backend {
-  const name = choice === 'auto' ? byDefault : choice;
+  const name = backendName(choice);
   if (!BACKENDS_HERE.includes(name)) {
     throw new StartError(`There is no ${name} on this system.`, `Choose ${BACKENDS_HERE.join(' or ')}.`);
   }

@@ -1,4 +1,5 @@
 import { constants, copyFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
 import { type Duplex, PassThrough } from 'node:stream';
 import type Docker from 'dockerode';
@@ -9,12 +10,16 @@ import { OWN } from '../rules/compile.ts';
 import { attachTo, connectEngine, type EngineInfo, ensureImage, labelsFor, removeLeftovers } from './docker-engine.ts';
 import { compileMounts } from './mounts.ts';
 import { EXECUTOR_THREADS, executorCommand, executorFile, keepTail, ripgrepFile } from './runtime.ts';
+import { hostsText, passwdText, writeSystemFiles } from './system-files.ts';
 import type { Backend, Launch, Launched } from './types.ts';
 
 /** It has Node, git, Python and a C compiler. */
 const DEFAULT_IMAGE = 'node:24-bookworm';
 /** Added to the limit on memory, since the kernel counts the executor's too. */
 const EXECUTOR_MEMORY_MB = 256;
+
+/** The image's own users cannot be read before it runs, and no command can become one of them. */
+const OTHER_USERS = 'root:x:0:0:root:/root:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n';
 
 const imageNeeds = (image = DEFAULT_IMAGE) =>
   `The image ${image} must have bash, mkfifo and Node 20 or later on its PATH, as ${DEFAULT_IMAGE} does.`;
@@ -58,6 +63,11 @@ function containerOptions({ spec, compiled }: Launch, info: EngineInfo): Docker.
     return copy;
   }
   const { mounts, pins } = compileMounts(compiled);
+  const [uid = 0, gid = 0] = User.split(':').map(Number);
+  const system = writeSystemFiles(compiled, [
+    ['/etc/hosts', hostsText()],
+    ['/etc/passwd', passwdText(OTHER_USERS, compiled, uid, gid)],
+  ]).filter(({ path }) => !mounts.some((mount) => mount.path === path));
   const ripgrep = ripgrepFile('linux');
   const memory = (compiled.limits.memoryMb + EXECUTOR_MEMORY_MB) * 2 ** 20;
   return {
@@ -66,6 +76,8 @@ function containerOptions({ spec, compiled }: Launch, info: EngineInfo): Docker.
     Cmd: [],
     Healthcheck: { Test: ['NONE'] },
     User,
+    // Linux takes no longer name.
+    Hostname: hostname().slice(0, 63),
     WorkingDir: '/',
     Labels: labelsFor(spec.runId),
     // If Nightjar dies, the executor's input closes, it exits, and the engine removes the container.
@@ -83,6 +95,7 @@ function containerOptions({ spec, compiled }: Launch, info: EngineInfo): Docker.
       ReadonlyRootfs: true,
       IpcMode: 'private',
       ShmSize: 2 ** 30,
+      Tmpfs: { '/var/run/nscd': 'size=4k,mode=1777' },
       Memory: memory,
       MemorySwap: memory,
       PidsLimit: compiled.limits.processes + EXECUTOR_THREADS,
@@ -90,6 +103,7 @@ function containerOptions({ spec, compiled }: Launch, info: EngineInfo): Docker.
       LogConfig: { Type: 'none', Config: {} },
       Mounts: [
         ...[...mounts, ...pins].map(({ source, path, kind }) => bind(source, toGuest(path), kind !== 'write')),
+        ...system.map(({ source, path }) => bind(source, path)),
         bind(shared(executorFile()), `${OWN}/executor.cjs`),
         ...(ripgrep ? [bind(shared(ripgrep), `${OWN}/bin/rg`)] : []),
       ],

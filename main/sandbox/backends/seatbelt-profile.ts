@@ -1,7 +1,7 @@
 // Writes a compiled profile in the language of sandbox-exec. Of the rules that match an operation, the last decides,
 // but one that names the operation outranks any that covers it with a star.
 import { dirname } from 'node:path';
-import { ruleFor } from '../rules/access.ts';
+import { allows, ruleFor } from '../rules/access.ts';
 import type { CompiledProfile } from '../rules/types.ts';
 
 /** As on the other backends: many tools pass over settings that are missing, and stop at those that are forbidden. */
@@ -18,9 +18,10 @@ const BASE = `(version 1)
   (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "kern.os")
   (sysctl-name-prefix "kern.proc.pid.") (sysctl-name-prefix "kern.proc.pgrp.") (sysctl-name-prefix "net.routetable.")
   (sysctl-name "kern.argmax" "kern.boottime" "kern.hostname" "kern.maxfiles" "kern.maxfilesperproc" "kern.maxproc"
-    "kern.ngroups" "kern.secure_kernel" "kern.usrstack64" "kern.version" "sysctl.proc_cputype"
+    "kern.ngroups" "kern.secure_kernel" "kern.sysv.semmns" "kern.usrstack64" "kern.version" "sysctl.proc_cputype"
     "sysctl.proc_translated" "vm.loadavg"))
-(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.bsd.dirhelper"))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.bsd.dirhelper")
+  (global-name "com.apple.SystemConfiguration.configd"))
 (allow mach-host*)
 (allow sysctl-write (sysctl-name "kern.grade_cputype"))
 (allow ipc-posix-sem)
@@ -44,7 +45,26 @@ const LAST = `(deny mach-lookup (xpc-service-name-prefix ""))
 interface Network {
   /** Ports on the host's loopback. */
   ports: number[];
-  openLoopback: boolean;
+  /** Present if the loopback is open: the ports on which the person's own programs listen. */
+  openExcept?: number[];
+  hasHosts: boolean;
+}
+
+function networkRules({ ports, openExcept, hasHosts }: Network): string[] {
+  const lines: string[] = [];
+  // Go and pip have this service check certificates. It fetches what a certificate names, so it is a way out.
+  if (hasHosts) lines.push('(allow mach-lookup (global-name "com.apple.trustd.agent"))');
+  if (openExcept) {
+    // `localhost` does not match the address that a dual-stack socket binds. For connecting, Java is told to use IPv4.
+    lines.push('(allow network-bind network-inbound (local ip "*:*"))');
+    lines.push('(allow network-outbound (remote ip "localhost:*"))');
+    for (const port of openExcept) {
+      lines.push(`(deny network-outbound (remote ip "localhost:${port}"))`);
+      // A more exact address on the same port would take that program's connections.
+      lines.push(`(deny network-bind network-inbound (local ip "*:${port}"))`);
+    }
+  }
+  return [...lines, ...ports.map((port) => `(allow network-outbound (remote ip "localhost:${port}"))`)];
 }
 
 function* foldersAbove(path: string): Generator<string> {
@@ -52,10 +72,7 @@ function* foldersAbove(path: string): Generator<string> {
 }
 
 /** No path is ever part of the text: each is a parameter, so that no name can be read as a rule. */
-export function seatbeltProfile(
-  { rules, links }: Pick<CompiledProfile, 'rules' | 'links'>,
-  { ports, openLoopback }: Network,
-) {
+export function seatbeltProfile({ rules, links }: Pick<CompiledProfile, 'rules' | 'links'>, network: Network) {
   const names = new Map<string, string>();
   function param(path: string): string {
     if (!names.has(path)) names.set(path, `P${names.size}`);
@@ -87,13 +104,17 @@ export function seatbeltProfile(
       if (access !== 'write' && ruleFor(rules, above)?.access === 'write') pinned.add(above);
     }
   }
-  for (const path of passable) lines.push(`(allow file-read-metadata (literal ${param(path)}))`);
-  for (const path of pinned) lines.push(`(deny file-write-unlink file-clone (literal ${param(path)}))`);
-
-  for (const port of ports) lines.push(`(allow network-outbound (remote ip "localhost:${port}"))`);
-  if (openLoopback) {
-    lines.push('(allow network-bind network-inbound (local ip "localhost:*"))');
-    lines.push('(allow network-outbound (remote ip "localhost:*"))');
+  for (const path of passable) {
+    lines.push(`(allow file-read-metadata (literal ${param(path)}))`);
+    // esbuild lists every folder above a file. It passes over one that is forbidden, and gives up at one that is missing.
+    if (!allows(ruleFor(rules, path), 'read'))
+      lines.push(
+        `(deny file-read-data (require-all (literal ${param(path)}) (vnode-type DIRECTORY)) (with errno EACCES))`,
+      );
   }
-  return { text: [...lines, LAST].join('\n'), parameters: [...names].map(([path, name]) => `${name}=${path}`) };
+  for (const path of pinned) lines.push(`(deny file-write-unlink file-clone (literal ${param(path)}))`);
+  return {
+    text: [...lines, ...networkRules(network), LAST].join('\n'),
+    parameters: [...names].map(([path, name]) => `${name}=${path}`),
+  };
 }

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { dirname } from 'node:path';
 import { StartError } from '../boundary/start-error.ts';
 import type { Rule } from '../rules/types.ts';
+import { listeningPorts } from './listeners.ts';
 import { endOf, executorCommand, executorFile, ripgrepFile } from './runtime.ts';
 import { seatbeltProfile } from './seatbelt-profile.ts';
 import type { Backend, Launch, Launched } from './types.ts';
@@ -20,7 +21,11 @@ async function launch({ spec, compiled, canaryEnv, listenForProxy }: Launch): Pr
   const proxy = await listenForProxy();
   const { text, parameters } = seatbeltProfile(
     { ...compiled, rules },
-    { ports: [proxy.port, ...compiled.services], openLoopback },
+    {
+      ports: [proxy.port, ...compiled.services],
+      openExcept: openLoopback ? await listeningPorts(proxy.port) : undefined,
+      hasHosts: compiled.hosts.length > 0,
+    },
   );
   // Apple's git, make and cc are shims, which take seconds if they cannot keep this file.
   const xcrunCache = `xcrun_db=${compiled.env.TMPDIR}/xcrun_db`;
@@ -55,7 +60,7 @@ export const seatbelt: Backend = {
     'Memory and the number of processes are not limited.',
     'Clean-up is best effort: a process that leaves its group may outlive the run, still confined.',
     'A private copy is seen at its own path, and the original is hidden. /tmp is closed: use $TMPDIR.',
-    'Programs that have macOS check certificates, such as Go and recent pip, may fail at HTTPS. Watchers must poll.',
+    'Watchers must poll. Java programs other than Maven and Gradle do not give the proxy its password.',
     "Tokens in the repository's .git/config can be read.",
   ],
   launch,

@@ -21,11 +21,11 @@ async function open(spec: BoundarySpec, backend: Backend, defer: Defer): Promise
   const compiled = await compileProfile(spec, backend, defer);
   const guard = guardNames(spec, (name) => allows(ruleFor(compiled.rules, join(compiled.top, name)), 'write'));
   defer(guard.release);
-  const gateway = createGateway(spec, compiled);
+  const gateway = createGateway(spec, compiled, (port, address) => executor.connect(port, address));
   defer(gateway.close);
   const canaryEnv = { [CANARY_VARIABLE]: '1' };
   const launched = await backend.launch({ spec, compiled, canaryEnv, listenForProxy: gateway.listenForProxy });
-  const executor = new ExecutorClient(launched, gateway.onChannel);
+  const executor: ExecutorClient = new ExecutorClient(launched, gateway.onChannel);
   const stop = () => executor.fail('the boundary was stopped');
   defer(stop);
 

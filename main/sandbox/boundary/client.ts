@@ -87,8 +87,8 @@ export class ExecutorClient {
     }
   }
 
-  connect(port: number): Promise<Duplex> {
-    return this.wire.connect(port);
+  connect(port: number, address?: string): Promise<Duplex> {
+    return this.wire.connect(port, address);
   }
 
   /** Ends every process inside, and fails whatever is waiting. */

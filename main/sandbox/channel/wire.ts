@@ -21,7 +21,7 @@ interface WireOptions {
   /** May throw, which breaks the wire. */
   onMessage(message: unknown): void;
   /** The other side asks for a connection. `accept` tells it that there is one. */
-  onChannel(port: number, channel: Duplex, accept: () => void): void;
+  onChannel(port: number, channel: Duplex, accept: () => void, address?: string): void;
   onBroken(error: unknown): void;
 }
 
@@ -87,8 +87,8 @@ export class Wire<Outgoing> {
     this.write(Kind.message, 0, Buffer.from(JSON.stringify(message)));
   }
 
-  /** Resolves once the other side has a connection to that port. */
-  connect(port: number): Promise<Duplex> {
+  /** Resolves once the other side has a connection to that port. Only the executor heeds a loopback `address`. */
+  connect(port: number, address?: string): Promise<Duplex> {
     return new Promise((resolve, reject) => {
       const refuse = () => reject(new Error(`Nothing accepts connections on port ${port}.`));
       if (this.closed || this.channels.size >= MAX_CHANNELS) return refuse();
@@ -96,7 +96,7 @@ export class Wire<Outgoing> {
       this.nextChannel += 2;
       const channel = this.add(id).once('close', refuse);
       channel.acked = () => resolve(channel);
-      this.write(Kind.open, id, Buffer.from(String(port)));
+      this.write(Kind.open, id, Buffer.from(address ? `${port} ${address}` : String(port)));
     });
   }
 
@@ -148,8 +148,9 @@ export class Wire<Outgoing> {
       this.options.onMessage(JSON.parse(payload.toString()));
     } else if (kind === Kind.open) {
       if (channel || id % 2 === this.nextChannel % 2) throw new Error('a channel has the wrong number');
+      const [port, address] = payload.toString().split(' ');
       if (this.channels.size >= MAX_CHANNELS) this.write(Kind.close, id);
-      else this.options.onChannel(Number(payload.toString()), this.add(id), () => this.write(Kind.ack, id));
+      else this.options.onChannel(Number(port), this.add(id), () => this.write(Kind.ack, id), address);
     } else if (kind === Kind.data) {
       if (!channel || channel.destroyed) return;
       if (channel.owesAck || channel.readableLength > 4 * PIECE_BYTES) throw new Error('data came without an ack');
@@ -185,7 +186,7 @@ export function splice(one: Duplex, other: Duplex): void {
 /** Joins a channel to a port on this side's loopback. It does not ask a resolver what `localhost` means. */
 export function dial(port: number, channel: Duplex, accept: () => void, host = '127.0.0.1'): void {
   const socket = connect({ host, port, allowHalfOpen: true, noDelay: true });
-  const fail = () => (host === '::1' ? channel.destroy() : dial(port, channel, accept, '::1'));
+  const fail = () => (host === '127.0.0.1' ? dial(port, channel, accept, '::1') : channel.destroy());
   socket.once('error', fail).once('connect', () => {
     socket.off('error', fail);
     accept();

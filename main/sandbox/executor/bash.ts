@@ -17,7 +17,8 @@ const MAX_JOBS = 32;
 const MAX_COMMAND_BYTES = 130_000;
 
 /** Only ever a hint to the worker: output is no proof that anything was refused. */
-const NO_ROUTE = /EAI_AGAIN|ENETUNREACH|Could not resolve host|failure in name resolution|Network is unreachable/;
+const NO_ROUTE =
+  /EAI_AGAIN|\bENOTFOUND|ENETUNREACH|Could not resolve host|failure in name resolution|Name or service not known|Network is unreachable/;
 const PROXY_HINT =
   "[Only programs that use $HTTPS_PROXY reach the network. Node's fetch does so from Node 22.21 and 24, and curl always.]";
 

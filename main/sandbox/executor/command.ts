@@ -7,6 +7,7 @@ import { attempt } from '../../base/attempt.ts';
 import type { Settings } from '../channel/protocol.ts';
 import { Capture } from './capture.ts';
 import { openPipe } from './pipes.ts';
+import { PlainText } from './plain-text.ts';
 import { COMMAND_VARIABLE, familyOf } from './processes.ts';
 
 /** How long to wait for more output after the shell has exited while a child of it still holds the pipe. */
@@ -56,8 +57,11 @@ export class Command {
   ) {
     this.output = new Capture(settings.outputDir);
     const live = onOutput && throttle((text) => this.exitCode === undefined && onOutput(text));
-    const onData = (chunk: Buffer) => {
+    const plain = new PlainText();
+    const onData = (raw: Buffer) => {
       if (!this.wanted) return;
+      const chunk = plain.add(raw);
+      if (chunk.length === 0) return;
       this.output.add(chunk);
       live?.(chunk);
     };
@@ -72,6 +76,7 @@ export class Command {
         child.on('exit', (code, signal) => {
           const finish = () => {
             clearTimeout(linger);
+            this.output.add(plain.end());
             this.exitCode = code ?? 128 + (signal ? constants.signals[signal] : 0);
             resolve(this.exitCode);
           };

@@ -14,6 +14,9 @@ import type { ProxyOptions } from './types.ts';
 /** The rules said no, as opposed to a host that could not be reached. */
 export class HostRefused extends Error {}
 
+/** A server inside the boundary is not up. A reply, even one that tells of a failure, would look as if it were. */
+export class NothingListens extends Error {}
+
 const resolveName = async (name: string) => (await lookup(name, { all: true })).map(({ address }) => address);
 
 function upstreamHeaders({ username, password }: URL): OutgoingHttpHeaders {
@@ -108,8 +111,10 @@ export class HostFilter {
 
   private async dial(hostPort: string, scheme: 'http' | 'https'): Promise<{ socket: Duplex; upstream?: URL }> {
     const { host, port } = splitHostPort(hostPort);
-    const { connectInside, env } = this.options;
+    const { connectInside, ownServer, env } = this.options;
     if (connectInside && isInside(host)) return { socket: this.track(await connectInside(port)) };
+    const own = await ownServer?.(host, port);
+    if (own) return { socket: this.track(own) };
     const addresses = await this.decide(hostPort, host);
     // Behind a company's proxy, outside names often resolve only there.
     const upstream = upstreamFor(env, hostPort, scheme);

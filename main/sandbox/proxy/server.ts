@@ -9,7 +9,7 @@ import { type Duplex, pipeline } from 'node:stream';
 import { messageOf, NightjarError } from '#shared/base/errors';
 import { normalizeHostPort } from '#shared/domain/hosts';
 import { basicAuthorization } from '../../base/network/upstream.ts';
-import { HostFilter, HostRefused } from './host-filter.ts';
+import { HostFilter, HostRefused, NothingListens } from './host-filter.ts';
 import type { ProxyOptions } from './types.ts';
 
 const HOP_BY_HOP = [
@@ -66,7 +66,8 @@ function responseHead(status: string, headers: IncomingHttpHeaders): string {
 
 function failRaw(client: Duplex, error: unknown): void {
   const { status, phrase, headers, body } = failure(error);
-  client.resume().end(responseHead(`${status} ${phrase}`, headers) + body);
+  if (error instanceof NothingListens) client.destroy();
+  else client.resume().end(responseHead(`${status} ${phrase}`, headers) + body);
 }
 
 /** Joins two connections. Each direction ends by itself, and a break in either ends both. */
@@ -131,7 +132,8 @@ export function createProxyServer(options: ProxyOptions) {
   const server = createServer({ requireHostHeader: false, maxHeaderSize: 65_536 }, (request, response) =>
     forward(request, response).catch((error) => {
       const { status, phrase, headers, body } = failure(error);
-      response.writeHead(status, phrase, headers).end(body);
+      if (error instanceof NothingListens) response.destroy();
+      else response.writeHead(status, phrase, headers).end(body);
     }),
   );
   for (const [event, handle] of Object.entries({ connect, upgrade }))

@@ -10,6 +10,8 @@ export interface ProxyOptions {
   onAttempt(attempt: HostAttempt): void;
   /** Where `localhost`, `127.0.0.1` and `::1` lead, for a client that is outside the boundary. */
   connectInside?(port: number): Promise<Duplex>;
+  /** For a client inside the boundary: a server in there that this host leads to. It comes before any rule. */
+  ownServer?(host: string, port: number): Promise<Duplex | undefined>;
   /** `user:password`, which every client must give. For a proxy behind a port that other programs can reach. */
   credentials?: string;
   /** The person chose the hosts as servers of their own, so a name may lead to a private address. */

@@ -8,6 +8,7 @@ import { walk } from '../../base/files/raw-files.ts';
 import type { Backend } from '../backends/types.ts';
 import type { BoundarySpec } from '../types.ts';
 import { ruleFor } from './access.ts';
+import { mavenRepository } from './java.ts';
 import type { Rule } from './types.ts';
 
 interface Kind {
@@ -55,18 +56,24 @@ function movedByXdg(inHome: string, env: NodeJS.ProcessEnv): [base: string | und
   return [folder && env[folder === '.cache' ? 'XDG_CACHE_HOME' : 'XDG_DATA_HOME'], rest];
 }
 
+/** The top of the run's files, and the folder in them where commands run. */
+export const projectFolders = ({ root, folder = '' }: BoundarySpec['workspace']): string[] => [
+  ...new Set([root, join(root, folder)]),
+];
+
 export function findCaches({ env, workspace }: BoundarySpec, macInside: boolean) {
   const inside = kinds(macInside);
   return Object.entries(kinds(process.platform === 'darwin')).map(([name, { inHome, marks, moved }]) => {
     const [base, rest] = moved && env[moved[0]] ? [env[moved[0]], moved[1]] : movedByXdg(inHome, env);
+    const place = (name === 'maven' && mavenRepository(env)) || (base && join(base, rest));
     return {
       name,
       /** Where its tool looks inside the boundary, relative to HOME. */
       inHome: inside[name]?.inHome ?? inHome,
       /** The person's own, if they have one. */
-      theirs: realPath(base && isAbsolute(base) ? join(base, rest) : join(homeOf(env), inHome)),
+      theirs: realPath(place && isAbsolute(place) ? place : join(homeOf(env), inHome)),
       /** Whether the project looks as if it uses it. */
-      used: marks.some((mark) => lstat(join(workspace.root, mark))),
+      used: projectFolders(workspace).some((folder) => marks.some((mark) => lstat(join(folder, mark)))),
     };
   });
 }

@@ -8,6 +8,7 @@ import { isInside, parseHostRule, splitHostPort } from '#shared/domain/hosts';
 import { DEFAULT_COMMAND_SECONDS, DEFAULT_PROCESSES } from '#shared/domain/profile';
 import { isWithin, lstat, makeFolder, pathEntries, rebase, trace } from '../../base/files/paths.ts';
 import { removeTree } from '../../base/files/raw-files.ts';
+import { makeShortcut, shortcutTo } from '../../base/files/shortcut.ts';
 import type { Backend } from '../backends/types.ts';
 import { hideHistory } from '../history/history.ts';
 import type { BoundarySpec } from '../types.ts';
@@ -61,6 +62,11 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
     rules.push({ path, source, access: mode, why: 'private' });
     return { source, path };
   }
+  function shortcut(path: string, target: string): string {
+    defer(makeShortcut(path, target));
+    access.links.push(...trace(path).links);
+    return path;
+  }
   const lasting = spec.home === 'worker' ? state : scratch;
   const isFirst = spec.home === 'worker' && !lstat(join(lasting, 'home'));
   const home = own(join(lasting, 'home'), `${OWN}/home`);
@@ -91,9 +97,19 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
     if (!inPlace) links.set(cache.inHome, path);
     if (cache.name === 'pnpm') pnpmStore = path;
   }
+  const short = backend.mounts ? undefined : shortcut(shortcutTo(lasting), lasting);
+  if (short && workspace.root !== workspace.origin) {
+    // The copy's installed dependencies name these.
+    shortcut(shortcutTo(workspace.root), workspace.root);
+    pnpmStore = shortcut(shortcutTo(workspace.root, 'pnpm'), pnpmStore);
+  }
   furnishHome(home.source, { env: spec.env, links, pnpmStore, changeable: access.changeable });
   if (backend.mounts) rules.push(...closedBranches(rules));
 
+  function seenAt(path: string): string | undefined {
+    if (!isWithin(path, workspace.origin)) return readable(path) ? path : undefined;
+    return rebase(path, workspace.origin, top === workspace.origin ? top : shortcutTo(top));
+  }
   const searched = pathEntries({ PATH: spec.env.PATH || '/usr/local/bin:/usr/bin:/bin' })
     .map((entry) => rebase(entry, workspace.origin, top))
     .filter((entry) => isWithin(entry, top) || (existsSync(entry) && readable(entry)));
@@ -110,8 +126,11 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
     canary,
     outputDir: output.path,
     env: commandEnvironment(spec, {
-      home: home.path,
-      tmp: tmp.path,
+      ...backend,
+      hasHosts: networkOf(spec).hosts.length > 0,
+      home: short ? `${short}/home` : home.path,
+      tmp: short ? `${short}/tmp` : tmp.path,
+      seenAt,
       pnpmStore,
       path,
       readable,

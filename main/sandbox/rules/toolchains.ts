@@ -86,6 +86,11 @@ function linkedFrom(bin: string, home: string, trusted: (path: string) => boolea
 export function toolchainPaths(env: NodeJS.ProcessEnv, trusted: (path: string) => boolean): string[] {
   const home = realPath(homeOf(env)) ?? homeOf(env);
   const paths = managedFolders(env).map(({ path }) => path);
+  // Builds find these by their variables, on the PATH or not.
+  for (const prefix of [env.JAVA_HOME, env.GOROOT, env.VIRTUAL_ENV]) {
+    const isMarked = prefix && isAbsolute(prefix) && INSTALLATION_MARKS.some((mark) => existsSync(join(prefix, mark)));
+    if (isMarked && trusted(resolve(prefix))) paths.push(...installationOf(join(prefix, 'bin'), home));
+  }
   for (const entry of pathEntries(env)) {
     const bin = realPath(entry);
     if (!bin || !trusted(entry) || isWithin(home, bin)) continue;

@@ -5,6 +5,7 @@ import { type RawPath, textOf } from '../../base/files/raw-paths.ts';
 import { modeOf } from '../../base/git/trees.ts';
 import { isProtected } from '../copy/hiding.ts';
 import { TOOL_CACHE } from '../copy/outputs.ts';
+import { mayBeRelocated } from '../copy/relocate.ts';
 
 const MOST_DIFFERENCES = 200;
 
@@ -47,6 +48,8 @@ export async function differencesBetween(ours: string, theirs: string): Promise<
     const other = statInside(theirs, path);
     if (!other) return note(found.missing, path, stats);
     if (stats.isDirectory() && other.isDirectory()) return true;
+    // Each was pointed at its own copy, and kept the time of the original.
+    if (Math.abs(stats.mtimeMs - other.mtimeMs) < 1 && stats.isFile() && mayBeRelocated(ours, path)) return false;
     const isAlike = stats.size === other.size && modeOf(stats) === modeOf(other) && stats.isFile() === other.isFile();
     if (!isAlike || (stats.isSymbolicLink() && !linkTarget(ours, path).equals(linkTarget(theirs, path))))
       return note(found.different, path, stats);

@@ -12,6 +12,7 @@ import { findCredentials } from '../copy/credentials.ts';
 import { copyFilter, hidingOf, isProtected } from '../copy/hiding.ts';
 import { skipAbsentFiles } from '../copy/indexes.ts';
 import { tickAfter } from '../copy/private-copy.ts';
+import { relocate } from '../copy/relocate.ts';
 import { changesToTake } from './accept.ts';
 import { withheld } from './choice.ts';
 import { differencesBetween, isSameFile } from './compare.ts';
@@ -97,6 +98,7 @@ export async function deliver(context: Context, folder: string, from: string, si
   };
   const found = await survey(spec.origin, includes, signal);
   const { isLinked } = await copyFolder(context, root, found, signal);
+  await relocate(context, { from: spec.origin, to: root, found });
   await skipAbsentFiles(there);
 
   const taken = new Map(state.accepted);

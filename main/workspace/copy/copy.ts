@@ -1,8 +1,9 @@
 import fs, { type Stats } from 'node:fs';
 import { chmod, copyFile, rm } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, win32 } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, NightjarError } from '#shared/base/errors';
+import { attempt } from '../../base/attempt.ts';
 import {
   eachAtOnce,
   freeBytesAt,
@@ -11,9 +12,11 @@ import {
   nextSlice,
   requireFolder,
   sliceIsOver,
+  statOf,
   walk,
 } from '../../base/files/raw-files.ts';
 import { onDisk, type RawPath, textOf } from '../../base/files/raw-paths.ts';
+import { cloneFlagsFor, cloneTree } from './clone.ts';
 
 type Item = ReturnType<typeof itemOf>;
 
@@ -30,6 +33,8 @@ export interface CopyOptions {
   /** Told once, before anything is copied. */
   onSize?(size: { files: number; bytes: number; freeBytes: number }): void;
   onProgress?(files: number, bytes: number): void;
+  /** Has cp do the work with these flags. By default it does where it can clone and Node cannot. */
+  cloneFlags?: string;
 }
 
 const { COPYFILE_EXCL, COPYFILE_FICLONE, COPYFILE_FICLONE_FORCE, S_IFLNK, S_IFMT } = fs.constants;
@@ -103,12 +108,29 @@ function setTime(root: string, { path, mtimeMs }: Item): void {
   fs.lutimesSync(onDisk(root, path), seconds, seconds);
 }
 
+/** Windows lets anyone make a junction, which is an absolute link to a folder. A symlink needs Developer Mode. */
+export function linkTypeOf(target: string, leadsToFile: boolean): 'file' | 'dir' | 'junction' {
+  if (leadsToFile) return 'file';
+  return win32.isAbsolute(target) && !target.startsWith('\\\\') ? 'junction' : 'dir';
+}
+
+function copyLink(from: string, to: string, path: RawPath): void {
+  const target = linkTarget(from, path);
+  const leadsToFile = () => attempt(() => fs.statSync(onDisk(from, path)).isFile()) ?? false;
+  if (process.platform !== 'win32') fs.symlinkSync(target, onDisk(to, path));
+  else fs.symlinkSync(target.toString(), onDisk(to, path), linkTypeOf(target.toString(), leadsToFile()));
+}
+
 /** Copies what was surveyed, with modes and modification times. It skips files that cannot be read or have gone. */
 export async function copyTree(from: string, to: string, found: Survey, options: CopyOptions = {}): Promise<void> {
   const { signal, onProgress } = options;
   const asRoot = isRoot();
   const freeBytes = freeBytesAt(to);
-  await requireRoom(from, to, found, freeBytes);
+  const isNew = ({ path }: Item) => !statOf(to, path);
+  const made = fs.existsSync(to) ? found.folders.filter(isNew) : [...found.folders];
+  fs.mkdirSync(dirname(to), { recursive: true, mode: 0o700 });
+  const cloneFlags = options.cloneFlags ?? cloneFlagsFor(from, dirname(to));
+  if (!cloneFlags) await requireRoom(from, to, found, freeBytes);
   options.onSize?.({ files: found.files.length, bytes: found.bytes, freeBytes });
   const done = { files: 0, bytes: 0, reportedAt: 0 };
   const advance = (files: number, bytes: number) => {
@@ -119,10 +141,24 @@ export async function copyTree(from: string, to: string, found: Survey, options:
     onProgress?.(done.files, done.bytes);
   };
 
+  /** What cp left unfinished is removed. */
+  function isCloned({ path, size, mode }: Item): boolean {
+    const stats = statOf(to, path);
+    if (typeof stats !== 'object') return false;
+    const isWhole = stats.size === size && (stats.mode & S_IFMT) === (mode & S_IFMT);
+    if (!isWhole) fs.rmSync(onDisk(to, path), { recursive: true });
+    else if (stats.isFile() && stats.mode !== mode) fs.chmodSync(onDisk(to, path), mode);
+    return isWhole;
+  }
+
   async function copyOne(file: Item): Promise<void> {
     const [source, target] = [onDisk(from, file.path), onDisk(to, file.path)];
     let streamed = 0;
-    if ((file.mode & S_IFMT) === S_IFLNK) fs.symlinkSync(linkTarget(from, file.path), target);
+    if (cloneFlags && isCloned(file)) {
+      setTime(to, file);
+      return advance(1, file.size);
+    }
+    if ((file.mode & S_IFMT) === S_IFLNK) copyLink(from, to, file.path);
     else if (file.size <= STREAM_ABOVE_BYTES) await copyFile(source, target, COPYFILE_EXCL | COPYFILE_FICLONE);
     else if (!(await clone(source, target))) {
       const reader = fs.createReadStream('', { fd: fs.openSync(source, 'r'), highWaterMark: 4 << 20 });
@@ -139,10 +175,10 @@ export async function copyTree(from: string, to: string, found: Survey, options:
     advance(1, file.size - streamed);
   }
 
-  const made: Item[] = [];
+  if (cloneFlags) await cloneTree(from, to, found, cloneFlags, signal);
   for (const folder of found.folders) {
     if (sliceIsOver()) await nextSlice(signal);
-    if (fs.mkdirSync(onDisk(to, folder.path), { recursive: true, mode: 0o700 })) made.push(folder);
+    fs.mkdirSync(onDisk(to, folder.path), { recursive: true, mode: 0o700 });
   }
   const unlessUnreadable = (error: unknown) => {
     if (codeOf(error) === 'ENOSPC') throw new NightjarError('failed', `The disk that holds ${dirname(to)} is full.`);

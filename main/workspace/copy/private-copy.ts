@@ -26,6 +26,7 @@ import { findCredentials } from './credentials.ts';
 import { freeze } from './freeze.ts';
 import { copyFilter, hidingOf, isHidden } from './hiding.ts';
 import { editedDependencies, isAsInOrigin, outputsOf } from './outputs.ts';
+import { relocate, relocateFirst } from './relocate.ts';
 
 /** File times lag the wall clock by up to one tick of the kernel's. */
 const TICK_MS = 10;
@@ -80,6 +81,7 @@ export function prepare(layout: Layout, options: CopyOptions): Promise<Context> 
       };
       const found = await survey(spec.origin, includes, options.signal);
       await copyTree(spec.origin, layout.copy, found, options);
+      await relocateFirst(spec, frozen.rules, { from: spec.origin, to: layout.copy, found });
     }
     const state: State = {
       version: 1,
@@ -129,7 +131,9 @@ export async function fork(context: Context, stateDir: string, from?: string): P
   await afresh(forked, async () => {
     const [objects, forkedObjects] = [join(context.store.dir, 'objects'), join(forked.store.dir, 'objects')];
     await copyTree(objects, forkedObjects, await survey(objects, () => true));
-    await copyTree(root, forked.copy, await survey(root, (path, stats) => !context.isHidden(path, stats)));
+    const found = await survey(root, (path, stats) => !context.isHidden(path, stats));
+    await copyTree(root, forked.copy, found);
+    await relocate(context, { from: root, to: forked.copy, found });
     const forkedState = { ...state, preparedAt: Date.now() + 1, inherited, accepted };
     const forkedStart = { ...start, hiddenIdentities: [] };
     await forked.checkpoints.forkFrom(checkpoints, contextOf(forked, forkedStart, forkedState).counts);
