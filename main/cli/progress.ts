@@ -40,6 +40,8 @@ function progressLine(event: RunEvent): string | undefined {
       const where = delivery && kind !== 'baseline' ? ' on the delivery' : '';
       return `${what} ${passed(event.data) ? 'passed' : 'failed'}${where}: ${oneLine(command)}`;
     }
+    case 'goal/call':
+      return event.data.reason && `The worker says that it is blocked: ${oneLine(event.data.reason, 500)}`;
     case 'goal/verdict':
       return event.data.verdict === 'NOT_MET' ? `Not met: ${oneLine(event.data.reason)}` : undefined;
     case 'run/waiting':

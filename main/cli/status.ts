@@ -4,6 +4,7 @@ import type { Health } from '#shared/domain/boundary';
 import { chosenFolder } from '#shared/domain/folder';
 import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
+import { obstacleWords } from '#shared/words/obstacle';
 import { type Resumption, standingOf } from '#shared/words/standing';
 
 /** A run as `--json` prints it. docs/cli.md promises these names. */
@@ -23,6 +24,7 @@ export function statusDocument({ state, status, stopped, armed, owner, damage }:
     flags,
     usage: { ...usage, byRole: usageByRole },
     verdict,
+    obstacle: state.obstacle,
     checks,
     proof: goal?.phase === 'complete' ? PROOF_WORDS[proofOf(state)] : undefined,
     afterAccept: afterAccepting(state),
@@ -117,6 +119,7 @@ export function statusText(view: RunView): string {
     ...flags,
     ...state.repairs,
     stopped?.detail,
+    state.obstacle && `${obstacleWords(state.obstacle.round)}: ${quoted(state.obstacle.reason)}`,
     waiting && `${waiting.reason} Next try at ${new Date(waiting.until).toLocaleTimeString()}.`,
     `Folder: ${chosenFolder(state)}`,
     goal && `Goal (${goal.phase}): ${headAndTail(goal.objective, 400)}`,

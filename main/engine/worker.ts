@@ -8,6 +8,10 @@ export type Caller = 'model' | 'subagent';
 
 export interface Tool {
   spec: ToolSpec;
+  /** The JSON schema by which arguments in another form are understood. Without it they are passed on as they came. */
+  takes?: Record<string, unknown>;
+  /** For when the turn is ending in a park: makes the call's request, if it is one, and runs nothing. */
+  queue?(args: Record<string, unknown>, caller: Caller, words: string): Promise<ToolOutcome>;
   /** It throws `bad-input` for arguments that are not valid. `words` is what the agent said along with the call. */
   run(args: Record<string, unknown>, caller: Caller, words: string): Promise<ToolOutcome>;
 }

@@ -7,14 +7,9 @@ import type { ExternalResult } from './types.ts';
 const MAX_URL_LENGTH = 8000;
 const ROOM_FOR_NOTES = 8000;
 
-/** What model endpoints take. */
-export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
-
-/** Models write null for an argument that they mean to leave out. */
 export function parseArgs<Schema extends z.ZodObject>(schema: Schema, args: unknown): z.infer<Schema> {
-  const given = Object.fromEntries(Object.entries(args ?? {}).filter(([, value]) => value !== null));
-  expectKnownArguments(given, Object.keys(schema.shape));
-  return parseInput(schema, given);
+  expectKnownArguments(args ?? {}, Object.keys(schema.shape));
+  return parseInput(schema, args);
 }
 
 export function webUrl(text: string): URL {
@@ -25,6 +20,8 @@ export function webUrl(text: string): URL {
     const wanted = `an http:// or https:// URL of at most ${MAX_URL_LENGTH} characters, with no user name or password`;
     throw new NightjarError('bad-input', `The url must be ${wanted}.`);
   }
+  // Servers print these as their address.
+  if (['0.0.0.0', '[::]'].includes(url.hostname)) url.hostname = 'localhost';
   if (bare && isInside(url.hostname)) url.protocol = 'http:';
   return url;
 }

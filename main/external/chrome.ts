@@ -41,15 +41,19 @@ function findChrome({ env }: ExternalOptions, path: string): string {
  * Starts Chrome with a throwaway profile and the proxy as its only network. Chrome ends when its pipe to this process
  * closes. Only pages are given the proxy's password, so Chrome's own background requests go nowhere.
  */
-export async function startChrome(options: ExternalOptions, rules: Pick<ProxyOptions, 'hosts' | 'onAttempt'>) {
+export async function startChrome(
+  options: ExternalOptions,
+  name: string,
+  rules: Pick<ProxyOptions, 'hosts' | 'onAttempt' | 'connectInside'>,
+) {
   const env = programEnv(options);
   const executablePath = findChrome(options, env.PATH);
-  const folder = join(options.stateDir, 'browser');
+  const folder = join(options.stateDir, name);
   const discard = () => rm(folder, { recursive: true, force: true, maxRetries: 3 });
   await discard();
   await mkdir(join(folder, 'Default'), { recursive: true });
   await writeFile(join(folder, 'Default', 'Preferences'), JSON.stringify(PREFERENCES));
-  const proxy = await listeningProxy({ ...rules, env: options.env, connectInside: options.connectInside });
+  const proxy = await listeningProxy({ ...rules, env: options.env });
   // Without `<-loopback>` Chrome reaches the host's own loopback and link-local addresses directly.
   const route = { server: `http://127.0.0.1:${proxy.port}`, bypass: '<-loopback>' };
   let profile: BrowserContext | undefined;
@@ -77,7 +81,6 @@ export async function startChrome(options: ExternalOptions, rules: Pick<ProxyOpt
       proxy: { ...route, ...proxy.login },
       acceptDownloads: false,
       serviceWorkers: 'block',
-      viewport: { width: 1280, height: 800 },
     });
     if (!context) throw new Error('Chrome ended as it started.');
     return { context, revoke: proxy.revoke, close };

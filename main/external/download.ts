@@ -2,8 +2,9 @@ import type { IncomingMessage } from 'node:http';
 import { pipeline, type Readable } from 'node:stream';
 import { MIMEType } from 'node:util';
 import { createUnzip } from 'node:zlib';
+import { IMAGE_TYPES } from '#shared/domain/images';
 import { HostFilter } from '../sandbox/proxy/host-filter.ts';
-import { brief, excerpt, hostsOf, IMAGE_TYPES, webUrl } from './calls.ts';
+import { brief, excerpt, hostsOf, webUrl } from './calls.ts';
 import { readableText } from './readable.ts';
 import type { ExternalOptions, ExternalResult } from './types.ts';
 

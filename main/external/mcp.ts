@@ -2,12 +2,13 @@ import type { CallToolResult, Client, Tool } from '@modelcontextprotocol/client'
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker';
 import { messageOf, NightjarError } from '#shared/base/errors';
 import { normalizeHostPort } from '#shared/domain/hosts';
+import { IMAGE_TYPES } from '#shared/domain/images';
 import type { McpServer } from '#shared/domain/mcp';
 import type { Image } from '#shared/domain/model';
 import { DEFAULT_COMMAND_SECONDS } from '#shared/domain/profile';
 import { attempt } from '../base/attempt.ts';
 import { digestOf } from '../base/digest.ts';
-import { excerpt, IMAGE_TYPES, limited } from './calls.ts';
+import { excerpt, limited } from './calls.ts';
 import { type Connection, connectServer } from './mcp-server.ts';
 import { filledIn } from './mcp-variables.ts';
 import type { ExternalCall, ExternalOptions, ExternalResult, Externals, ExternalTool } from './types.ts';

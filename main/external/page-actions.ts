@@ -3,6 +3,20 @@ import * as z from 'zod';
 
 export const ACTIONS = ['open', 'read', 'click', 'type', 'screenshot'] as const;
 
+export const DEFAULT_VIEWPORT = '1280x800';
+
+export function sizeOf(viewport: string): { width: number; height: number } {
+  const [, width, height] = /^(\d+)x(\d+)$/.exec(viewport) ?? [];
+  return { width: Number(width), height: Number(height) };
+}
+
+const viewport = z
+  .string()
+  .refine(
+    (text) => Object.values(sizeOf(text)).every((side) => side >= 100 && side <= 4000),
+    'The viewport must be a width and a height from 100 to 4000, like 390x844',
+  );
+
 export const argsSchema = z.object({
   action: z.enum(ACTIONS),
   url: z.string().optional(),
@@ -10,6 +24,7 @@ export const argsSchema = z.object({
   text: z.string().optional(),
   hosts: z.array(z.string()).max(20).optional(),
   offset: z.int().min(0).optional(),
+  viewport: viewport.optional(),
 });
 export type BrowserArgs = z.infer<typeof argsSchema>;
 

@@ -1,11 +1,13 @@
+import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { Page, Request } from 'playwright-core';
 import { messageOf } from '#shared/base/errors';
 import type { HostAttempt } from '#shared/domain/boundary';
+import { HostRefused } from '../sandbox/proxy/host-filter.ts';
 import { brief, excerpt } from './calls.ts';
 import { type Chrome, startChrome } from './chrome.ts';
-import { act, type BrowserArgs } from './page-actions.ts';
+import { act, type BrowserArgs, sizeOf } from './page-actions.ts';
 import type { ExternalOptions, ExternalResult } from './types.ts';
 
 const QUIET_MS = 250;
@@ -13,6 +15,11 @@ const MAX_SETTLE_MS = 5000;
 const MAX_NOTES = 5;
 const MAX_REFUSED = 20;
 const MAX_ATTEMPTS = 200;
+
+/** What a page can reach besides a call's hosts: only the run's own servers, or also the profile's hosts and services. */
+export type Reach = 'inside' | 'profile';
+
+type Action = BrowserArgs & { viewport: string };
 
 /** The browser's one page. A call's hosts are open only while that call runs. */
 export class Tab {
@@ -25,20 +32,23 @@ export class Tab {
   private readonly notes = new Set<string>();
   private readonly attempts = new Map<string, HostAttempt>();
 
-  constructor(private readonly options: ExternalOptions) {}
+  constructor(
+    private readonly options: ExternalOptions,
+    readonly reach: Reach,
+  ) {}
 
   url(): string | undefined {
     const url = this.page?.isClosed() ? undefined : this.page?.url();
     return url?.startsWith('http') ? url : undefined;
   }
 
-  async perform(args: BrowserArgs, hosts: string[], signal: AbortSignal): Promise<ExternalResult> {
+  async perform(args: Action, hosts: string[], signal: AbortSignal): Promise<ExternalResult> {
     if (!args.url && !this.url()) throw new Error('No page is open. Give a url.');
     const chrome = await this.start();
     signal.throwIfAborted();
     const loads = args.url && (args.action === 'open' || args.url !== this.url());
     // The page before must be gone when the hosts open, or its scripts could use them.
-    if (loads) await Promise.all(chrome.context.pages().map((page) => page.close()));
+    if (loads) await this.closePages();
     const page = loads || !this.page ? await chrome.context.newPage() : this.page;
     signal.throwIfAborted();
     const endGrant = () => {
@@ -52,7 +62,9 @@ export class Tab {
     this.granted = hosts;
     let failure: string | undefined;
     try {
+      const isResized = await this.resize(args.viewport);
       if (loads) failure = await this.load(page, args);
+      else if (isResized) await this.settle();
       await act(page, args);
       if (args.action === 'click' || args.action === 'type') await this.settle();
     } catch (error) {
@@ -63,6 +75,11 @@ export class Tab {
     return this.result(args, failure);
   }
 
+  async closePages(): Promise<void> {
+    const chrome = await this.chrome?.catch(() => undefined);
+    await Promise.all(chrome?.context.pages().map((page) => page.close()) ?? []);
+  }
+
   async close(): Promise<void> {
     await (await this.chrome?.catch(() => undefined))?.close();
   }
@@ -71,8 +88,10 @@ export class Tab {
     const running = await this.chrome?.catch(() => undefined);
     if (running?.context.browser()?.isConnected()) return running;
     await running?.close();
-    this.chrome = startChrome(this.options, {
-      hosts: () => [...this.options.profile.hosts, ...this.granted],
+    const isConfined = this.reach === 'inside';
+    this.chrome = startChrome(this.options, isConfined ? 'browser-inside' : 'browser', {
+      hosts: () => (isConfined ? [] : [...this.options.profile.hosts, ...this.granted]),
+      connectInside: isConfined ? (port) => this.connectToOwn(port) : this.options.connectInside,
       onAttempt: (attempt) => this.record(attempt),
     });
     const chrome = await this.chrome;
@@ -86,6 +105,21 @@ export class Tab {
     };
     chrome.context.on('requestfinished', finished).on('requestfailed', finished);
     return chrome;
+  }
+
+  private async connectToOwn(port: number): Promise<Duplex> {
+    if (this.options.isOwnPort(port)) return this.options.connectInside(port);
+    const [host, reason] = [`localhost:${port}`, "it is not one of the run's own servers"];
+    this.record({ host, allowed: false, reason });
+    throw new HostRefused(`Nightjar refused ${host}: ${reason}.`);
+  }
+
+  /** Says whether the size changed. */
+  private async resize(viewport: string): Promise<boolean> {
+    const [wanted, now] = [sizeOf(viewport), this.page?.viewportSize()];
+    if (now?.width === wanted.width && now.height === wanted.height) return false;
+    await this.page?.setViewportSize(wanted);
+    return true;
   }
 
   /** A page may poll all night, so between two results an attempt is reported once, and refusals up to a limit. */
@@ -134,16 +168,19 @@ export class Tab {
     this.loading.clear();
   }
 
-  private async result({ action, offset }: BrowserArgs, failure?: string): Promise<ExternalResult> {
+  private async result({ action, offset, viewport }: Action, failure?: string): Promise<ExternalResult> {
     const page = this.url() ? this.page : undefined;
     const shot = action === 'screenshot' ? await page?.screenshot() : undefined;
     const outline = shot ? undefined : await page?.ariaSnapshot();
     const heading = page && `Page: ${brief(await page.title())} ${brief(page.url())}`;
     const refused = [...this.attempts.values()].flatMap(({ host, allowed }) => (allowed ? [] : host));
-    const asking = 'To ask for those that matter, open the page again with them in `hosts`.';
+    const asking =
+      'If the goal cannot be met without some, open the page again with those in `hosts`. Asking may stop the run until morning.';
     const refusals =
       refused.length > 0 && `Refused hosts: ${refused.slice(0, MAX_REFUSED).join(', ').slice(0, 1000)}. ${asking}`;
-    const notes = [failure, heading, refusals, ...this.notes].filter(Boolean).join('\n');
+    const kept =
+      shot && `Screenshot at ${viewport}. The run keeps it for the person, so save no copy in the workspace.`;
+    const notes = [failure, heading, kept, refusals, ...this.notes].filter(Boolean).join('\n');
     this.attempts.clear();
     this.notes.clear();
     return {

@@ -16,6 +16,8 @@ export interface ExternalOptions {
   signal?: AbortSignal;
   /** Leads to the loopback of the worker's boundary. */
   connectInside(port: number): Promise<Duplex>;
+  /** Whether that port can lead only to a program of the run's, and so to no service of the person's. */
+  isOwnPort(port: number): boolean;
   onHost(attempt: HostAttempt): void;
   /** Something for the log, such as a server that would not start. */
   onNotice(text: string): void;
@@ -37,6 +39,8 @@ export interface ExternalCall {
   hosts: string[];
   /** Its port on that loopback, if it goes there. */
   insidePort?: number;
+  /** It can reach the run's own servers and nothing else, so there is nothing to approve. */
+  staysInside?: boolean;
   /** In plain words, what data goes where. */
   flow: string;
   run(signal: AbortSignal): Promise<ExternalResult>;

@@ -29,6 +29,8 @@ export function webFetchTool(options: ExternalOptions): ExternalTool {
         identity: spec.name,
         hosts,
         insidePort,
+        // No redirect is followed from there to another port.
+        staysInside: insidePort !== undefined && options.isOwnPort(insidePort),
         flow: `Sends this URL, with no cookies, to ${insidePort ? "the sandbox's own " : ''}${url.host}. The reply goes to the model.`,
         run: (stop) => limited(SECONDS, stop, (signal) => download(url, args.offset, options, signal)),
       };

@@ -45,7 +45,8 @@ function attempt(
     if (!(error instanceof NightjarError)) throw error;
     refused = { code: error.code.toUpperCase().replace('-', '_'), message: error.message };
   }
-  journal.append('goal/call', { kind }, { action, stamps: state.turn, refused });
+  const early = refused?.code === 'TOO_EARLY' && { reason: reason?.trim() || state.lastWords || undefined };
+  journal.append('goal/call', { kind }, { action, stamps: state.turn, refused, ...early });
   if (refused) return refusal(refused);
   if (action === 'complete')
     return { ...done('The claim is recorded. The checks and the judge decide.'), ends: 'finished' };

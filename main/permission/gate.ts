@@ -39,6 +39,8 @@ export function parked(state: RunState): Halt {
   return new Halt('parked', `${waits}${unavailable ? ' (reviewer unavailable)' : ''}.`);
 }
 
+export type Passage = Pick<Gate, 'local' | 'external'>;
+
 /** Every action of an agent passes here: it runs, is refused, or becomes an exact request. */
 export class Gate {
   constructor(readonly context: GateContext) {}
@@ -51,6 +53,15 @@ export class Gate {
   external(tool: ExternalTool, args: unknown, reason: string): Promise<ToolOutcome> {
     return this.#carryOut(prepareExternal(tool, args, this.context), reason);
   }
+
+  /**
+   * For the calls that follow one that parks the run. Their requests join it, so that the person decides them together.
+   * Nothing runs, not even with the reviewer's leave, since it may depend on the call that waits.
+   */
+  readonly queue: Passage = {
+    local: async (call, needs, reason) => this.#enqueue(await prepareLocal(call, needs, this.context), reason),
+    external: async (tool, args, reason) => this.#enqueue(prepareExternal(tool, args, this.context), reason),
+  };
 
   /** Runs what a person approved while the run was stopped, and tells the worker of every decision. */
   async settle(): Promise<void> {
@@ -66,18 +77,32 @@ export class Gate {
     if (pendingOf(journal.state).length > 0) throw parked(journal.state);
   }
 
+  /** Why this is not put to anybody again. */
+  #askedBefore(exact: Exact): ToolOutcome | undefined {
+    const { state } = this.context.journal;
+    const digest = this.#digest(exact);
+    if (state.decisions.some((decision) => decision.digest === digest && !decision.approved))
+      return notRun('this exact request was denied before. Find another way.');
+    const waits = pendingOf(state).some((request) => request.digest === digest);
+    return waits ? notRun('this request is already waiting for the person.') : undefined;
+  }
+
+  #enqueue({ exact, insidePort }: PreparedCall, reason: string): ToolOutcome {
+    const { journal, boundaries } = this.context;
+    if (!exact || pendingOf(journal.state).length >= MAX_PENDING) return notRun('the turn ended first.');
+    const repeat = this.#askedBefore(exact);
+    if (repeat) return repeat;
+    this.#ask(exact, reason, insidePort ? runningJobs(boundaries) : undefined);
+    return this.#wait(true);
+  }
+
   async #carryOut(prepared: PreparedCall, reason: string): Promise<ToolOutcome> {
     if (!prepared.exact) return prepared.run();
+    const repeat = this.#askedBefore(prepared.exact);
+    if (repeat) return repeat;
     const { journal, boundaries } = this.context;
-    const { config, decisions } = journal.state;
-    const digest = this.#digest(prepared.exact);
+    const { config } = journal.state;
     const pending = pendingOf(journal.state);
-    if (decisions.some((decision) => decision.digest === digest && !decision.approved)) {
-      return notRun('this exact request was denied before. Find another way.');
-    }
-    if (pending.some((request) => request.digest === digest))
-      return notRun('this request is already waiting for the person.');
-
     const id = this.#ask(prepared.exact, reason, prepared.insidePort ? runningJobs(boundaries) : undefined);
     if (config.approvals === 'auto' && !prepared.exact.personOnly) {
       if (!prepared.exact.external) await boundaries.stopWorker();

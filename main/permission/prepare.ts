@@ -8,8 +8,9 @@ import type { ExternalTool } from '../external/types.ts';
 import type { Blobs } from '../log/blobs.ts';
 import type { RunBoundaries } from '../sandbox/run-boundaries.ts';
 import type { Boundary } from '../sandbox/types.ts';
+import { imageOutcome } from './image.ts';
 import { narrowNeeds } from './needs.ts';
-import { done, notRun, type ToolOutcome } from './outcome.ts';
+import { done, failed, notRun, type ToolOutcome } from './outcome.ts';
 
 /** The part of a request that its digest covers. */
 export type Exact = Pick<
@@ -113,7 +114,7 @@ export function prepareExternal(
   };
   const policy = profile.external[tool.class];
   const personOnly = narrowed.kind === 'ask' && narrowed.personOnly;
-  if (policy === 'allow' && !personOnly) return { run };
+  if ((policy === 'allow' && !personOnly) || call.staysInside) return { run };
   const external = { class: tool.class, policy, identity: call.identity };
   const { args: final, flow, insidePort } = call;
   return {
@@ -143,16 +144,18 @@ async function runAsWorker(call: LocalCall, context: CallContext): Promise<ToolO
 async function runIn(
   boundary: Boundary,
   call: LocalCall,
-  { boundaries, signal, onOutput }: CallContext,
+  { boundaries, blobs, signal, onOutput }: CallContext,
 ): Promise<ToolOutcome> {
   const began = performance.now();
   try {
-    const { ok, text, refusals, exitCode, timedOut } = await boundary.call(call, { signal, onOutput });
+    const { ok, text, image, refusals, exitCode, timedOut } = await boundary.call(call, { signal, onOutput });
     const waiting = call.tool === 'job' ? call.action === 'wait' : performance.now() - began > WAIT_MS;
     boundaries.record();
+    const isImage = call.tool === 'read' && image !== undefined;
+    const outcome = isImage ? await imageOutcome(image, blobs) : (ok ? done : failed)(text);
     return {
-      status: ok ? 'ok' : 'error',
-      text: refusalNotice(refusals) + text,
+      ...outcome,
+      text: refusalNotice(refusals) + outcome.text,
       exitCode,
       timedOut,
       ...(refusals.length > 0 && { refusals }),

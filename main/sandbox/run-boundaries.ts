@@ -5,9 +5,12 @@ import { HOST } from '#shared/log/source';
 import { entriesIn } from '../base/files/paths.ts';
 import { removeTree } from '../base/files/raw-files.ts';
 import type { Journal } from '../log/journal.ts';
+import { chooseBackend } from './backends/choose.ts';
 import { startBoundary } from './boundary/boundary.ts';
+import { proxyPortBeside } from './proxy/loopback.ts';
 import { type AccessSpec, profileAllows } from './rules/access.ts';
 import { CACHE_FOLDERS, cachesChangedSince } from './rules/caches.ts';
+import { networkOf } from './rules/compile.ts';
 import type { Boundary, BoundarySpec } from './types.ts';
 
 export type RunSpec = Omit<BoundarySpec, 'home' | 'grant' | 'onHost' | 'onNotice'>;
@@ -64,6 +67,12 @@ export class RunBoundaries {
   async connect(port: number): Promise<Duplex> {
     if (!this.#worker) throw new Error('The sandbox is not running.');
     return this.#worker.connect(port);
+  }
+
+  /** Whether only the run's own programs can answer on that port. Where the loopback is the host's, anybody's could. */
+  isOwnPort(port: number): boolean {
+    const { services } = networkOf(this.spec);
+    return chooseBackend(this.spec.backend).mounts && ![...services, proxyPortBeside(services)].includes(port);
   }
 
   async stopJob(id: string): Promise<void> {

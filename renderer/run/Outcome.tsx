@@ -3,6 +3,7 @@ import { plural } from '#shared/base/text';
 import type { Stop } from '#shared/log/events';
 import { PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { pendingOf } from '#shared/log/state';
+import { obstacleWords } from '#shared/words/obstacle';
 import { canResume, standingOf } from '#shared/words/standing';
 import { when } from '../format.ts';
 import { AcceptButtons, AcceptedNote, AfterAccepting, UnfinishedAccept } from '../review/Accept.tsx';
@@ -97,6 +98,12 @@ export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
           </div>
           {detail !== lastWords && <Detail text={detail} />}
         </div>
+        {state.obstacle && (
+          <figure className={styles.quote}>
+            <figcaption className="muted small">{obstacleWords(state.obstacle.round)}</figcaption>
+            <Prose text={state.obstacle.reason} />
+          </figure>
+        )}
         {lastWords && (
           <figure className={styles.quote}>
             <figcaption className="muted small">The model’s last words</figcaption>

@@ -17,7 +17,17 @@ export const localCallSchema = z.discriminatedUnion('tool', [
   call('read', { path: text, offset: count, limit: count }),
   call('write', { path: text, content: text }),
   call('edit', { path: text, old: text, new: text, all: z.boolean().optional() }),
-  call('grep', { pattern: text, path: text.optional() }),
+  call('grep', {
+    pattern: text,
+    path: text.optional(),
+    glob: text.optional(),
+    context: count,
+    ignore_case: z.boolean().optional(),
+    before: count,
+    after: count,
+    output_mode: z.enum(['content', 'files_with_matches', 'count']).optional(),
+    limit: count,
+  }),
   call('glob', { pattern: text, path: text.optional() }),
 ]);
 export type LocalCall = z.output<typeof localCallSchema>;

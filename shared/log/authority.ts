@@ -39,7 +39,9 @@ export function refusalOf(
   if (action === 'blocked' && rounds < FIRST_ROUND_TO_BLOCK) {
     return {
       code: 'TOO_EARLY',
-      message: `Blocked is accepted from round ${FIRST_ROUND_TO_BLOCK} on. Try another way.`,
+      message:
+        `Blocked is accepted from round ${FIRST_ROUND_TO_BLOCK} on, but the person is shown your reason now. ` +
+        'Do what can honestly be done. Leave the check failing, with no faked result and no weakened test, and say why as you end the round.',
     };
   }
   return undefined;

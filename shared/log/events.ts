@@ -115,6 +115,8 @@ export const eventSchemas = {
       round: z.object({ goalId: text, revision: z.int(), round: z.int() }).optional(),
     }),
     refused: z.object({ code: text, message: text }).optional(),
+    /** The worker's reason for a `blocked` that came too early. */
+    reason: text.optional(),
   }),
   /** Setup and the checks have run once for this goal. */
   'goal/baseline': empty,

@@ -82,6 +82,8 @@ export const roundsSchema = z.object({
   proofFlags: z.array(flagSchema).optional(),
   /** The worker's latest words, cut to size. They are never evidence. */
   lastWords: text.default(''),
+  /** The latest reason that the worker gave for a `blocked` that came too early to stop the run. */
+  obstacle: z.object({ round: number, reason: text }).optional(),
   /** The report that the latest fresh agent left. */
   report: text.optional(),
 });

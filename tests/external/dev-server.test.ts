@@ -17,15 +17,16 @@ const files = {
 };
 const job = (command: string) => bash(command, { background: true });
 const serving = [job('node dev.cjs'), bash('until curl -so /dev/null localhost:5173; do sleep 0.05; done')];
-const opens = call('browser', { action: 'open', url: 'localhost:5173' });
-const fetches = (path = '') => call('web_fetch', { url: `localhost:5173${path}` });
+/** The page never calls this host. Naming it makes the call a request. */
+const hosts = ['cdn.example.org'];
+const opens = (path = '') => call('browser', { action: 'open', url: `localhost:5173${path}`, hosts });
 
 const working = (...worker: Answer[]) => machine({ worker }, files);
 const results = (m: Machine) => m.events('tool/result').flatMap(({ request, text }) => (request ? text : []));
 
 describe.runIf(process.platform === 'linux')("the run's dev server, which parking ends,", () => {
-  it('is started again for each approved call of the browser, and every call still asks', async () => {
-    const m = await working(job('true'), ...serving, opens, call('browser', { action: 'screenshot' }));
+  it('is started again for each approved call of the browser', async () => {
+    const m = await working(job('true'), ...serving, opens(), call('browser', { action: 'screenshot', hosts }));
     expect((await m.run()).json.pending).toMatchObject([{ tool: 'browser', jobs: ['node dev.cjs'] }]);
     expect((await m.cli('show', m.runIds()[0] ?? '')).stdout).toMatch(/started again.*node dev\.cjs/);
     expect((await onRun(m, 'approve', '--resume')).json.stop).toBe('parked');
@@ -36,21 +37,21 @@ describe.runIf(process.platform === 'linux')("the run's dev server, which parkin
   });
 
   it('is started once for two requests that waited in the inbox', async () => {
-    const m = await working(...serving, fetches('/a'), fetches('/b'));
+    const m = await working(...serving, opens('/a'), opens('/b'));
     for (const { id } of (await m.run('--on-request', 'continue')).json.pending) await onRun(m, 'approve', id);
     await onRun(m, 'resume');
     expect(results(m)).toEqual([expect.stringContaining('start 2'), expect.not.stringContaining('job')]);
   });
 
   it("is left running for the reviewer's approval", async () => {
-    const m = await machine({ worker: [...serving, fetches()], reviewer: decision('approve') }, files);
+    const m = await machine({ worker: [...serving, opens()], reviewer: decision('approve') }, files);
     await m.run('--approvals', 'auto');
-    expect(results(m)).toEqual([expect.stringMatching(/^HTTP 200.*start 1/s)]);
+    expect(results(m)).toEqual([expect.stringMatching(/^Page.*start 1/s)]);
   });
 
   it('is not joined by a job that finished while the reviewer thought', async () => {
     const once = job('until [ -e go ]; do sleep 0.05; done; echo ran >> done');
-    const m = await working(once, ...serving, fetches(), bash('sleep 0.3; cat done'));
+    const m = await working(once, ...serving, opens(), bash('sleep 0.3; cat done'));
     async function reviewer() {
       writeFileSync(join(m.project, 'go'), '');
       await eventually(() => statSync(join(m.project, 'done')));
@@ -63,7 +64,7 @@ describe.runIf(process.platform === 'linux')("the run's dev server, which parkin
   });
 
   it('is not started for a denied call, which stays denied without it', async () => {
-    const m = await working(...serving, fetches(), fetches(), bash('cat starts'));
+    const m = await working(...serving, opens(), opens(), bash('cat starts'));
     await m.run();
     expect((await onRun(m, 'deny', '--resume')).json.stop).toBe('complete');
     expect(m.events('tool/result').slice(-2)).toMatchObject([
@@ -73,7 +74,7 @@ describe.runIf(process.platform === 'linux')("the run's dev server, which parkin
   });
 
   it('is not waited for once it has failed', async () => {
-    const m = await working(bash('touch once'), ...serving, fetches(), call('job', { id: '1', action: 'output' }));
+    const m = await working(bash('touch once'), ...serving, opens(), call('job', { id: '1', action: 'output' }));
     await m.run();
     await onRun(m, 'approve', '--resume');
     expect(m.events('tool/result').slice(-2)).toMatchObject([
@@ -85,7 +86,7 @@ describe.runIf(process.platform === 'linux')("the run's dev server, which parkin
   it('is not part of a request for an outside host, nor is a command that is too long to show', async () => {
     const { url } = await site((_request, response) => response.end());
     const long = job(`sleep 600 # ${'x'.repeat(3000)}`);
-    const m = await working(long, ...serving, call('web_fetch', { url }), fetches());
+    const m = await working(long, ...serving, call('web_fetch', { url }), opens());
     await m.run('--on-request', 'continue');
     expect(m.events('request/made').map(({ jobs }) => jobs)).toEqual([undefined, ['node dev.cjs']]);
   });

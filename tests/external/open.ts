@@ -31,6 +31,7 @@ export async function open(given: Partial<ExternalOptions> = {}) {
       await once(socket, 'connect');
       return socket;
     },
+    isOwnPort: () => true,
     onHost: (attempt) => attempts.push(attempt),
     onNotice: (text) => notices.push(text),
     ...given,

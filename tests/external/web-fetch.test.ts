@@ -26,7 +26,7 @@ describe('the built-in tools', () => {
 describe('web_fetch', () => {
   it('describes a call exactly, and sends nothing until it runs', async () => {
     const { prepare, attempts } = await open();
-    expect(prepare('web_fetch', { url: 'Example.test/a b', offset: null })).toMatchObject({
+    expect(prepare('web_fetch', { url: 'Example.test/a b' })).toMatchObject({
       args: { url: 'https://example.test/a%20b' },
       hosts: ['example.test:443'],
     });

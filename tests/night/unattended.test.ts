@@ -50,15 +50,15 @@ test.each([
 
 test('an unknown argument is refused by name, and nothing runs', async () => {
   const worker = [
-    bash('rm README.md', { cwd: 'web' }),
-    bash('rm README.md', { needs: { host: ['example.org'] } }),
-    call('grep', { pattern: 'a', include: '*.js' }),
+    bash('rm README.md', { env: { A: 'b' } }),
+    bash('rm README.md', { needs: { network: ['example.org'] } }),
+    call('grep', { pattern: 'a', multiline: true }),
     call('web_fetch', { url: 'https://example.org', method: 'POST' }),
     bash('ls', { cwd: null }),
   ];
   const m = await machine({ worker });
   await m.run();
-  const told = [/no argument "cwd". Use only: command/, /"host"/, /"include"/, /"method"/, /^README.md/];
+  const told = [/no argument "env". Use only: command/, /"network"/, /"multiline"/, /"method"/, /^README.md/];
   expect(m.events('tool/result').map(({ text }) => text)).toEqual(told.map((text) => expect.stringMatching(text)));
 });
 

@@ -41,17 +41,18 @@ describe('an external call in a run', () => {
     expect(m.events('tool/result').at(-1)).toMatchObject({ status: 'ok', images: [{ mediaType: 'image/png' }] });
   });
 
-  it("opens the run's own dev server on the reviewer's approval", async () => {
+  it("opens the run's own dev server with a further host on the reviewer's approval", async () => {
     const files = {
       'dev.cjs': "require('node:http').createServer((_, reply) => reply.end('In development')).listen(5173)",
     };
     const worker = [
       bash('node dev.cjs', { background: true }),
       bash('until curl -so /dev/null localhost:5173; do sleep 0.05; done'),
-      call('browser', { action: 'open', url: 'localhost:5173' }),
+      call('browser', { action: 'open', url: 'localhost:5173', hosts: ['cdn.example.org'] }),
     ];
     const m = await machine({ worker, reviewer: decision('approve') }, files);
     expect((await m.run('--approvals', 'auto')).json.stop).toBe('complete');
+    expect(m.events('grant/spent')).toHaveLength(1);
     expect(m.events('tool/result').at(-1)?.text).toContain('In development');
   });
 

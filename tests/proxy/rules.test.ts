@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { addressRefusal, reachOf } from '#main/base/network/addresses';
 import { upstreamFor } from '#main/base/network/upstream';
+import { isBackgroundTraffic } from '#main/sandbox/proxy/background';
 import { hostAllowed, normalizeHostPort, parseHostRule } from '#shared/domain/hosts';
 
 describe('host rules', () => {
@@ -92,4 +93,13 @@ describe('the choice of an upstream proxy', () => {
   it('refuses a kind that it cannot speak, without showing the password', () => {
     expect(() => upstreamFor({ all_proxy: 'socks5://a:pw@b' }, 'a.org:1', 'https')).toThrow(/^(?!.*pw).*HTTPS_PROXY/);
   });
+});
+
+it.each([
+  ['update.googleapis.com:443', 'any', true],
+  ['redirector.gvt1.com:443', 'Mozilla/5.0 HeadlessChrome/156.0.0.0', true],
+  ['redirector.gvt1.com:443', 'curl/8.0', false],
+  ['fonts.googleapis.com:443', 'Mozilla/5.0 HeadlessChrome/156.0.0.0', false],
+])("whether %s, called by %s, is a browser's background traffic", (host, userAgent, expected) => {
+  expect(isBackgroundTraffic(host, userAgent)).toBe(expected);
 });

@@ -86,7 +86,7 @@ test('long output keeps its ends, and the worker can read the rest', async () =>
     expect(text).toMatch(new RegExp(`^1\n2\n.*left out. All of it.*\n${last}\nexit code: 0$`, 's'));
     expect((await box.sh(`seq -f %.0f ${last} | cmp - "${savedFile(text)}"`)).exitCode).toBe(0);
     expect((await box.call({ tool: 'read', path: savedFile(text), offset: 25_000, limit: 1 })).text).toMatch(
-      /^25000\n/,
+      /^25000\t25000\n/,
     );
   }
 });

@@ -56,6 +56,21 @@ describe('edit', () => {
     });
   });
 
+  test.each([
+    ['a\r\n\r\n\tb\r\n', '1\ta\n2\t\n3\t\tb\n', '1\ta\nnew\n3\t\tc\n', 'a\r\nnew\r\n\tc\r\n'],
+    ['x a\nb\n', 'a\n2\tb', 'c\n2\td', 'x c\nd\n'],
+    ['a\nb\n', '     2→b', 'c', 'a\nc\n'],
+    ['1\ta\n2\tb\n', '2\tb', '3\tc', '1\ta\n3\tc\n'],
+    ['2\tb\n', '3\tb', '3\tc', undefined],
+    ['7\ta\n', '1\t7\ta', '8\ta', undefined],
+  ])('in %j takes %j as copied from read only where that is certain', (before, old, fresh, after) => {
+    const file = makeWorld().put('file', before);
+    const editing = () => edit(file, { old, new: fresh });
+    if (after) editing();
+    else expect(editing).toThrow('is not in');
+    expect(readFileSync(file, 'utf8')).toBe(after ?? before);
+  });
+
   test('replaces every match when asked, and takes the new text literally', async () => {
     expect((await edited('名 名', '名', "$& $' 字", true)).bytes.toString()).toBe("$& $' 字 $& $' 字");
   });
@@ -99,10 +114,12 @@ describe('read and write', () => {
   test('read says that a file is not UTF-8, and what it showed cannot be written back', async () => {
     const world = makeWorld({ old: latin1('caf\xe9\n'), long: `x${'名'.repeat(30_000)}` });
     const box = await world.start();
-    expect((await box.call({ tool: 'read', path: 'old' })).text).toMatch(/^\[This file is not UTF-8.*\ncaf\ufffd\n$/);
+    expect((await box.call({ tool: 'read', path: 'old' })).text).toMatch(
+      /^\[This file is not UTF-8.*\n1\tcaf\ufffd\n$/,
+    );
     expect((await box.call({ tool: 'write', path: 'old', content: 'caf\ufffd\nmore\n' })).ok).toBe(false);
     expect(readFileSync(join(world.project, 'old'))).toEqual(latin1('caf\xe9\n'));
-    expect((await box.call({ tool: 'read', path: 'long' })).text).toMatch(/^x名+\n\[Line 1 is cut/);
+    expect((await box.call({ tool: 'read', path: 'long' })).text).toMatch(/^1\tx名+\n\[Line 1 is cut/);
   });
 
   test('a link that leads out of the sandbox is refused by its target', async () => {
@@ -135,9 +152,9 @@ describe('read and write', () => {
       whole += text.replace(/\[Lines .*\]$/, '');
       offset = Number(/offset (\d+)/.exec(text)?.[1]);
     }
-    expect(whole).toBe(content);
+    expect(whole).toBe(content.replace(/^第 (\d+)/gm, '$1\t$&'));
     const { text } = await box.call({ tool: 'read', path: 'long', offset: 91, limit: 1 });
-    expect(text).toBe('第 91 \n[Lines 91 to 91. Go on with offset 92.]');
+    expect(text).toBe('91\t第 91 \n[Lines 91 to 91. Go on with offset 92.]');
   });
 
   test('what cannot be read as text is named, and nothing hangs', async () => {
@@ -188,7 +205,8 @@ describe('grep and glob', () => {
     const settings = { env: { PATH: SYSTEM_PATH } as Settings['env'], commandSeconds: 60 } as Settings;
     async function found(tool: 'grep' | 'glob', pattern: string) {
       if (programs === 'ripgrep') return (await box.call({ tool, pattern })).text;
-      const text = await { grep, glob }[tool](pattern, world.project, settings, new AbortController().signal);
+      const where = [world.project, settings, new AbortController().signal] as const;
+      const text = await (tool === 'grep' ? grep({ pattern }, ...where) : glob(pattern, ...where));
       return text.replaceAll(`${world.project}/`, '');
     }
     for (const pattern of ['foo$', '(?<!x)foo$']) expect(await found('grep', pattern)).toBe('app/(g)/p.ts:1:foo');
@@ -197,6 +215,34 @@ describe('grep and glob', () => {
     }
     expect(await found('glob', 'app/[id]/*.ts')).toBe('app/[id]/p.ts');
     expect(await found('glob', 'link')).toBe('link');
+  });
+
+  test.each(['ripgrep', 'grep'])('%s: files are filtered, and lines around a match are shown', async (program) => {
+    const world = makeWorld({
+      'a-1-b:2.md': '1\r\nhit\r\n3\r\n4\r\n5\r\nhit\r\n',
+      'src/(g)/a.ts': 'hit\nlast',
+      'src/a.test.ts': 'hit',
+      'top.js': 'HIT\nhit',
+    });
+    const box = await world.start();
+    const settings = { env: { PATH: SYSTEM_PATH } as Settings['env'], commandSeconds: 60 } as Settings;
+    async function found(more: Partial<Parameters<typeof grep>[0]>) {
+      const search = { pattern: 'hit', ...more };
+      if (program === 'ripgrep') return (await box.call({ tool: 'grep', ...search })).text;
+      const text = await grep(search, world.project, settings, new AbortController().signal);
+      return text.replaceAll(`${world.project}/`, '');
+    }
+    const names = (glob: string) => found({ glob, output_mode: 'files_with_matches' });
+    expect(await names('*.{js,ts}')).toBe('src/(g)/a.ts\nsrc/a.test.ts\ntop.js');
+    expect(await names('src/**/*.ts, !*.test.ts')).toBe('src/(g)/a.ts');
+    expect(await names('./src/(g)/')).toBe('src/(g)/a.ts');
+    expect(await names('!src')).toBe('a-1-b:2.md\ntop.js');
+    expect(await names('*.py')).toBe('No matches.');
+    expect(await found({ glob: '*.js', ignore_case: true, output_mode: 'count' })).toBe('top.js:2');
+    expect((await found({ glob: '*.md,a.ts', context: 1 })).replaceAll('a-1-b:2', '')).toBe(
+      '.md-1-1\n.md:2:hit\n.md-3-3\n--\n.md-5-5\n.md:6:hit\n--\nsrc/(g)/a.ts:1:hit\nsrc/(g)/a.ts-2-last',
+    );
+    expect(await found({ glob: '*.js', before: 1, limit: 1 })).toMatch(/^top.js-1-HIT\n\[The search stopped/);
   });
 
   test('a bad pattern is an error, and a flood of matches is cut short', async () => {
@@ -213,7 +259,7 @@ describe('grep and glob', () => {
     const settings = { env: { PATH: SYSTEM_PATH } as Settings['env'], commandSeconds: 60 } as Settings;
     const { signal } = new AbortController();
     const relative = (text: string) => text.replaceAll(`${project}/`, '');
-    expect(relative(await grep('needle$', project, settings, signal))).toBe(
+    expect(relative(await grep({ pattern: 'needle$' }, project, settings, signal))).toBe(
       '.github/ci.yml:1:needle\nsrc/deep/b 名.ts:1:needle',
     );
     expect(relative(await glob('*.ts', project, settings, signal))).toBe('src/a.ts\nsrc/deep/b 名.ts\ntop.ts');

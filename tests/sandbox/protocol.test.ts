@@ -44,6 +44,8 @@ test.each([
   ['a result of the wrong form', result(1, 'x', { exitCode: '0' })],
   ['a result for another call', result(2, 'x')],
   ['a result over the limit', result(1, '名'.repeat(30_000))],
+  ['an image over the limit', result(1, '', { image: 'A'.repeat(5_000_004) })],
+  ['a piece of data over the limit', frame(3, 2, 'x'.repeat(300_000))],
   ['a second report of the probes', message({ type: 'started' })],
   ['a flood on a channel', Buffer.concat([frame(2, 2, '0'), ...Array(3).fill(frame(3, 2, 'x'.repeat(200_000)))])],
 ])('%s ends the boundary', async (_, bytes) => {

@@ -144,7 +144,9 @@ test('credentials that lie beside toolchains stay out, unless the profile names 
   expect((await box.call({ tool: 'read', path })).refusals).toMatchObject([{ target: path }]);
   expect(profileAllows(world.spec(), 'read', path)).toBe(false);
   await box.stop();
-  expect((await (await world.start({ profile: { read: [path] } })).call({ tool: 'read', path })).text).toBe(SECRET);
+  expect((await (await world.start({ profile: { read: [path] } })).call({ tool: 'read', path })).text).toBe(
+    `1\t${SECRET}`,
+  );
 });
 
 test('toolchains that were unpacked in the home folder find their files', async () => {

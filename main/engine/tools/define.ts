@@ -8,6 +8,8 @@ export function defineTool<S extends z.ZodObject>(
   description: string,
   schema: S,
   run: (args: z.output<S>, caller: Caller, words: string) => Promise<ToolOutcome> | ToolOutcome,
+  /** Arguments that are taken, but are not worth their place in every request. */
+  unlisted: string[] = [],
 ): Tool {
   const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, {
     io: 'input',
@@ -19,8 +21,10 @@ export function defineTool<S extends z.ZodObject>(
   });
   // Some models fill in every optional argument, with null, an empty string or zero.
   const given = ([key, value]: [string, unknown]) => parameters.required?.includes(key) || Boolean(value);
+  const listed = Object.entries(parameters.properties ?? {}).filter(([key]) => !unlisted.includes(key));
   return {
-    spec: { name, description, parameters },
+    spec: { name, description, parameters: { ...parameters, properties: Object.fromEntries(listed) } },
+    takes: parameters,
     async run(all, caller, words) {
       const args = Object.fromEntries(Object.entries(all).filter(given));
       expectKnownArguments(args, Object.keys(schema.shape));

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { expectKnownArguments } from '#shared/base/errors';
 import { type LocalCall, localCallSchema } from '#shared/domain/tools';
-import type { Gate } from '../../permission/gate.ts';
+import type { ExternalTool } from '../../external/types.ts';
+import type { Gate, Passage } from '../../permission/gate.ts';
 import { failed } from '../../permission/outcome.ts';
 import type { Tool } from '../worker.ts';
 import { defineTool } from './define.ts';
@@ -12,9 +13,8 @@ const needed = z.object({ hosts: names, read: names, write: names });
 const needs = z
   .preprocess((value) => {
     if (!value || typeof value !== 'object' || Array.isArray(value)) return value;
-    const given = Object.fromEntries(Object.entries(value).filter(([, list]) => list));
-    expectKnownArguments(given, Object.keys(needed.shape));
-    return given;
+    expectKnownArguments(value, Object.keys(needed.shape));
+    return value;
   }, needed)
   .optional();
 
@@ -24,7 +24,15 @@ const commandForPerson = text
   .max(500, 'The command is over 500 characters. Put it in a script of the project')
   .regex(/^[^\p{C}\p{Zl}\p{Zp}]*$/u, 'The command must be one line of visible characters');
 
-export const afterAcceptTool = (gate: Gate): Tool =>
+/** A tool whose calls may be requests. */
+const gated = (gate: Gate, define: (passage: Passage) => Tool): Tool => ({
+  ...define(gate),
+  queue: define(gate.queue).run,
+});
+
+export const afterAcceptTool = (gate: Gate): Tool => gated(gate, afterAccept);
+
+const afterAccept = (gate: Passage): Tool =>
   defineTool(
     'after_accept',
     'Name the one command, such as an install or a build, that makes the ignored files which the checks need. ' +
@@ -39,27 +47,38 @@ export const afterAcceptTool = (gate: Gate): Tool =>
 const DESCRIPTIONS: Record<LocalCall['tool'], string> = {
   bash: 'Run a command in the workspace. With background, it returns a job id at once.',
   job: "Read a background job's new output, wait for it to end, or stop it.",
-  read: 'Read a file. offset (from 1) and limit count lines.',
+  read: 'Read a file, with line numbers, or see an image. offset (from 1) and limit count lines. Save screenshots in ~, not the workspace.',
   write: 'Create or replace a file.',
-  edit: 'Replace exact text in a file. old must occur once, unless all.',
-  grep: 'Search file contents for a regular expression.',
+  edit: 'Replace exact text in a file. old, without line numbers, must occur once, unless all.',
+  grep: 'Search file contents for a regular expression. glob filters the files. context counts lines.',
   glob: 'List the files that match a glob.',
 };
 
-/** The tools that act on the world. Each goes through the gate. */
-export function workTools(gate: Gate): Tool[] {
-  const local = localCallSchema.options.map((schema) => {
-    const tool = schema.shape.tool.value;
-    const { tool: _, ...shape } = schema.shape;
-    const offered = z.object(tool === 'job' ? shape : { ...shape, needs });
-    return defineTool(tool, DESCRIPTIONS[tool], offered, (args, _, words) =>
+/** Models that know them from other harnesses send these unasked. */
+const UNLISTED_FOR_GREP = ['before', 'after', 'output_mode', 'limit'];
+
+function localTool(schema: (typeof localCallSchema.options)[number], gate: Passage): Tool {
+  const tool = schema.shape.tool.value;
+  const { tool: _, ...shape } = schema.shape;
+  return defineTool(
+    tool,
+    DESCRIPTIONS[tool],
+    z.object(tool === 'job' ? shape : { ...shape, needs }),
+    (args, _, words) =>
       gate.local(schema.parse({ ...args, tool }), 'needs' in args ? needs.parse(args.needs) : undefined, words),
-    );
-  });
-  return [
-    ...local,
-    ...gate.context.externals.map(
-      (tool): Tool => ({ spec: tool.spec, run: (args, _, words) => gate.external(tool, args, words) }),
-    ),
-  ];
+    tool === 'grep' ? UNLISTED_FOR_GREP : [],
+  );
 }
+
+const externalTool = (tool: ExternalTool, gate: Passage): Tool => ({
+  spec: tool.spec,
+  // Only an MCP server knows what its arguments mean.
+  takes: tool.class === 'web' || tool.class === 'browser' ? tool.spec.parameters : undefined,
+  run: (args, _, words) => gate.external(tool, args, words),
+});
+
+/** The tools that act on the world. Each goes through the gate. */
+export const workTools = (gate: Gate): Tool[] => [
+  ...localCallSchema.options.map((schema) => gated(gate, (passage) => localTool(schema, passage))),
+  ...gate.context.externals.map((tool) => gated(gate, (passage) => externalTool(tool, passage))),
+];

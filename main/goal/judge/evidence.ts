@@ -1,3 +1,4 @@
+import { withoutLineNumbers } from '#shared/base/line-numbers';
 import { headAndTail } from '#shared/base/text';
 import { effectOf } from '#shared/domain/tools';
 import type { EventData, RunEvent } from '#shared/log/events';
@@ -85,7 +86,8 @@ export class Evidence {
       exitCode,
       timedOut,
       subagent,
-      output: headAndTail(data.text, OUTPUT_CHARS),
+      // The judge could take a line's number for part of the file.
+      output: headAndTail(tool === 'read' ? withoutLineNumbers(data.text) : data.text, OUTPUT_CHARS),
       canWrite,
       startedAt: data.startedAt ?? endedAt,
       endedAt,

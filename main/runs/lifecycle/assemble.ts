@@ -57,6 +57,7 @@ export async function assemble(
       stateDir: paths.external,
       servers: app.settings.read().mcpServers,
       connectInside: (port) => boundaries.connect(port),
+      isOwnPort: (port) => boundaries.isOwnPort(port),
       onHost: boundaries.onHost,
       onNotice: boundaries.onNotice,
     });

@@ -6,6 +6,7 @@ import { flagTitle } from '#shared/domain/flags';
 import type { RunEvent } from '#shared/log/events';
 import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { type CheckRecord, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
+import { obstacleWords } from '#shared/words/obstacle';
 import { doneWords, STOPS } from '#shared/words/standing';
 import { type Quote, quoting } from './markdown.ts';
 
@@ -38,6 +39,7 @@ function outcome({ state, status, stopped, damage }: RunView, { prose, block }: 
     state.goal?.phase === 'complete'
       ? `**${doneWords(flagsOf(state).length)}: ${PROOF_WORDS[proofOf(state)]}**, after ${rounds}.`
       : `**Not done** after ${rounds}. ${stopped?.stop === 'complete' ? '' : `${why}. ${detail}`}`.trim(),
+    state.obstacle && `${obstacleWords(state.obstacle.round)}: ${prose(state.obstacle.reason)}`,
     damage && `The log is damaged, and this report reaches only up to there: ${prose(damage)}`,
     ...state.repairs.map((repair) => prose(repair)),
     ...afterAccepting(state).flatMap(({ command, byModel }) => [`${afterAcceptingWords(byModel)}:`, block(command)]),

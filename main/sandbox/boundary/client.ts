@@ -10,6 +10,7 @@ import {
   type ExecutorResult,
   executorMessageSchema,
   type HostMessage,
+  MAX_IMAGE_CHARS,
   type Probes,
   type Settings,
 } from '../channel/protocol.ts';
@@ -20,7 +21,7 @@ import type { LocalOptions } from '../types.ts';
 /** How long the executor may take to start, or to answer past a call's own time limit. */
 const PATIENCE_SECONDS = 30;
 const CANCEL_SECONDS = 10;
-const MAX_FRAME_BYTES = 1024 * 1024;
+const MAX_FRAME_BYTES = 1024 * 1024 + MAX_IMAGE_CHARS;
 
 type Reply<Type> = Extract<ExecutorMessage, { type: Type }>;
 

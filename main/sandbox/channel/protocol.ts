@@ -1,6 +1,7 @@
 // What the host and the executor say to each other. The executor imports only the types.
 import * as z from 'zod';
 import { MAX_RESULT_BYTES } from '#shared/base/text';
+import { MAX_IMAGE_BYTES } from '#shared/domain/images';
 import type { LocalCall } from '#shared/domain/tools';
 
 export interface Probes {
@@ -38,6 +39,8 @@ export type HostMessage =
   | { type: 'call'; id: number; call: LocalCall; isCheck: boolean; live: boolean }
   | { type: 'cancel'; id: number };
 
+export const MAX_IMAGE_CHARS = 4 * Math.ceil(MAX_IMAGE_BYTES / 3);
+
 const id = z.int();
 const text = z.string().max(MAX_RESULT_BYTES);
 const short = z.string().max(4096);
@@ -59,6 +62,8 @@ const outcomeSchema = z.object({
   ok: z.boolean(),
   /** For the model: at most MAX_RESULT_BYTES. A foreground command's ends with `exit code: N`. */
   text,
+  /** In base64, the file that `read` took for an image. The host decides whether it is one. */
+  image: z.string().max(MAX_IMAGE_CHARS).optional(),
   exitCode: z.int().optional(),
   timedOut: z.boolean().optional(),
   /** A path that a file tool could not reach. The host decides whether that was the boundary's doing. */

@@ -95,7 +95,7 @@ export class Wire<Outgoing> {
       const id = this.nextChannel;
       this.nextChannel += 2;
       const channel = this.add(id).once('close', refuse);
-      channel.acked = () => resolve(channel);
+      channel.acked = () => resolve(channel.off('close', refuse));
       this.write(Kind.open, id, Buffer.from(address ? `${port} ${address}` : String(port)));
     });
   }
@@ -152,6 +152,7 @@ export class Wire<Outgoing> {
       if (this.channels.size >= MAX_CHANNELS) this.write(Kind.close, id);
       else this.options.onChannel(Number(port), this.add(id), () => this.write(Kind.ack, id), address);
     } else if (kind === Kind.data) {
+      if (payload.length > PIECE_BYTES) throw new Error('a piece of data is too long');
       if (!channel || channel.destroyed) return;
       if (channel.owesAck || channel.readableLength > 4 * PIECE_BYTES) throw new Error('data came without an ack');
       channel.owesAck = true;
@@ -170,7 +171,10 @@ export class Wire<Outgoing> {
   }
 }
 
-/** Joins two connections, keeping half-closes. When one is cut off, the other ends after what it was already given. */
+/**
+ * Joins two connections, keeping half-closes. When one is cut off, the other ends after what it was already given.
+ * A `pipeline` each way would put so many listeners on each that Node warns of a leak.
+ */
 export function splice(one: Duplex, other: Duplex): void {
   for (const [from, to] of [
     [one, other],

@@ -1,5 +1,6 @@
 // Edits work on bytes, held in latin1 strings, so that nothing outside the match is ever decoded and encoded again.
 import { isUtf8 } from 'node:buffer';
+import { LINE_NUMBER, withoutLineNumbers } from '#shared/base/line-numbers';
 import { plural } from '#shared/base/text';
 import { load, replace } from './files.ts';
 
@@ -58,11 +59,38 @@ function nearest(file: string, old: string): string {
   return `The nearest is at line ${best.start + 1}${hint}:\n${asText(shown).slice(0, 4000)}`;
 }
 
-export function edit(path: string, change: { old: string; new: string; all?: boolean }): string {
-  if (change.old === '') throw new Error('`old` is empty. To make or replace a whole file, use write.');
-  if (change.old === change.new) throw new Error('`old` and `new` are the same.');
+interface Change {
+  old: string;
+  new: string;
+  all?: boolean;
+}
+
+/** The change without line numbers, if `old` is not in the file because it was copied from `read` together with them. */
+function unnumbered(file: string, change: Change): Change | undefined {
+  const numbers = change.old
+    .replace(/\n$/, '')
+    .split('\n')
+    .map((line) => Number(LINE_NUMBER.exec(line)?.[1]));
+  // A copy may begin after its first line's number.
+  const fromLineStart = !Number.isNaN(numbers[0]);
+  const [first, ...rest] = fromLineStart ? numbers : numbers.slice(1);
+  if (!first || rest.some((number, at) => number !== first + at + 1)) return undefined;
+  if (findAll(file, asBytes(change.old)).spans.length > 0) return undefined;
+  const old = withoutLineNumbers(change.old);
+  // In a table whose rows begin with a number, nothing tells which numbers of `new` belong to the file.
+  if (old === '' || withoutLineNumbers(old) !== old) return undefined;
+  const { spans } = findAll(file, asBytes(old));
+  const beginsLine = ([start]: [number, number]) => start === 0 || file[start - 1] === '\n';
+  if (spans.length === 0 || (fromLineStart && !spans.some(beginsLine))) return undefined;
+  return { ...change, old, new: withoutLineNumbers(change.new) };
+}
+
+export function edit(path: string, given: Change): string {
+  if (given.old === '') throw new Error('`old` is empty. To make or replace a whole file, use write.');
   const bytes = load(path);
   const file = bytes.toString('latin1');
+  const change = unnumbered(file, given) ?? given;
+  if (change.old === change.new) throw new Error('`old` and `new` are the same.');
   const [old, fresh] = [asBytes(change.old), asBytes(change.new)];
   const foreign = !isUtf8(bytes);
   if (foreign && (bytes.includes(0) || /[\x80-\xff]/.test(old + fresh))) {
@@ -94,5 +122,6 @@ export function edit(path: string, change: { old: string; new: string; all?: boo
     done = end;
   }
   replace(path, Buffer.from(result + file.slice(done), 'latin1'));
-  return `Edited ${path} in ${plural(spans.length, 'place')}.`;
+  const note = change === given ? '' : " The line numbers are not the file's, and were left out.";
+  return `Edited ${path} in ${plural(spans.length, 'place')}.${note}`;
 }

@@ -3,7 +3,9 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { codeOf } from '#shared/base/errors';
+import { numbered } from '#shared/base/line-numbers';
 import { plural } from '#shared/base/text';
+import { imageTooLarge, imageTypeOf, MAX_IMAGE_BYTES } from '#shared/domain/images';
 import { attempt } from '../../base/attempt.ts';
 
 const PAGE_BYTES = 60_000;
@@ -44,12 +46,39 @@ function countLines(bytes: Buffer, lines: number): { count: number; end: number 
 
 const NOT_UTF8 =
   '[This file is not UTF-8: \ufffd stands for bytes that cannot be shown. Use edit, or bash and iconv.]\n';
-const shown = (bytes: Buffer) => (isUtf8(bytes) ? '' : NOT_UTF8) + bytes.toString();
+
+/** As many whole lines as fit in a result with their numbers, or else the start of one. */
+function page(bytes: Buffer, first: number, limit: number): string {
+  const lines: string[] = [];
+  let end = 0;
+  for (let room = PAGE_BYTES; lines.length < limit && end < bytes.length; ) {
+    const next = bytes.indexOf(NEWLINE, end) + 1 || bytes.length;
+    const line = numbered(bytes.toString('utf8', end, next), first + lines.length);
+    room -= Buffer.byteLength(line);
+    if (room < 0) break;
+    lines.push(line);
+    end = next;
+  }
+  const shown = (text: string) => (isUtf8(bytes.subarray(0, end)) ? '' : NOT_UTF8) + text;
+  if (end === bytes.length) return shown(lines.join(''));
+  const next = first + lines.length;
+  if (next > first) return shown(`${lines.join('')}[Lines ${first} to ${next - 1}. Go on with offset ${next}.]`);
+
+  end = Math.min(PAGE_BYTES, countLines(bytes, 1).end || bytes.length) - 1;
+  // Back to the start of a character.
+  for (const least = end - 3; end > least && bytes.readUInt8(end) >> 6 === 0b10; ) end--;
+  const start = numbered(bytes.toString('utf8', 0, end), first);
+  return shown(`${start}\n[Line ${first} is cut here. Read the rest of it with bash.]`);
+}
 
 const window = Buffer.allocUnsafe(PAGE_BYTES + 1);
 
 /** `offset` is the first line, counted from 1. Memory stays flat whatever the file's size. */
-export async function read(path: string, range: { offset?: number; limit?: number }, signal: AbortSignal) {
+export async function read(
+  path: string,
+  range: { offset?: number; limit?: number },
+  signal: AbortSignal,
+): Promise<{ text: string; image?: string }> {
   const first = Math.max(1, range.offset ?? 1);
   const { fd, size } = openFile(path);
   const readAt = (position: number) => window.subarray(0, fs.readSync(fd, window, 0, window.length, position));
@@ -57,7 +86,12 @@ export async function read(path: string, range: { offset?: number; limit?: numbe
     let position = 0;
     let skipped = 0;
     let bytes = readAt(0);
-    if (bytes.length === 0) return '(empty file)';
+    if (bytes.length === 0) return { text: '(empty file)' };
+    // Two of the signatures are plain letters, with which a text may begin too.
+    if (imageTypeOf(bytes) && (bytes.includes(0) || !isUtf8(bytes.subarray(0, 4)))) {
+      if (size > MAX_IMAGE_BYTES) throw new Error(imageTooLarge(plural(size, 'byte')));
+      return { text: '', image: fs.readFileSync(fd).toString('base64') };
+    }
     while (skipped < first - 1 && bytes.length > 0) {
       const { count, end } = countLines(bytes, first - 1 - skipped);
       skipped += count;
@@ -68,18 +102,10 @@ export async function read(path: string, range: { offset?: number; limit?: numbe
     }
     if (bytes.length === 0) throw new Error(`${path} ends before line ${first}.`);
     if (bytes.includes(0))
-      throw new Error(`${path} is binary or UTF-16 (${plural(size, 'byte')}). Look at it with bash.`);
-
-    const limit = Math.max(1, range.limit ?? PAGE_LINES);
-    const { count, end } = countLines(bytes.subarray(0, PAGE_BYTES), limit);
-    if (bytes.length <= PAGE_BYTES && (count < limit || end === bytes.length)) return shown(bytes);
-    if (count === 0) {
-      let cut = PAGE_BYTES;
-      // Back to the start of a character.
-      while (cut > PAGE_BYTES - 3 && bytes.readUInt8(cut) >> 6 === 0b10) cut--;
-      return `${shown(bytes.subarray(0, cut))}\n[Line ${first} is cut here. Read the rest of it with bash.]`;
-    }
-    return `${shown(bytes.subarray(0, end))}[Lines ${first} to ${first + count - 1}. Go on with offset ${first + count}.]`;
+      throw new Error(
+        `${path} is binary or UTF-16 (${plural(size, 'byte')}), and no PNG, JPEG, GIF or WebP. Look at it with bash.`,
+      );
+    return { text: page(bytes, first, Math.max(1, range.limit ?? PAGE_LINES)) };
   } finally {
     fs.closeSync(fd);
   }

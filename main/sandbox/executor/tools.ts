@@ -34,11 +34,11 @@ export function createTools(settings: Settings, onJobs: (jobs: Job[]) => void) {
     if (call.tool === 'job') return shell.job(call, options);
     const path = expandHome(call.path || '.', settings.env.HOME ?? '~');
     try {
-      if (call.tool === 'read') return { ok: true, text: await read(path, call, options.signal) };
+      if (call.tool === 'read') return { ok: true, ...(await read(path, call, options.signal)) };
       if (call.tool === 'write') return { ok: true, text: write(path, call.content) };
       if (call.tool === 'edit') return { ok: true, text: edit(path, call) };
-      const search = call.tool === 'grep' ? grep : glob;
-      return { ok: true, text: await search(call.pattern, path, settings, options.signal) };
+      if (call.tool === 'grep') return { ok: true, text: await grep(call, path, settings, options.signal) };
+      return { ok: true, text: await glob(call.pattern, path, settings, options.signal) };
     } catch (error) {
       const reason = OUT_OF_REACH[codeOf(error) ?? ''];
       if (!reason) throw error;

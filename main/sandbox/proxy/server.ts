@@ -7,8 +7,10 @@ import {
 } from 'node:http';
 import { type Duplex, pipeline } from 'node:stream';
 import { messageOf, NightjarError } from '#shared/base/errors';
-import { normalizeHostPort } from '#shared/domain/hosts';
+import { hostAllowed, normalizeHostPort } from '#shared/domain/hosts';
 import { basicAuthorization } from '../../base/network/upstream.ts';
+import { splice } from '../channel/wire.ts';
+import { isBackgroundTraffic } from './background.ts';
 import { HostFilter, HostRefused, NothingListens } from './host-filter.ts';
 import type { ProxyOptions } from './types.ts';
 
@@ -70,12 +72,6 @@ function failRaw(client: Duplex, error: unknown): void {
   else client.resume().end(responseHead(`${status} ${phrase}`, headers) + body);
 }
 
-/** Joins two connections. Each direction ends by itself, and a break in either ends both. */
-function splice(client: Duplex, remote: Duplex): void {
-  pipeline(client, remote, (error) => error && client.destroy());
-  pipeline(remote, client, (error) => error && remote.destroy());
-}
-
 function urlOf({ url = '' }: IncomingMessage): URL {
   if (/^https?:\/\//i.test(url) && URL.canParse(url)) return new URL(url);
   throw new NightjarError('bad-input', "This is Nightjar's proxy. It takes CONNECT, or a whole http:// URL.");
@@ -85,13 +81,17 @@ function urlOf({ url = '' }: IncomingMessage): URL {
 export function createProxyServer(options: ProxyOptions) {
   const gate = new HostFilter(options);
 
-  function authenticate({ headers }: IncomingMessage): void {
-    const { credentials } = options;
+  /** Turns away what is not worth reporting: a stranger, and a browser's own calls. */
+  function screen({ headers, url = '' }: IncomingMessage): void {
+    const { credentials, hosts } = options;
     if (credentials && headers['proxy-authorization'] !== basicAuthorization(credentials)) throw new Unauthenticated();
+    const target = URL.canParse(url) && url.includes('/') ? new URL(url).origin : url;
+    if (isBackgroundTraffic(target, headers['user-agent']) && !hostAllowed(hosts(), target))
+      throw new HostRefused(`Nightjar refused ${normalizeHostPort(target)}.`);
   }
 
   async function forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    authenticate(request);
+    screen(request);
     const outgoing = await gate.request(urlOf(request), request.method ?? 'GET', endToEnd(request.headers));
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
       request.pipe(outgoing.on('response', resolve).on('error', reject));
@@ -103,7 +103,7 @@ export function createProxyServer(options: ProxyOptions) {
   }
 
   async function connect(request: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
-    authenticate(request);
+    screen(request);
     const remote = await gate.tunnel(normalizeHostPort(request.url ?? ''));
     client.write(responseHead('200 Connection established', {}));
     remote.write(head);
@@ -111,7 +111,7 @@ export function createProxyServer(options: ProxyOptions) {
   }
 
   async function upgrade(request: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
-    authenticate(request);
+    screen(request);
     const headers = { ...endToEnd(request.headers), connection: 'upgrade', upgrade: request.headers.upgrade };
     const outgoing = await gate.request(urlOf(request), request.method ?? 'GET', headers);
     outgoing.on('error', () => client.destroy());

@@ -27,7 +27,10 @@ import type { CompiledProfile, Defer, Rule } from './types.ts';
 /** Where Nightjar's own folders are seen, on a backend that mounts. */
 export const OWN = '/nightjar';
 
-function networkOf({ profile, grant }: BoundarySpec): Pick<CompiledProfile, 'hosts' | 'services'> {
+export function networkOf({
+  profile,
+  grant,
+}: Pick<BoundarySpec, 'profile' | 'grant'>): Pick<CompiledProfile, 'hosts' | 'services'> {
   const hosts = [...profile.hosts, ...(grant?.hosts ?? [])].map(parseHostRule);
   // Commands do not ask the proxy for the loopback, so a rule for one of its ports is a service.
   const local = hosts.filter((rule) => /^[^*].*:\d+$/.test(rule)).map(splitHostPort);

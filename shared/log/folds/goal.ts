@@ -62,7 +62,12 @@ export const goalFolds = {
       ...(action === 'edit' && !isSetUp && { baselineAt: undefined, earlierChecks: [], proofFlags: undefined }),
     };
   },
-  'goal/call': (_, { data }) => (data.action === 'complete' && !data.refused ? { claimed: true } : {}),
+  'goal/call': ({ rounds }, { data: { action, refused, reason } }) => ({
+    ...(action === 'complete' && !refused && { claimed: true }),
+    // A `blocked` that is accepted brings its own reason.
+    ...(action === 'blocked' && !refused && { obstacle: undefined }),
+    ...(reason && { obstacle: { round: rounds, reason } }),
+  }),
   'goal/baseline': ({ baselineAt, installedAt }, _, time) => ({
     unmeasured: [],
     ...(baselineAt === undefined && { baselineAt: time, installedAt: [...installedAt.slice(0, MAX_INSTALLS), time] }),

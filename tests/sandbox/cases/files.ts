@@ -91,7 +91,7 @@ export function fileCases({ start, backend, uid }: Subject): void {
     await box.sh('echo needle > shell.txt');
     await box.call({ tool: 'write', path: 'src/tool.txt', content: 'needle' });
     await box.call({ tool: 'edit', path: 'run.sh', old: 'old', new: 'new' });
-    expect((await box.call({ tool: 'read', path: 'run.sh' })).text).toBe('echo new\n');
+    expect((await box.call({ tool: 'read', path: 'run.sh' })).text).toBe('1\techo new\n');
     expect((await box.call({ tool: 'grep', pattern: 'needle' })).text).toBe(
       'shell.txt:1:needle\nsrc/tool.txt:1:needle',
     );

@@ -13,7 +13,7 @@ export function grantCases({ start, newDriver }: Subject): void {
   test('a grant to read a file opens neither its neighbour nor writing', async () => {
     const { world, file } = withNeighbour();
     const box = await start(world, { grant: { read: [file] } });
-    expect((await box.call({ tool: 'read', path: file })).text).toBe('one\n');
+    expect((await box.call({ tool: 'read', path: file })).text).toBe('1\tone\n');
     expectRefused(await box.sh(`cat ${world.outside}/neighbour`));
     expectRefused(await box.sh(`echo x >> ${file}`));
   });
@@ -54,7 +54,7 @@ export function grantCases({ start, newDriver }: Subject): void {
     const workspace = world.copy();
     const env = world.put('.env', SECRET);
     const box = await start(world, { workspace, grant: { read: [env] } });
-    expect((await box.call({ tool: 'read', path: env })).text).toBe(SECRET);
+    expect((await box.call({ tool: 'read', path: env })).text).toBe(`1\t${SECRET}`);
     await box.stop();
     expect(readdirSync(workspace.root)).toEqual([]);
   });
