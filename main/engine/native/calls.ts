@@ -74,7 +74,13 @@ export async function runCalls(agent: Agent, reply: Reply): Promise<ToolOutcome[
     const { ends, ...outcome } = await answer(call);
     const ran = call.args && outcome.status !== 'not-run' ? call.args : undefined;
     const rules = ran && (await history.rules.dueAfter(journal.state, call.about.tool, ran, history));
-    const about = { callId: call.id, ...call.about, startedAt, rules, ...(agent.kind === 'subagent' && { subagent: true }) };
+    const about = {
+      callId: call.id,
+      ...call.about,
+      startedAt,
+      rules,
+      ...(agent.kind === 'subagent' && { subagent: true }),
+    };
     journal.append('tool/result', { kind: 'tool' }, { ...about, ...outcome });
     if (hasFailed(call, outcome)) failure ??= call;
     ending = ends ?? ending;
