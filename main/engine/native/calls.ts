@@ -46,6 +46,7 @@ const hasFailed = ({ about, args }: Call, { status, exitCode }: ToolOutcome) =>
 /** One at a time, each logged before the next begins, so that after a crash it is known which is in doubt. */
 export async function runCalls(agent: Agent, reply: Reply): Promise<ToolOutcome['ends']> {
   const { journal, history, signal } = agent;
+  const isWorker = agent.kind === 'model';
   let ending: ToolOutcome['ends'];
   let failure: Call | undefined;
 
@@ -53,7 +54,7 @@ export async function runCalls(agent: Agent, reply: Reply): Promise<ToolOutcome[
     const isParking = ending instanceof Halt && ending.stop === 'parked';
     if (signal.aborted || (ending && !(isParking && tool?.queue))) return notRun('the turn ended first.');
     if (!tool) return failed(fault);
-    if (failure && isClaim(about.tool, args)) {
+    if (failure && isWorker && isClaim(about.tool, args)) {
       const what = `${failure.about.tool} ${headAndTail(failure.about.subject, 200)}`.trim();
       return notRun(
         `another call in this reply failed (${what}). Read its result, and claim again if the goal is met.`,
@@ -67,7 +68,7 @@ export async function runCalls(agent: Agent, reply: Reply): Promise<ToolOutcome[
     }
   }
 
-  const isLast = ({ about, args }: Call) => Number(endsRound(about.tool, args));
+  const isLast = ({ about, args }: Call) => Number(isWorker && endsRound(about.tool, args));
   const calls = reply.calls.map((call) => readCall(agent, call)).sort((a, b) => isLast(a) - isLast(b));
   for (const call of calls) {
     const startedAt = journal.clock.now();
@@ -79,7 +80,7 @@ export async function runCalls(agent: Agent, reply: Reply): Promise<ToolOutcome[
       ...call.about,
       startedAt,
       rules,
-      ...(agent.kind === 'subagent' && { subagent: true }),
+      ...(!isWorker && { subagent: true }),
     };
     journal.append('tool/result', { kind: 'tool' }, { ...about, ...outcome });
     if (hasFailed(call, outcome)) failure ??= call;
