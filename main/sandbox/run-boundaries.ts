@@ -103,10 +103,13 @@ export class RunBoundaries {
     return { stateDir, workspace: { ...this.spec.workspace, root }, signal: AbortSignal.any([this.spec.signal]) };
   }
 
-  /** A new boundary with a clean HOME, on the run's files or on a delivery. */
-  async withClean<T>(work: (boundary: Boundary) => Promise<T>, place?: Place): Promise<T> {
+  /** A new boundary with a clean HOME and a git of its own, on the run's files or on a delivery. */
+  async withClean<T>(
+    use: (boundary: Boundary) => Promise<T>,
+    place?: Partial<Place> & Pick<BoundarySpec, 'work'>,
+  ): Promise<T> {
     await this.stopWorker();
-    return this.#once(await this.#start('checks', { home: 'clean', ...place }), work);
+    return this.#once(await this.#start('checks', { home: 'clean', ...place }), use);
   }
 
   async withGrant<T>(grant: Needs, use: (boundary: Boundary) => Promise<T>, place?: Place): Promise<T> {

@@ -3,6 +3,9 @@ import type { BoundaryReport, HostAttempt, Job, Needs, Refusal } from '#shared/d
 import type { Folders } from '#shared/domain/folder';
 import type { BackendChoice, Profile } from '#shared/domain/profile';
 import type { LocalCall } from '#shared/domain/tools';
+import type { RawPath } from '../base/files/raw-paths.ts';
+import type { LinkOut } from '../workspace/copy/links-out.ts';
+import type { Tracking } from '../workspace/types.ts';
 import type { ExecutorResult } from './channel/protocol.ts';
 
 export interface BoundarySpec {
@@ -32,8 +35,11 @@ export interface BoundarySpec {
   onNotice(text: string): void;
   /** For the person, once a run: something that they may expect to be open, and how to open it. */
   onAdvice?(text: string): void;
-  /** Files to show read-only in the place of the host's, where the backend can. */
-  standIns?(): { path: string; source: string }[];
+  /** The work trees that get a git directory of the run's own, and the tracked files that commands cannot see. */
+  tracking?(): Tracking;
+  linksOut?(): LinkOut[];
+  /** The files that the run has changed, for git to show as staged. */
+  work?: RawPath[];
   /** The credential files of the origin. Each is hidden, in git's history too, unless a rule names that very file. */
   secrets?(): string[];
   /** Slow start-up work, such as pulling an image. */

@@ -1,5 +1,6 @@
 import type { AcceptChoice, FileChange } from '#shared/domain/changes';
 import type { Profile } from '#shared/domain/profile';
+import type { RawPath } from '../base/files/raw-paths.ts';
 import type { Version } from '../base/git/trees.ts';
 
 export interface WorkspaceSpec {
@@ -58,8 +59,10 @@ export interface VersionedChange {
 /** Undefined for a link, and for a file that was too large. */
 export type BytesOf = (version?: Version) => Buffer | undefined;
 
-/** The boundary should show the file `source` at `path`. */
-export interface StandIn {
-  path: string;
-  source: string;
+/** What git knew at the start. Paths begin at the root. */
+export interface Tracking {
+  /** The top of each repository that is not in an ignored folder. */
+  workTrees: string[];
+  /** Tracked files that are hidden, or left out of the copy. */
+  absent: RawPath[];
 }

@@ -6,15 +6,24 @@ import { onlyInCopy, unstored } from './accept/choice.ts';
 import { deliver } from './accept/delivery.ts';
 import { folderChange } from './accept/folder-change.ts';
 import { carryBack } from './checkpoint/carry.ts';
-import { changesBetween, listFiles, patchBetween, readFiles, readVersions } from './checkpoint/diff.ts';
+import {
+  changesBetween,
+  deltasBetween,
+  listFiles,
+  patchBetween,
+  pathsOf,
+  readFiles,
+  readVersions,
+} from './checkpoint/diff.ts';
 import { restore, revert } from './checkpoint/restore.ts';
+import { undoneUncommitted } from './checkpoint/uncommitted.ts';
 import { type Context, contextOf, isDiscarded, layoutOf, readStart, readState, type Start } from './context.ts';
 import type { CopyOptions } from './copy/copy.ts';
 import { linkedTo, unexposed } from './copy/hiding.ts';
-import { skipAbsentFiles } from './copy/indexes.ts';
 import { editedDependencies, touchedSince } from './copy/outputs.ts';
 import { applyProfile, discard, fork, prepare } from './copy/private-copy.ts';
-import type { StandIn, WorkspaceSpec } from './types.ts';
+import { trackingOf } from './copy/tracking.ts';
+import type { Tracking, WorkspaceSpec } from './types.ts';
 
 export type Workspace = ReturnType<typeof openWorkspace>;
 
@@ -28,7 +37,10 @@ export function openWorkspace(spec: WorkspaceSpec) {
   const queue = new PQueue({ concurrency: 1 });
   let start: Start | undefined;
   /** What a boundary has to know. It is known after `prepare` or `applyProfile`. */
-  let known: { standIns: StandIn[]; credentials: RawPath[] } = { standIns: [], credentials: [] };
+  let known: { tracking: Tracking; credentials: RawPath[] } = {
+    tracking: { workTrees: [], absent: [] },
+    credentials: [],
+  };
 
   type Operation<A extends unknown[], R> = (context: Context, ...args: A) => Promise<R>;
   function reading<A extends unknown[], R>(operation: Operation<A, R>): (...args: A) => Promise<R> {
@@ -42,9 +54,9 @@ export function openWorkspace(spec: WorkspaceSpec) {
     return (...args) => queue.add(() => reading(operation)(...args));
   }
 
-  async function learn(context: Context): Promise<void> {
+  function learn(context: Context): void {
     start = context.start;
-    known = { standIns: await skipAbsentFiles(context), credentials: context.state.credentials ?? [] };
+    known = { tracking: trackingOf(context), credentials: context.state.credentials ?? [] };
   }
 
   return {
@@ -53,7 +65,7 @@ export function openWorkspace(spec: WorkspaceSpec) {
     /** Makes the private copy, records the ignore rules and takes the first checkpoint. It starts afresh if cut short. */
     prepare: (options: CopyOptions) =>
       queue.add(async () => {
-        await learn(await prepare(layout, options));
+        learn(await prepare(layout, options));
         const { changedAt: _, ...first } = await checkpoints.checkpoint();
         return first;
       }),
@@ -61,8 +73,8 @@ export function openWorkspace(spec: WorkspaceSpec) {
     applyProfile: inTurn(async (context, stoppedAt?: number) =>
       learn(await applyProfile(context, stoppedAt ?? Date.now())),
     ),
-    /** Copies to show in place of the person's own git indexes, in which hidden files would look deleted. */
-    standIns: () => known.standIns,
+    tracking: () => known.tracking,
+    linksOut: () => start?.linksOut ?? [],
     /** Where in the origin the credential files are, and the files that they link to. */
     secrets() {
       const paths = [...(start?.leftOut ?? []), ...linkedTo(spec, start?.secretLinks ?? []), ...known.credentials];
@@ -86,6 +98,10 @@ export function openWorkspace(spec: WorkspaceSpec) {
     changes: reading(async (context, from: string, to: string) =>
       (await changesBetween(context, from, to)).map(({ change }) => change),
     ),
+    changedPaths: reading(async (context, from: string, to: string) =>
+      from === to ? [] : (await deltasBetween(context, from, to)).deltas.flatMap(pathsOf),
+    ),
+    undoneUncommitted: reading(undoneUncommitted),
     versionedChanges: reading(changesBetween),
     patch: reading(patchBetween),
     list: reading(listFiles),

@@ -13,25 +13,45 @@ import { Offers } from './Offer.tsx';
 
 const MOST_OFFERED = 12;
 
-/** The folder's credential files, each of which one click exposes. */
-function Credentials({ workspace }: { workspace: string }) {
-  const { profile, narrow } = useDraft();
-  const { value: files = [] } = useQuery('credentials', { workspace, narrow });
+/** Paths that a run cannot read, each of which one click opens. */
+function Openable({ label, paths }: { label: string; paths: { path: string; words: string; why: string }[] }) {
+  const profile = useDraft((draft) => draft.profile);
   const [all, setAll] = useState(false);
-  const hidden = files.filter((file) => ![...profile.read, ...profile.write, ...profile.hide].includes(file));
-  const offers = hidden.slice(0, all ? undefined : MOST_OFFERED).map((file) => ({
-    words: `Read ${file}`,
-    why: 'The model will be able to see what is in it',
-    take: () => edit({ profile: { ...profile, read: [...profile.read, file] } }),
+  const hidden = paths.filter(({ path }) => ![...profile.read, ...profile.write, ...profile.hide].includes(path));
+  const offers = hidden.slice(0, all ? undefined : MOST_OFFERED).map(({ path, ...offer }) => ({
+    ...offer,
+    take: () => edit({ profile: { ...profile, read: [...profile.read, path] } }),
   }));
   return (
     <>
-      <Offers label="Credentials stay hidden, unless you let it" offers={offers} />
+      <Offers label={label} offers={offers} />
       {offers.length < hidden.length && (
         <div>
           <Link onClick={() => setAll(true)}>Show all {hidden.length}</Link>
         </div>
       )}
+    </>
+  );
+}
+
+function OutOfReach({ workspace }: { workspace: string }) {
+  const narrow = useDraft((draft) => draft.narrow);
+  const { credentials = [], links = [] } = useQuery('outOfReach', { workspace, narrow }).value ?? {};
+  const why = 'The model will be able to see what is in it';
+  return (
+    <>
+      <Openable
+        label="Links that leave the folder stay closed, unless you let it"
+        paths={links.map(({ link, target }) => ({
+          path: target,
+          words: `Read ${target}`,
+          why: `${link} leads there. ${why}`,
+        }))}
+      />
+      <Openable
+        label="Credentials stay hidden, unless you let it"
+        paths={credentials.map((path) => ({ path, words: `Read ${path}`, why }))}
+      />
     </>
   );
 }
@@ -61,7 +81,7 @@ export function Allowed({ workspace, suggestions }: { workspace?: string; sugges
   return (
     <Section title="What it may do" card aside={<Link onClick={() => setEditing(true)}>Change</Link>}>
       <Offers label="This project may need to" offers={offers} />
-      {workspace && <Credentials workspace={workspace} />}
+      {workspace && <OutOfReach workspace={workspace} />}
       <ProfileWords profile={profile} />
       {editing && (
         <Dialog title="What it may do" onClose={close} actions={<Done onClick={close} />}>

@@ -60,8 +60,8 @@ export const queries = {
   doctor: returns<{ health: Health[]; tools: { name: string; path: string }[] }>()(nothing),
   /** `repository` is the one around the folder, which a run takes with it unless it is `narrow`. */
   project: returns<{ workspace: string; repository?: string; remembered: Project; suggestions: Suggestions }>()(folder),
-  /** The files that a run would hide unless its profile names them. Asking again ends the search before. */
-  credentials: returns<string[]>()(taken),
+  /** What a run could not read unless its profile names it. Asking again ends the search before. */
+  outOfReach: returns<{ credentials: string[]; links: { link: string; target: string }[] }>()(taken),
   /** Asking again ends the count before. */
   estimate: returns<CopyEstimate>()(taken.extend({ profile: profileSchema, exclude: z.array(z.string()) })),
 };

@@ -12,6 +12,7 @@ const FLAG_TITLES = {
   'needs-held-back': 'The checks need files that accept holds back',
   'folder-changed': 'Your own changes stand in the way',
   'not-proven': 'Part of the proof could not be run',
+  'uncommitted-undone': 'Your uncommitted work is undone',
   'goal-reworded': 'The model worded the goal',
   'cap-raised': 'The model raised the round cap',
   'checks-edited': 'The checks were changed during the run',

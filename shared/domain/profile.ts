@@ -120,7 +120,10 @@ export function describeProfile(profile: Profile): string[] {
     externalClassSchema.options.filter((name) => external[name] === chosen).map((name) => EXTERNAL_WORDS[name]);
   const memory = limits.memoryMb ? `${limits.memoryMb} MiB of memory` : 'three quarters of the memory';
   return [
-    line('Can write', [`the workspace (except ${PROTECTED_NAMES.join(', ')})`, 'a private HOME and temporary folder']),
+    line('Can write', [
+      'the workspace (except .codex and .agents; its .git is a disposable copy)',
+      'a private HOME and temporary folder',
+    ]),
     line('Can also write', write),
     line('Can read', ['system folders', 'toolchains', ...read]),
     line('Hidden', [

@@ -106,7 +106,8 @@ test("a linked worktree's history is covered", async () => {
 test('a submodule that the profile hides has no objects', async () => {
   const world = repository(`git init -q ../lib; (cd ../lib; secret plain; commit)
     git -c protocol.file.allow=always submodule -q add ../lib; commit`);
-  const listing = 'find .git/modules/lib/objects -type f';
+  const oid = world.host('git -C lib rev-parse :plain').trim();
+  const listing = `find .git /nightjar/git -name ${oid.slice(2)} 2>/dev/null || true`;
   expect(await printed(world, listing, { profile: { hide: ['lib'] } })).toBe('exit code: 0');
 });
 
@@ -166,7 +167,7 @@ test('in a sparse index, files outside the checkout do not look deleted', async 
   const steps = 'git init -q; secret .env; commit; git sparse-checkout set --sparse-index other';
   execFileSync('bash', ['-ec', `${HELPERS}; ${steps}`], { cwd: project });
   await run();
-  expect(model.of('worker')[1]?.last).toBe(' D .env\nexit code: 0');
+  expect(model.of('worker')[1]?.last).toBe('exit code: 0');
 });
 
 test('what the person commits between two boundaries is there, without its secrets', async () => {
@@ -211,7 +212,7 @@ test('a repository that cannot be searched shows no objects, and the person is t
   const world = repository(
     'secret .env; commit; git gc -q; for each in .git/objects/pack/*.idx; do rm -f $each; echo > $each; done',
   );
-  expect(await printed(world, 'ls -A .git/objects')).toBe('exit code: 0');
+  expect(await printed(world, EVERY_OBJECT)).toBe('exit code: 0');
   expect(world.advice.join()).toMatch(/all of its objects are hidden: pack-\w+\.idx is damaged/);
 });
 

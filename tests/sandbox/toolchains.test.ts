@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { profileAllows } from '#main/sandbox/rules/access';
-import { COMMIT, makeWorld, node, SECRET } from './world.ts';
+import { COMMIT, makeWorld, node, quote, SECRET } from './world.ts';
 
 const script = (body: string) => `#!/bin/sh\n${body}\n`;
 
@@ -44,7 +44,7 @@ test('a home folder that is reached through a link works by either name', async 
   );
 });
 
-test('git can look at a linked worktree, in place and in a copy, and can change nothing of the repository', async () => {
+test('git can look at a linked worktree, in place and in a copy, and reaches nothing else of the repository', async () => {
   const world = makeWorld({ '../main/a.txt': 'one\n', '../main/.gitignore': 'notes', '../main/notes': SECRET });
   world.host(`here=$PWD; cd ~/main; git init -q; ${COMMIT}; git worktree add -q "$here" -b night`);
   world.put('a.txt', 'two\n');
@@ -52,7 +52,7 @@ test('git can look at a linked worktree, in place and in a copy, and can change 
     const box = await world.start({ workspace });
     const { text } = await box.sh('git status --short; git diff | tail -1; git log --format=%s');
     expect(text).toBe(' M a.txt\n+two\nfirst\nexit code: 0');
-    for (const command of [COMMIT, 'git config core.fsmonitor x', 'echo x > .git', `cat ${world.home}/main/notes`]) {
+    for (const command of [`touch ${world.home}/main/.git/x`, 'echo x > .git', `cat ${world.home}/main/notes`]) {
       expect((await box.sh(command)).exitCode, command).not.toBe(0);
     }
     await box.stop();
@@ -108,7 +108,7 @@ test.runIf(process.platform === 'linux')('tokens of submodules and nested reposi
     }
   }
   const box = await world.start({ workspace: { origin: linked, root: linked } });
-  const { text } = await box.sh('cat "$(git rev-parse --git-common-dir)"/modules/deps/lib/config');
+  const { text } = await box.sh(`cat ${quote(world.project)}/.git/modules/deps/lib/config`);
   expect(text).toContain('url = https://example.org/x');
 });
 

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -107,6 +107,10 @@ export async function machine(
   };
 }
 export type Machine = Awaited<ReturnType<typeof machine>>;
+
+/** Runs a command as the person would, outside Nightjar. It throws if the command fails. */
+export const atHome = ({ project, env }: Machine, command: string, cwd = project) =>
+  execFileSync('bash', ['-ec', command], { cwd, env, encoding: 'utf8', stdio: 'pipe' });
 
 /** Waits, for as long as a loaded machine may need, until the check stops throwing. */
 export const eventually = <T>(check: () => T | Promise<T>): Promise<T> =>

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { openWorkspace } from '#main/workspace/workspace';
 import { commitAll, contentsOf, git, project, put, textAt } from './fixture.ts';
 
@@ -89,33 +89,3 @@ test('a newly exposed file is not written through a symlink that the worker left
   await openWorkspace(specOf({ profile: { read: ['api/v1/.env'] } })).applyProfile();
   expect(fs.readdirSync(join(base, 'outside'))).toEqual(['canary']);
 });
-
-test('to git in the copy, tracked files that were left out are not deleted, in a submodule too', async () => {
-  const { base, origin, specOf, start } = project();
-  commitAll(join(base, 'lib'), { '.env': 'KEY=4' });
-  commitAll(origin, { ...SECRETS, 'big/x': '', 'later.txt': 'KEY=5' });
-  git(origin, 'submodule', 'add', join(base, 'lib'));
-  commitAll(origin);
-  const before = contentsOf(origin);
-  const run = await start({ profile, exclude: ['big'] });
-  expect(contentsOf(origin)).toEqual(before);
-  expect([git(run.root, 'status', '--short'), run.workspace.standIns()]).toEqual(['', []]);
-  await openWorkspace(specOf({ profile: { hide: ['private', 'later.txt'] } })).applyProfile();
-  expect([fs.existsSync(join(run.root, 'later.txt')), git(run.root, 'diff')]).toEqual([false, '']);
-});
-
-test.each([true, false])(
-  "the person's own index gets a stand-in and is not written (in place: %s)",
-  async (inPlace) => {
-    const { base, origin, start } = project();
-    commitAll(origin, { '.env': 'KEY=1', a: '' });
-    git(origin, 'worktree', 'add', join(base, 'linked'));
-    const before = contentsOf(origin);
-    const run = await start(inPlace ? { inPlace } : { origin: join(base, 'linked') });
-    const [standIn] = run.workspace.standIns();
-    expect(standIn?.path).toBe(join(origin, inPlace ? '.git/index' : '.git/worktrees/linked/index'));
-    expect(contentsOf(origin)).toEqual(before);
-    vi.stubEnv('GIT_INDEX_FILE', standIn?.source);
-    expect(git(origin, 'ls-files', '-t')).toBe('S .env\nH a');
-  },
-);

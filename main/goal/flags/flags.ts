@@ -41,11 +41,23 @@ export async function flagsOfFiles(
   const changes = all.filter(({ change }) => !isInstalled(change.path) || !isInstalled(change.oldPath ?? change.path));
   const readings = await readingsOf(workspace, from, changes, checks, folder);
   const lost = lostTests(readings.map(({ suite }) => suite));
-  const flags = inOrder([...editedPackages(edited), ...readings.flatMap(({ findings }) => findings), ...lost]).map(
-    (flag) => ({
-      ...flag,
-      detail: shortened(withoutSecrets(flag.detail.slice(0, 100 * DETAIL_CHARS)), DETAIL_CHARS),
+  const undone = (await workspace.undoneUncommitted(changes)).map(
+    ({ change, after }): Finding => ({
+      kind: 'uncommitted-undone',
+      path: change.path,
+      detail: after
+        ? 'It is back to the last commit, without the edits that it had when the run began'
+        : 'It was deleted, and no commit holds it',
     }),
   );
+  const flags = inOrder([
+    ...undone,
+    ...editedPackages(edited),
+    ...readings.flatMap(({ findings }) => findings),
+    ...lost,
+  ]).map((flag) => ({
+    ...flag,
+    detail: shortened(withoutSecrets(flag.detail.slice(0, 100 * DETAIL_CHARS)), DETAIL_CHARS),
+  }));
   return { flags, originals: [...new Set(readings.flatMap(({ originals }) => originals))].sort() };
 }

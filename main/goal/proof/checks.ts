@@ -62,12 +62,18 @@ export async function runCommand(context: CheckContext, boundary: Boundary, occa
 export async function runAll(context: CheckContext, occasion: Occasion, commands: string[]): Promise<CheckResult[]> {
   if (commands.length === 0) return [];
   const results: CheckResult[] = [];
-  await context.boundaries.withClean(async (boundary) => {
-    for (const command of commands) {
-      const result = await runCommand(context, boundary, occasion, command);
-      results.push(context.journal.append('check/result', HOST, result).data);
-    }
-  }, occasion.place);
+  const { start, end } = checkpointsOf(context.journal.state);
+  // Checks see the work as the person's will, once it is added.
+  const work = occasion.kind === 'setup' ? undefined : await context.workspace.changedPaths(start, end);
+  await context.boundaries.withClean(
+    async (boundary) => {
+      for (const command of commands) {
+        const result = await runCommand(context, boundary, occasion, command);
+        results.push(context.journal.append('check/result', HOST, result).data);
+      }
+    },
+    { ...occasion.place, work },
+  );
   if (!occasion.place) await checkpoint(context, 'checks');
   return results;
 }

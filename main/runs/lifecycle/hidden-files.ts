@@ -7,6 +7,7 @@ import { Halt } from '#shared/domain/halt';
 import { expandHome } from '#shared/domain/profile';
 import type { RunState } from '#shared/log/state';
 import { entriesIn, lstat } from '../../base/files/paths.ts';
+import type { closedLinks } from '../../sandbox/rules/links-out.ts';
 
 export function credentialsNotice(files: string[]): string[] {
   if (files.length === 0) return [];
@@ -14,6 +15,19 @@ export function credentialsNotice(files: string[]): string[] {
   return [
     `Hidden from the run, as they may hold secrets: ${listed(files)}. To expose one, name it in the profile's "read", as in ${example}.`,
   ];
+}
+
+const MOST_LINKS_NAMED = 10;
+
+export function linksNotice(state: RunState, closed: ReturnType<typeof closedLinks>): string[] {
+  if (closed.length === 0) return [];
+  const named = closed.map(({ link, target }) => `${fromChosen(state, link)} (to ${target})`);
+  const read = [...new Set(closed.filter(({ canOpen }) => canOpen).map(({ target }) => target))].slice(
+    0,
+    MOST_LINKS_NAMED,
+  );
+  const remedy = read.length > 0 ? ` To open them, add to the profile: ${JSON.stringify({ read })}` : '';
+  return [`The run cannot follow links that lead out of the folder: ${listed(named, MOST_LINKS_NAMED)}.${remedy}`];
 }
 
 /** What is in the folder at this path, in any letter case, and with a leading slash read as `.gitignore` reads it. */

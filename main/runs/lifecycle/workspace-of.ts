@@ -7,12 +7,13 @@ import { findRules } from '../../engine/rules/find.ts';
 import { checkpoint, raiseFlags } from '../../goal/checkpoint.ts';
 import type { CheckContext } from '../../goal/types.ts';
 import { backendName } from '../../sandbox/backends/choose.ts';
+import { closedLinks } from '../../sandbox/rules/links-out.ts';
 import { sizeText } from '../../workspace/copy/copy.ts';
 import type { WorkspaceSpec } from '../../workspace/types.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { openWorkspace } from '../../workspace/workspace.ts';
 import type { RunPaths } from '../store/paths.ts';
-import { credentialsNotice, unmatchedHideRules } from './hidden-files.ts';
+import { credentialsNotice, linksNotice, unmatchedHideRules } from './hidden-files.ts';
 
 const LARGE_COPY = { files: 10_000, bytes: 200_000_000 };
 
@@ -45,6 +46,7 @@ export async function readyWorkspace(context: CheckContext): Promise<string[]> {
   if (journal.state.start) await catchUp(context);
   else notices.push(...(await prepare(context)));
   notices.push(...credentialsNotice(workspace.hiddenCredentials().map((path) => fromChosen(journal.state, path))));
+  notices.push(...linksNotice(journal.state, closedLinks(context.boundaries.access, workspace.linksOut())));
   for (const text of notices) journal.append('run/notice', HOST, { text });
   return notices;
 }

@@ -8,7 +8,8 @@ import { typedPath } from '../../base/files/typed-path.ts';
 import { checkGit } from '../../base/git/git.ts';
 import { Latest } from '../../base/latest.ts';
 import { checkBackends, toolsOnPath } from '../../sandbox/doctor.ts';
-import { credentialsIn, estimateCopy } from '../../workspace/copy/estimate.ts';
+import { closedLinks } from '../../sandbox/rules/links-out.ts';
+import { credentialsAndLinksIn, estimateCopy } from '../../workspace/copy/estimate.ts';
 import type { AppContext } from '../app-context.ts';
 import { foldersOf, workspaceFolder } from '../lifecycle/folders.ts';
 import { suggest } from '../suggest/suggest.ts';
@@ -35,11 +36,19 @@ export function machineQueries({ dataDir, settings, env }: AppContext) {
       const suggestions = suggest({ origin, folder }, process.platform === 'win32');
       return { workspace, repository: folder && origin, suggestions, remembered };
     },
-    async credentials({ workspace, narrow }) {
+    async outOfReach({ workspace, narrow }) {
       const signal = searching.next();
       const folders = await foldersFor(workspace, { narrow });
-      const spec = { origin: folders.origin, dataDir, profile: defaultProfile(), exclude: [] };
-      return (await credentialsIn(spec, signal)).map((path) => fromChosen(folders, path));
+      const { origin } = folders;
+      const spec = { origin, dataDir, profile: defaultProfile(), exclude: [] };
+      const { credentials, linksOut } = await credentialsAndLinksIn(spec, signal);
+      const links = closedLinks({ ...spec, workspace: { origin, root: origin }, env: await env() }, linksOut);
+      return {
+        credentials: credentials.map((path) => fromChosen(folders, path)),
+        links: links
+          .filter(({ canOpen }) => canOpen)
+          .map(({ link, target }) => ({ link: fromChosen(folders, link), target })),
+      };
     },
     async estimate({ workspace, exclude, ...choices }) {
       const signal = estimating.next();

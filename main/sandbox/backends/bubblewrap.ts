@@ -9,9 +9,9 @@ import { findProgram, isWithin, pathEntries, realPath, settingsAt } from '../../
 import { StartError } from '../boundary/start-error.ts';
 import { proxyPortBeside } from '../proxy/loopback.ts';
 import { allows, ruleFor } from '../rules/access.ts';
-import { OWN } from '../rules/compile.ts';
 import { javaNetworkFiles } from '../rules/java.ts';
 import type { CompiledProfile } from '../rules/types.ts';
+import { OWN } from '../rules/types.ts';
 import type { BoundarySpec } from '../types.ts';
 import { compileMounts, type Mount } from './mounts.ts';
 import { EXECUTOR_THREADS, endOf, executorCommand, executorFile, keepTail, ripgrepFile } from './runtime.ts';

@@ -6,7 +6,7 @@ import type Docker from 'dockerode';
 import { messageOf } from '#shared/base/errors';
 import { toGuest } from '../../base/files/paths.ts';
 import { StartError } from '../boundary/start-error.ts';
-import { OWN } from '../rules/compile.ts';
+import { OWN } from '../rules/types.ts';
 import { attachTo, connectEngine, type EngineInfo, ensureImage, labelsFor, removeLeftovers } from './docker-engine.ts';
 import { compileMounts } from './mounts.ts';
 import { EXECUTOR_THREADS, executorCommand, executorFile, keepTail, ripgrepFile } from './runtime.ts';

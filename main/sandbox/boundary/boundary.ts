@@ -62,6 +62,11 @@ async function open(spec: BoundarySpec, backend: Backend, defer: Defer): Promise
   });
   if (error) throw new StartError(`The sandbox could not start: ${error}.`, 'A service needs a port from 1024 up.');
 
+  if (compiled.gitCommand) {
+    const call = { tool: 'bash', command: compiled.gitCommand } as const;
+    await executor.call(call, { signal: spec.signal }, limits.commandSeconds);
+  }
+
   return {
     report,
     jobs: () => executor.jobs,

@@ -37,6 +37,12 @@ interface Place {
   original: string;
 }
 
+/** A git directory of the person's that commands may read. */
+export interface Shown extends Place {
+  /** The folder to show as `objects`, if not the repository's own. */
+  standIn?: string;
+}
+
 interface Filtering {
   /** The folder to show as `objects`, if not the repository's own. */
   standIn?: string;
@@ -131,6 +137,7 @@ export async function hideHistory(spec: BoundarySpec, setting: Setting, gitDirs:
   const { origin, root } = spec.workspace;
   const rules: Rule[] = [];
   const advice: string[] = [];
+  const shown: Shown[] = [];
   /** For a backend that cannot mount, where git has to be told to look. */
   const alternates: string[] = [];
   for (const seen of new Set(gitDirs)) {
@@ -144,15 +151,16 @@ export async function hideHistory(spec: BoundarySpec, setting: Setting, gitDirs:
     if (realPath(objects) !== objects || !allows(ruleFor(setting.rules, join(seen, 'objects')), 'read')) continue;
     const { standIn, failure } = await outcomeFor(spec, setting, place);
     spec.signal.throwIfAborted();
-    if (!standIn) continue;
-    const source = realPath(standIn) ?? standIn;
+    const source = standIn && (realPath(standIn) ?? standIn);
+    shown.push({ ...place, standIn: source });
+    if (!source) continue;
     rules.push(...rulesFor(spec, place, source, setting));
     if (!setting.mounts) alternates.push(source);
     advice.push(
       failure
         ? `Git cannot work with ${place.original} in the sandbox. It could not be searched for hidden files, so all of its objects are hidden: ${failure}`
-        : `${place.original} holds versions of hidden files. In the sandbox it is read-only, and git does not show them.`,
+        : `${place.original} holds versions of hidden files. Git in the sandbox does not show them.`,
     );
   }
-  return { rules, advice, alternates };
+  return { rules, advice, alternates, shown };
 }

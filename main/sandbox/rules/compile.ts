@@ -6,26 +6,26 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { chosenFolder } from '#shared/domain/folder';
 import { isInside, parseHostRule, splitHostPort } from '#shared/domain/hosts';
 import { DEFAULT_COMMAND_SECONDS, DEFAULT_PROCESSES } from '#shared/domain/profile';
-import { isWithin, lstat, makeFolder, pathEntries, rebase, trace } from '../../base/files/paths.ts';
+import { findProgram, isWithin, lstat, makeFolder, pathEntries, rebase, trace } from '../../base/files/paths.ts';
 import { removeTree } from '../../base/files/raw-files.ts';
 import { makeShortcut, shortcutTo } from '../../base/files/shortcut.ts';
 import type { Backend } from '../backends/types.ts';
+import { withOwnGit } from '../git/own-git.ts';
+import { writeGitWrapper } from '../git/wrapper.ts';
 import { hideHistory } from '../history/history.ts';
 import type { BoundarySpec } from '../types.ts';
 import { allows, compileAccess, ruleFor } from './access.ts';
 import { cacheRule, findCaches } from './caches.ts';
 import { findRepositories } from './git.ts';
 import { commandEnvironment, furnishHome } from './home.ts';
+import { sharedPackages } from './links-out.ts';
 import { withMktemp } from './mktemp.ts';
 import { sweepPlaceholders } from './placeholders.ts';
 import { closedBranches, placeRules, requireOwnFolder } from './placement.ts';
 import { findSecrets } from './secrets.ts';
 import { standIns } from './stand-ins.ts';
 import { managedFolders } from './toolchains.ts';
-import type { CompiledProfile, Defer, Rule } from './types.ts';
-
-/** Where Nightjar's own folders are seen, on a backend that mounts. */
-export const OWN = '/nightjar';
+import { type CompiledProfile, type Defer, OWN, type Rule } from './types.ts';
 
 export function networkOf({
   profile,
@@ -55,7 +55,7 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
     .filter((path) => !named.has(path))
     .map((path): Rule => ({ path, access: 'none', why: 'secret' }));
   const wanted = access.rules.filter(({ why }) => backend.hostPrograms || (why !== 'system' && why !== 'toolchain'));
-  const rules = placeRules([...wanted, ...secretRules], spec, backend.mounts, defer);
+  let rules = placeRules([...wanted, ...secretRules], spec, backend.mounts, defer);
   const top = backend.mounts ? workspace.origin : workspace.root;
   const readable = (path: string) => isAbsolute(path) && allows(ruleFor(rules, trace(path).real), 'read');
 
@@ -83,9 +83,12 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
   const files = [...new Set([...secrets.paths, ...(spec.secrets?.() ?? [])])];
   const history = await hideHistory(spec, { wanted, rules, top, mounts: backend.mounts, files }, git.personsDirs);
   rules.push(...history.rules);
+  const ownGit = await withOwnGit(spec, history.shown, { rules, mounts: backend.mounts, top, state, lists: canary });
+  rules = ownGit.rules;
   access.advice.push(...history.advice, ...git.advice);
   if (isFirst) for (const text of access.advice) spec.onAdvice?.(text);
 
+  rules.push(...(await sharedPackages(spec, backend, access)));
   const links = new Map<string, string>();
   for (const { inHome, path } of managedFolders(spec.env)) if (readable(path)) links.set(inHome, path);
   let pnpmStore = '';
@@ -117,6 +120,12 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
     .map((entry) => rebase(entry, workspace.origin, top))
     .filter((entry) => isWithin(entry, top) || (existsSync(entry) && readable(entry)));
   const programs = backend.mounts ? searched : withMktemp(searched, own(join(scratch, 'bin'), '', 'read').path);
+  const gitProgram = !backend.mounts && ownGit.gitDirs.size > 0 && findProgram('git', searched);
+  if (gitProgram) {
+    const { path: folder } = own(join(scratch, 'git-bin'), '', 'read');
+    writeGitWrapper(folder, gitProgram, ownGit.gitDirs);
+    programs.unshift(folder);
+  }
   const path = backend.hostPrograms ? programs : undefined;
 
   return {
@@ -128,6 +137,7 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
     scratch,
     canary,
     outputDir: output.path,
+    gitCommand: ownGit.command,
     env: commandEnvironment(spec, {
       ...backend,
       hasHosts: networkOf(spec).hosts.length > 0,

@@ -4,12 +4,12 @@ import { expandHome } from '#shared/domain/profile';
 import { homeOf, lstat, settingsAt } from '../../base/files/paths.ts';
 import { carriedLines } from './scrub.ts';
 
-const CARRIED_GIT = /^(name|email|defaultBranch|autocrlf|eol)$/i;
+const CARRIED_GIT = /^(name|email|defaultBranch|autocrlf|eol|clean|smudge|process|required)$/i;
 
-/** A copy's index holds the inodes of the original, and cannot be refreshed because `.git` is read-only. */
-const GIT_CONFIG = '[core]\ncheckStat = minimal\ntrustctime = false\n[safe]\ndirectory = *\n';
+/** The person's own settings outrank these. The run's commits never come back, so any name will do. */
+const GIT_CONFIG = '[safe]\ndirectory = *\n[user]\nname = Nightjar\nemail = nightjar@localhost\n';
 
-/** Who the person is, and what their git takes for a change. */
+/** Who the person is, their filters, and what their git takes for a change. */
 export function gitFiles(
   env: NodeJS.ProcessEnv,
   changeable: (path: string) => boolean,
@@ -38,7 +38,6 @@ export const gitVariables = (objects: string[]): Record<string, string> => ({
   GIT_PAGER: 'cat',
   GIT_EDITOR: 'true',
   GIT_TERMINAL_PROMPT: '0',
-  GIT_OPTIONAL_LOCKS: '0',
   // A private copy may be on another disk than the repository above it.
   GIT_DISCOVERY_ACROSS_FILESYSTEM: '1',
   ...(objects.length > 0 && {

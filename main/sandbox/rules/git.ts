@@ -30,7 +30,7 @@ export function linkedGitDirs({ origin, root }: BoundarySpec['workspace']): stri
   return leadsTo(workTreeIn(gitDir)) === origin ? [gitDir] : [];
 }
 
-const GITS_OWN =
+export const GITS_OWN =
   /^(\w*HEAD|config(\.worktree)?|(shared)?index(\.\w+)?|objects|refs|packed-refs|reftable|shallow|info|logs|hooks|modules|worktrees|lfs)$/;
 
 /** People keep their worktrees, and a `.env` that these share, inside a bare repository. */

@@ -18,7 +18,7 @@ export const withoutUrlTokens = (text: string): string =>
     return origin + path.replace(/[^/]+/g, (part) => (looksRandom(part) ? 'hidden' : part));
   });
 
-const gitConfig = (text: string) =>
+export const scrubbedGitConfig = (text: string) =>
   withoutUserInfo(text).replace(/^\s*(extraheader|\w*token|\w*pass(word)?)\s*=.*$/gim, '');
 const npmrc = (text: string) => withoutUrlTokens(text.replace(/^[^=\n]*(_auth|_password|token|\bkey\b).*$/gim, ''));
 const maven = (text: string) =>
@@ -38,7 +38,7 @@ export const isToolSettings = (name: string): boolean => TOOL_SETTINGS.has(name)
 /** What to show in the place of a tool's settings or else a git configuration, if it may hold a token. */
 export function scrubbed(path: string): string | undefined {
   const text = smallText(path);
-  const clean = text && (TOOL_SETTINGS.get(basename(path)) ?? gitConfig)(text);
+  const clean = text && (TOOL_SETTINGS.get(basename(path)) ?? scrubbedGitConfig)(text);
   return clean === text ? undefined : clean;
 }
 

@@ -59,10 +59,7 @@ export function standIns(
   const paths = [...(mounts ? gitConfigs : []), ...besideToolchains(spec, rules)];
   const shown = (path: string, source: string): Rule[] =>
     allows(ruleFor(rules, path), 'read') ? [{ path, source, access: 'read', why: 'secret' }] : [];
-  const given = (mounts ? (spec.standIns?.() ?? []) : [])
-    .filter(({ path }) => isDirect(rebase(path, origin, root)))
-    .flatMap(({ path, source }) => shown(path, realPath(source) ?? source));
-  const made = paths.flatMap((path, index): Rule[] => {
+  return paths.flatMap((path, index): Rule[] => {
     const hidden: Rule[] = [{ path, access: 'none', why: 'secret' }];
     if (isEnvName(basename(path))) return hidden;
     const file = rebase(path, origin, root);
@@ -74,5 +71,4 @@ export function standIns(
     writeFileSync(source, text);
     return shown(path, source);
   });
-  return [...given, ...made];
 }

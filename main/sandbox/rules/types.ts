@@ -1,5 +1,8 @@
 import type { Link } from '../../base/files/paths.ts';
 
+/** Where Nightjar's own folders are seen, on a backend that mounts. */
+export const OWN = '/nightjar';
+
 export interface Rule {
   path: string;
   access: 'write' | 'read' | 'none';
@@ -47,6 +50,8 @@ export interface CompiledProfile extends Access {
   canary: { source: string; path: string };
   outputDir: string;
   env: Record<string, string>;
+  /** Brings the run's own git up to date. It runs before any other command, unless it is empty. */
+  gitCommand: string;
   hosts: string[];
   services: number[];
   limits: { commandSeconds: number; memoryMb: number; processes: number };

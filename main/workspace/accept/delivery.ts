@@ -10,7 +10,6 @@ import { type Context, requireFiles } from '../context.ts';
 import { copyTree, type Survey, sizeText, survey } from '../copy/copy.ts';
 import { findCredentials } from '../copy/credentials.ts';
 import { copyFilter, hidingOf, isProtected } from '../copy/hiding.ts';
-import { skipAbsentFiles } from '../copy/indexes.ts';
 import { tickAfter } from '../copy/private-copy.ts';
 import { relocate } from '../copy/relocate.ts';
 import { changesToTake } from './accept.ts';
@@ -99,7 +98,6 @@ export async function deliver(context: Context, folder: string, from: string, si
   const found = await survey(spec.origin, includes, signal);
   const { isLinked } = await copyFolder(context, root, found, signal);
   await relocate(context, { from: spec.origin, to: root, found });
-  await skipAbsentFiles(there);
 
   const taken = new Map(state.accepted);
   const changes = spec.inPlace ? [] : await changesToTake(context, from, to, taken);

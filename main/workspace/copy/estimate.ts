@@ -13,8 +13,8 @@ export async function estimateCopy(spec: Spec, signal: AbortSignal): Promise<Cop
   return { files: files.length, bytes, freeBytes: freeBytesAt(spec.dataDir), largest: largestOf(found) };
 }
 
-export async function credentialsIn(spec: Spec, signal: AbortSignal): Promise<string[]> {
+export async function credentialsAndLinksIn(spec: Spec, signal: AbortSignal) {
   const hiding = hidingOf(spec);
-  const { rules } = await freeze(spec.origin, hiding, [spec.origin, spec.dataDir], signal);
-  return (await findCredentials(spec.origin, { rules, hiding, signal })).map(textOf);
+  const { rules, linksOut } = await freeze(spec.origin, hiding, [spec.origin, spec.dataDir], signal);
+  return { credentials: (await findCredentials(spec.origin, { rules, hiding, signal })).map(textOf), linksOut };
 }

@@ -11,6 +11,7 @@ import { fieldsOf, gitAt } from '../../base/git/git.ts';
 import { branchOf, describe, gitDirOf, isOn, settingAsPath, settingsOf, topAbove } from '../../base/git/repository.ts';
 import { type Hiding, isHidden, isProtected, pathsInside, withRealPath } from './hiding.ts';
 import { IgnoreMatcher, ignoreRulesSchema } from './ignore-rules.ts';
+import { linkedPackages, linkOutSchema, linksOut } from './links-out.ts';
 
 /** What git knew about the person's folder when the run started. */
 export const frozenSchema = z.object({
@@ -30,6 +31,7 @@ export const frozenSchema = z.object({
   indexes: z.array(z.object({ folder: z.string(), index: z.string() })),
   /** Symlinks such as `.env` that lead to a file of the workspace, which is as secret as they are. */
   secretLinks: z.array(z.object({ link: z.string(), target: z.string() })),
+  linksOut: z.array(linkOutSchema).default([]),
 });
 export type Frozen = z.infer<typeof frozenSchema>;
 
@@ -117,6 +119,7 @@ export async function freeze(
   const indexes = index ? [{ folder: '', index }] : [];
   const generated = new Set(GENERATED);
   const secretLinks: Frozen['secretLinks'] = [];
+  const links: RawPath[] = [];
   const folders: RawPath[] = [''];
   for (const folder of folders) {
     if (sliceIsOver()) await nextSlice(signal);
@@ -138,8 +141,11 @@ export async function freeze(
       if (target && !nameOf(target).startsWith('.env') && statInside(origin, target)?.isFile())
         secretLinks.push({ link, target });
     }
+    for (const { name } of entries.filter((entry) => entry.isSymbolicLink()))
+      if (!isHidden(hiding, childOf(folder, name), false)) links.push(childOf(folder, name));
     for (const { name } of entries.filter((entry) => entry.isDirectory())) {
       const path = childOf(folder, name);
+      if (name === 'node_modules') links.push(...linkedPackages(origin, path));
       if (isProtected(path) || isHidden(hiding, path, true) || matcher.ignores(path, true)) continue;
       generated.delete(name);
       folders.push(path);
@@ -147,5 +153,12 @@ export async function freeze(
   }
   const weakest = [...generated].map((name) => `${name}/\n`).join('');
   for (const folder of matcher.rules.folders) if (folder.isRepository) folder.patterns = weakest + folder.patterns;
-  return { rules: matcher.rules, repository, hooks: pathsInside(origin, hooks, withRealPath), indexes, secretLinks };
+  return {
+    rules: matcher.rules,
+    repository,
+    hooks: pathsInside(origin, hooks, withRealPath),
+    indexes,
+    secretLinks,
+    linksOut: linksOut(origin, links, (link) => matcher.tracks(link)),
+  };
 }

@@ -36,7 +36,7 @@ export async function outputsOf(context: Context) {
   const outputs = new Set(state.inherited.outputs.filter((path) => statInside(root, path)));
   await walk(root, (path, stats) => {
     if (context.isClosed(path)) {
-      // Nightjar itself rewrites an index, to mark the files that are left out.
+      // An index is rewritten by a mere `git status`.
       const isWritten = stats.isFile() && stats.ctimeMs > state.preparedAt && nameOf(path) !== 'index';
       if (isWritten && !isAsInOrigin(context, path, stats))
         closed.add(ancestorsOf(path).find(context.isClosed) ?? path);

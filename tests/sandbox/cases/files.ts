@@ -225,9 +225,11 @@ export function fileCases({ start, backend, uid }: Subject): void {
   test("cannot read a hidden file from git's objects", async () => {
     const world = makeWorld({ '.env': SECRET });
     const oid = world.host(`git init -q; ${COMMIT}; git rev-parse HEAD:.env`).trim();
-    const file = `.git/objects/${oid.slice(0, 2)}/${oid.slice(2)}`;
     const box = await start(world);
-    const { text } = await box.sh(node(`console.log(String(zlib.inflateSync(fs.readFileSync('${file}'))))`));
+    const read = node('console.log(String(zlib.inflateSync(fs.readFileSync(process.argv[1]))))');
+    const folders = '.git/objects $(cat .git/objects/info/alternates)';
+    const { text } = await box.sh(`for each in ${folders}; do ${read} $each/${oid.slice(0, 2)}/${oid.slice(2)}; done`);
     expect(text).toMatch(box.report.backend !== 'seatbelt' ? /Nightjar hides this file/ : /ENOENT/);
+    expect(text).not.toContain(SECRET);
   });
 }
