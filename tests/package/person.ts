@@ -8,7 +8,7 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { OWN } from '#main/sandbox/rules/compile';
+import { OWN } from '#main/sandbox/rules/types';
 import { site } from '../proxy/listeners.ts';
 import { ORDINARY_UID } from '../sandbox/remote.ts';
 import { isRoot } from '../sandbox/world.ts';
