@@ -25,6 +25,8 @@ type Action = BrowserArgs & { viewport: string };
 export class Tab {
   private chrome?: Promise<Chrome>;
   private page?: Page;
+  /** The address that was last loaded, and where its redirects and scripts led. */
+  private loaded?: { url?: string; ledTo?: string };
   private granted: string[] = [];
   private readonly loading = new Set<Request>();
   private lastActivity = 0;
@@ -46,7 +48,9 @@ export class Tab {
     if (!args.url && !this.url()) throw new Error('No page is open. Give a url.');
     const chrome = await this.start();
     signal.throwIfAborted();
-    const loads = args.url && (args.action === 'open' || args.url !== this.url());
+    const here = this.url();
+    const isThere = args.url === here || (args.url === this.loaded?.url && here && here === this.loaded?.ledTo);
+    const loads = args.url && (args.action === 'open' || !isThere);
     // The page before must be gone when the hosts open, or its scripts could use them.
     if (loads) await this.closePages();
     const page = loads || !this.page ? await chrome.context.newPage() : this.page;
@@ -152,10 +156,10 @@ export class Tab {
 
   /** Gives the status if it is an error. The page is still shown, and can be acted on. */
   private async load(page: Page, { action, url = '' }: BrowserArgs): Promise<string | undefined> {
-    if (action === 'click' || action === 'type')
-      this.note('The page was loaded afresh first, so earlier input is gone.');
+    if (action !== 'open') this.note('The page was loaded afresh first, so earlier input is gone.');
     const response = await page.goto(url, { waitUntil: 'domcontentloaded' });
     await this.settle();
+    this.loaded = { url, ledTo: this.url() };
     return response && response.status() >= 400 ? `HTTP ${response.status()}` : undefined;
   }
 

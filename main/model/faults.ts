@@ -23,7 +23,7 @@ export type Fault = {
   | { kind: 'fatal' }
   /** The endpoint would not take this request, but might take another. */
   | { kind: 'refused' }
-  | { kind: 'overflow'; contextTokens?: number; outputTokens?: number; inputTokens?: number }
+  | { kind: 'overflow'; contextTokens?: number; outputTokens?: number; inputTokens?: number; mayBeBytes?: boolean }
 );
 
 type Answer = Extract<Failure, { kind: 'error' }>;
@@ -114,6 +114,7 @@ function fromAnswer(answer: Answer, { baseUrl, key }: Access, now: number): Faul
       contextTokens: numberIn(evidence, LIMITS),
       outputTokens: numberIn(evidence, OUTPUTS),
       inputTokens: numberIn(evidence, INPUTS),
+      mayBeBytes: status === 413,
     };
   }
   if (throttled || ((noCredit || status === 402) && retryAt))

@@ -7,7 +7,7 @@ import type { Fault } from './faults.ts';
 import { findFlaw } from './flaws.ts';
 import { chat } from './openai/chat.ts';
 import { responses } from './openai/responses.ts';
-import { remedied } from './quirks.ts';
+import { remedied, withFewerImages } from './quirks.ts';
 import { Backoff } from './retry.ts';
 import type { CallOptions, Model, ModelFailure, ModelRequest, ModelResult } from './types.ts';
 import { droppedPrompt, hasOutput, usageOf } from './usage.ts';
@@ -119,6 +119,7 @@ class RetryingModel implements Model {
   private adapt(fault: Fault, request: ModelRequest, target: Target): Target | undefined {
     if (fault.kind === 'overflow') {
       const { contextTokens, outputTokens } = fault;
+      if (!contextTokens && fault.mayBeBytes) return withFewerImages(target, request);
       if (!contextTokens || !outputTokens) return undefined;
       const allowance = Math.min(Math.floor(contextTokens / 4), MOST_OUTPUT_TOKENS);
       if (allowance >= (target.outputTokens ?? outputTokens)) return undefined;

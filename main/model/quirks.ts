@@ -50,6 +50,19 @@ const UNSUPPORTED = /not support|unsupported|that support|unavailable now|not pe
 const BAD_IMAGE =
   /invalid_(base64_)?image|image_(file_)?too_|image_parse|empty_image|image (dimensions )?exceed|process (input )?image/i;
 
+/** Less than this cannot be why a request is over a limit in bytes. */
+const HEAVY_BYTES = 250_000;
+
+/** Images weigh much in bytes and little in tokens, so the older half of them goes before the context is cut. */
+export function withFewerImages(target: Target, request: ModelRequest): Target | undefined {
+  const sent = target.quirks.includes('no-images')
+    ? []
+    : imagesOf(request).filter((one) => !target.unreadable.has(one));
+  if (sent.reduce((bytes, { base64 }) => bytes + base64.length, 0) < HEAVY_BYTES) return undefined;
+  for (const image of sent.slice(0, Math.ceil(sent.length / 2))) target.unreadable.add(image);
+  return { ...target };
+}
+
 /** The target with the next change to try after an error. `refused`: its status blames the request. */
 export function remedied(
   target: Target,

@@ -40,6 +40,19 @@ test('a large folder is left out, a closed rehearsal is found again and warns of
   expect(readdirSync(copy)).toEqual(['package.json', 'src', 'test']);
 });
 
+test('a run that ends before it may be blocked shows why the worker was', async () => {
+  const block = ({ goal }: Seen) =>
+    call('update_goal', { ...goal, action: 'blocked', reason: 'It needs a licence key.' });
+  const d = await desk({ worker: [block], judge: notMet() });
+  await d.run('--goal', 'Migrate the orders', '--max-rounds', '1');
+  await d.launch();
+  await d.page.getByText('Migrate the orders').last().click();
+  await see(d.region('Outcome')).toContainText(
+    /In round 1 the worker said that it was blocked\s*It needs a licence key/,
+  );
+  await d.look('blocked-early');
+});
+
 test('a blocked run says how to answer it, and a failure is forgotten once the person moves on', async () => {
   const block = ({ goal, messages }: Seen) =>
     messages.at(-1)?.role === 'user'

@@ -13,7 +13,8 @@ const DEV_SERVER = `const page = \`<input aria-label="Name"><input type="passwor
   <button onclick="out.textContent = 'Hello ' + document.querySelector('input').value + ' at ' + innerWidth">Greet</button>
   <script>new WebSocket('ws://' + location.host)</script>\`;
 const server = require('node:http').createServer(({ url }, reply) => {
-  if (url === '/proxy') reply.writeHead(302, { location: process.env.HTTP_PROXY }).end();
+  const location = { '/': '/app', '/proxy': process.env.HTTP_PROXY }[url];
+  if (location) reply.writeHead(302, { location }).end();
   else reply.setHeader('content-type', 'text/html').end(page);
 });
 server.on('upgrade', (_, socket) => socket.on('error', () => {})).listen(5173);`;
@@ -34,7 +35,7 @@ describe.runIf(process.platform === 'linux')("on the defaults, the run's own dev
       browse('open', { url: 'localhost:5173' }),
       browse('type', { target: 'textbox "Name"', text: 'Ada' }),
       browse('screenshot', { viewport: { width: 390, height: 844 } }),
-      browse('click', { target: 'button "Greet"' }),
+      browse('click', { url: 'localhost:5173', target: 'button "Greet"' }),
       browse('open', { url: 'localhost:5173/proxy' }),
     ];
     const m = await machine({ worker }, { 'dev.cjs': DEV_SERVER });

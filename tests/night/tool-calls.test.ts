@@ -157,6 +157,14 @@ describe('read', () => {
     expect(told(m)).toContain('does not accept images');
   });
 
+  test('an endpoint with a limit in bytes loses the older images, and not the context', async () => {
+    const files = { a: Buffer.concat([png], 600_000), b: Buffer.concat([png], 600_003) };
+    const limited = ({ body }: Seen) => (body.length > 1e6 ? { status: 413 } : say('Seen.'));
+    const m = await machine({ worker: [read('a'), { ...read('b'), usage: null }, limited, limited] }, files);
+    expect([(await m.run()).json.stop, m.events('context/compacted')]).toEqual(['complete', []]);
+    expect(told(m)).toMatch(/600000 bytes.{0,9}An image is left out.*600003 bytes.*data:image/);
+  });
+
   test('numbers lines for the worker, and not for the judge', async () => {
     const m = await machine({ worker: [read('table')] }, { table: '7\tseven\n\nend' });
     await m.run();

@@ -57,6 +57,7 @@ export const seatbelt: Backend = {
   hostPrograms: true,
   unsupported: [
     'There is no private loopback: only the proxy and the named services can be reached, unless the profile opens it.',
+    'The browser and web_fetch ask for localhost too, unless the profile allows them.',
     'Memory and the number of processes are not limited.',
     'Clean-up is best effort: a process that leaves its group may outlive the run, still confined.',
     'A private copy is seen at its own path, and the original is hidden. /tmp is closed: use $TMPDIR.',
