@@ -1,13 +1,15 @@
 // What passes in the person's terminal passes in the sandbox.
 import { readFileSync } from 'node:fs';
 import { hostname, userInfo } from 'node:os';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { hostsText } from '#main/sandbox/backends/system-files';
+import { startBoundary } from '#main/sandbox/boundary/boundary';
 import { PlainText } from '#main/sandbox/executor/plain-text';
 import { loopbackAddressOf, parseHosts } from '#main/sandbox/proxy/loopback';
 import { mavenSettings } from '#main/sandbox/rules/java';
 import { site } from '../proxy/listeners.ts';
-import { makeWorld, node, SECRET, type World } from './world.ts';
+import { ownPathBackend } from './own-path.ts';
+import { makeWorld, node, SECRET, tools, type World } from './world.ts';
 
 const linux = process.platform === 'linux';
 
@@ -140,7 +142,7 @@ test("Maven's settings are read in any encoding, and only where packages come fr
   }
 });
 
-test("Maven reaches the person's mirror through the proxy", async () => {
+test.each(['usual', 'own path'])("Maven reaches the person's mirror through the proxy: %s", async (shape) => {
   const base = '<groupId>t</groupId><artifactId>base</artifactId><version>1</version>';
   const pom = (body: string) =>
     `<project><modelVersion>4.0.0</modelVersion>${body}<packaging>pom</packaging></project>`;
@@ -155,7 +157,9 @@ test("Maven reaches the person's mirror through the proxy", async () => {
     'project',
   );
   Object.assign(world.env, { PATH: process.env.PATH, JAVA_HOME: process.env.JAVA_HOME });
-  const box = await world.start({ profile: { hosts: [mirror.host] } });
+  const backend = shape === 'usual' ? undefined : ownPathBackend(world.base);
+  const box = tools(await startBoundary(world.spec({ profile: { hosts: [mirror.host] } }), backend));
+  onTestFinished(box.stop);
   // Java keeps 127.* from the proxy unless this is empty, and here that stands for an outside host.
   const result = await box.sh('mvn -B -q -Dhttp.nonProxyHosts= validate');
   expect(result, result.text).toMatchObject({ exitCode: 0 });

@@ -11,8 +11,8 @@ function forbidListing(folder: string): void {
 }
 
 /**
- * Seatbelt, or else bubblewrap in its shape: everything is at its own path, /tmp is closed, and the folders from `base`
- * down to what is open cannot be listed.
+ * Seatbelt, or else bubblewrap in its shape: everything is at its own path, /tmp is closed, the proxy asks for a
+ * password, and the folders from `base` down to what is open cannot be listed.
  */
 export function ownPathBackend(base: string): Backend {
   if (process.platform === 'darwin') return seatbelt;
@@ -21,6 +21,8 @@ export function ownPathBackend(base: string): Backend {
     ...real,
     mounts: false,
     async launch({ compiled, ...rest }) {
+      const proxy = await rest.listenForProxy();
+      compiled.services.push(proxy.port);
       const source = join(compiled.scratch, 'above');
       mkdirSync(source);
       const open = compiled.rules.filter(({ why }) => why !== 'home' && why !== 'data' && why !== 'credentials');
@@ -28,7 +30,7 @@ export function ownPathBackend(base: string): Backend {
       const rules = [{ path: base, source, access: 'read', why: 'private' } as const, ...shown];
       const launched = await real.launch({ ...rest, compiled: { ...compiled, rules } });
       forbidListing(source);
-      return launched;
+      return { ...launched, settings: { ...launched.settings, proxyUrl: proxy.url } };
     },
   };
 }

@@ -22,11 +22,6 @@ async function forward(host: string, port: number, connect: () => Promise<Duplex
 
 /** Sets up a private loopback. Returns the proxy's address on it. */
 async function serveLoopback({ services }: Settings, connect: Connect): Promise<string> {
-  for (const port of services) {
-    await forward('127.0.0.1', port, () => connect(port));
-    // Not every machine has IPv6.
-    await forward('::1', port, () => connect(port)).catch(() => {});
-  }
   const port = proxyPortBeside(services);
   await Promise.all([forward('127.0.0.1', port, () => connect(PROXY_PORT)), serveNames()]);
   return `http://127.0.0.1:${port}`;
@@ -34,6 +29,11 @@ async function serveLoopback({ services }: Settings, connect: Connect): Promise<
 
 /** Listens for the proxy and the services on the sandbox's loopback. Returns the variables that name the proxy. */
 export async function listenForHost(settings: Settings, connect: Connect): Promise<Record<string, string>> {
+  for (const port of settings.services) {
+    await forward('127.0.0.1', port, () => connect(port));
+    // Not every machine has IPv6.
+    await forward('::1', port, () => connect(port)).catch(() => {});
+  }
   const url = settings.proxyUrl ?? (await serveLoopback(settings, connect));
   // Clients match these as endings, so a computer named `dev` cannot be listed. The proxy leads other spellings back in.
   const direct = 'localhost,127.0.0.1,::1,0.0.0.0';
