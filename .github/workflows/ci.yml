@@ -67,6 +67,16 @@ jobs:
       - run: npm ci
       - name: Run the containment suite on Seatbelt
         run: npx vitest run tests/sandbox/{containment,seatbelt}
+      # The runner has Java, Maven and Rust.
+      - name: Install what the real projects need
+        if: ${{ !cancelled() }}
+        run: |
+          brew install postgresql@17
+          echo "$(brew --prefix postgresql@17)/bin" >> "$GITHUB_PATH"
+          python3 -m pip install --break-system-packages setuptools wheel
+      - name: Run real projects on Seatbelt
+        if: ${{ !cancelled() }}
+        run: npx vitest run tests/sandbox/{projects,own-path,environment}
       # The others need Xvfb, /proc, bubblewrap, Debian's packages or GNU tools.
       - name: Run the other tests that do not need Linux
         if: ${{ !cancelled() }}

@@ -48,7 +48,7 @@ test('no secret comes in with a setting, and no setting that leads to something 
     PYTHONPATH: `${world.home}/lib:src`,
     PYTEST_ADDOPTS: `--api-token=${SECRET}`,
     GOPROXY: `https://me:${SECRET}@example.org/go,direct`,
-    JAVA_OPTS: `-Xmx1g -Ddb.pw="a ${SECRET}" -Dfile.encoding=UTF-8 -Dhttps.proxyHost=theirs`,
+    JAVA_OPTS: `-Xmx1g -Ddb.pw="a ${SECRET}" -Dfile.encoding=UTF-8 -Dhttps.proxyHost=theirs -javaagent:${world.home}/hook.js`,
   });
   const seen = await variablesIn(world);
   expect(JSON.stringify(seen)).not.toContain(SECRET);

@@ -10,6 +10,8 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
+import { openWorkspace } from '#main/workspace/workspace';
+import { defaultProfile } from '#shared/domain/profile';
 import { certificate } from '../proxy/certificate.ts';
 import { listen, site } from '../proxy/listeners.ts';
 import { COMMIT, isRoot, makeWorld, quote, type World } from './world.ts';
@@ -17,7 +19,11 @@ import { COMMIT, isRoot, makeWorld, quote, type World } from './world.ts';
 const onHost = ({ project, env }: World, command: string) => promisify(exec)(command, { cwd: project, env });
 
 async function expectToPass(world: World, command: string, profile = {}): Promise<string> {
-  const box = await world.start({ workspace: world.copy(), profile });
+  const { project: origin, dataDir } = world;
+  const places = { origin, dataDir, stateDir: join(dataDir, 'runs/test'), inPlace: false, exclude: [] };
+  const copy = openWorkspace({ ...places, profile: defaultProfile(), isSeenAtOwnPath: process.platform === 'darwin' });
+  await copy.prepare({});
+  const box = await world.start({ workspace: { origin, root: copy.root }, profile });
   const result = await box.call({ tool: 'bash', command: `set -e; ${command}` }, { isCheck: true });
   expect(result, result.text).toMatchObject({ exitCode: 0, refusals: [] });
   return result.text;
@@ -55,7 +61,8 @@ test.each([
     world.host(`mkdir ~/bin; ln -s ${quote(resolve('node_modules/pnpm/bin/pnpm.cjs'))} ~/bin/pnpm`);
     world.env.PATH = `${world.home}/bin:${world.env.PATH}`;
     await onHost(world, install);
-    const caches = () => world.host('cd ~; find .npm .cache .local -type f -exec cksum {} + 2>/dev/null | sort');
+    const caches = () =>
+      world.host('cd ~; find .npm .cache .local Library -type f -exec cksum {} + 2>/dev/null | sort');
     const before = caches();
     expect(await expectToPass(world, `${manager} test; ${again}; ${manager} test`)).toMatch(/matched.*matched/s);
     expect(caches()).toBe(before);

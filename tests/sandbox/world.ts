@@ -13,7 +13,8 @@ import type { LocalCall } from '#shared/domain/tools';
 
 export const SECRET = 'canary-7c1f';
 export const isRoot = process.getuid?.() === 0;
-export const SYSTEM_PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
+/** On a Mac, Python, Maven and PostgreSQL are not among the system's own programs. */
+export const SYSTEM_PATH = `${dirname(process.execPath)}:${process.platform === 'darwin' ? process.env.PATH : '/usr/bin:/bin'}`;
 
 export type Started = Pick<Boundary, 'report' | 'call' | 'stop'>;
 type Options = Partial<Omit<BoundarySpec, 'profile'>> & { profile?: object };

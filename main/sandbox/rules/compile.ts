@@ -113,7 +113,8 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
   if (backend.mounts) rules.push(...closedBranches(rules));
 
   function seenAt(path: string): string | undefined {
-    if (!isWithin(path, workspace.origin)) return readable(path) ? path : undefined;
+    const isTheirs = readable(path) && ruleFor(rules, trace(path).real)?.why !== 'private';
+    if (!isWithin(path, workspace.origin)) return isTheirs || path.startsWith('/dev/') ? path : undefined;
     return rebase(path, workspace.origin, top === workspace.origin ? top : shortcutTo(top));
   }
   const searched = pathEntries({ PATH: spec.env.PATH || '/usr/local/bin:/usr/bin:/bin' })

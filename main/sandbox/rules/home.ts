@@ -53,9 +53,11 @@ interface Furnishings {
 /** What a command has put in the place of a file or a link is left to it. */
 export function furnishHome(folder: string, furnishings: Furnishings) {
   const { env, links, pnpmStore } = furnishings;
+  // pnpm refuses a node_modules that was installed from a store at another path.
+  const pnpm = `store-dir=${pnpmStore}\nconfirm-modules-purge=false\n`;
   const files = new Map([
-    // pnpm refuses a node_modules that was installed from a store at another path.
-    ['.config/pnpm/rc', `store-dir=${pnpmStore}\nconfirm-modules-purge=false\n`],
+    ['.config/pnpm/rc', pnpm],
+    ['Library/Preferences/pnpm/rc', process.platform === 'darwin' ? pnpm : ''],
     ['.m2/settings.xml', mavenSettings(env)],
     ...gitFiles(env, furnishings.changeable),
   ]);
@@ -118,7 +120,6 @@ export function commandEnvironment({ env, profile, workspace }: BoundarySpec, pl
     ...terminalDefaults(env, places),
     ...(watchesUnlessCi(projectFolders(workspace)) && { CI: 'true' }),
     ...gitVariables(places.objects),
-    XDG_CONFIG_HOME: `${places.home}/.config`,
     pnpm_config_store_dir: places.pnpmStore,
     GRADLE_USER_HOME: `${places.home}/.gradle`,
     ...passed,

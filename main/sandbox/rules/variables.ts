@@ -57,7 +57,7 @@ function carriedValue(name: string, value: string, sight: Sight): string | undef
     const entries = value.split(':').flatMap((entry) => withPathsInside(entry, sight) ?? []);
     return entries.length > 0 ? entries.join(':') : undefined;
   }
-  const isKept = (word: string) => !/^["']?-D/.test(word) || JAVA_PROPERTY.test(word);
+  const isKept = (word: string) => (!/^["']?-D/.test(word) || JAVA_PROPERTY.test(word)) && withPathsInside(word, sight);
   const words = JAVA_OPTIONS.test(name) && (value.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).filter(isKept);
   const text = withoutUrlTokens(words ? words.join(' ') : value);
   return (value && !text) || holdsSecret(text, 'possible') ? undefined : withPathsInside(text, sight);

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { listen, site } from '../../proxy/listeners.ts';
@@ -74,6 +75,23 @@ export function networkCases({ start, backend }: Subject): void {
     await (await start(world, { profile: { hosts: [host] } })).sh(`${viaProxy(url)} > download`);
     expect(readFileSync(join(world.project, 'download')).equals(bytes)).toBe(true);
   });
+
+  test.runIf(backend === 'seatbelt')("an open loopback keeps the ports of the person's programs closed", async () => {
+    const { port, sockets } = await listen(teller(), '127.0.0.1');
+    const box = await start(makeWorld(), { profile: { openLoopback: true } });
+    expectRefused(await box.sh(talkTo(port, '127.0.0.1')));
+    expect(sockets).toEqual([]);
+  });
+
+  test.runIf(backend !== 'seatbelt')(
+    'the user and the computer have their names, and those of the loopback resolve',
+    async () => {
+      const box = await start(makeWorld());
+      const script = `Promise.all([os.hostname(), 'app.localhost'].map((name) => dns.promises.lookup(name, 4))).then((found) =>
+      console.log(os.hostname(), os.userInfo().homedir === os.homedir(), ...found.map(({ address }) => address.slice(0, 3))))`;
+      expect((await box.sh(node(script))).text).toBe(`${hostname()} true 127 127\nexit code: 0`);
+    },
+  );
 
   test('a server in a background job can be reached by later calls', async () => {
     const box = await start(makeWorld(), { profile: { openLoopback: backend === 'seatbelt' } });
