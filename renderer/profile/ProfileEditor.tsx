@@ -74,7 +74,10 @@ export function ProfileEditor({ value, onChange }: { value: Profile; onChange(pr
         onChange={(ports) => set({ services: ports.map(Number) })}
       />
       {navigator.platform.startsWith('Mac') && (
-        <Check label="Open all of this Mac’s localhost, for tests that start a server" {...bind('openLoopback')} />
+        <Check
+          label="Open this Mac’s unused localhost ports, for tests that start a server"
+          {...bind('openLoopback')}
+        />
       )}
       <div className="columns">
         {LIMITS.map(([limit, label]) => (

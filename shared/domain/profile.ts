@@ -134,7 +134,7 @@ export function describeProfile(profile: Profile): string[] {
     ]),
     line('Network, through a proxy', hosts) || 'No network.',
     line("Services on this computer's localhost, by port", services),
-    profile.openLoopback && "On macOS, all of this computer's localhost is open.",
+    profile.openLoopback && "On macOS, this computer's localhost is open, except the ports that are already in use.",
     line('Variables passed in', env),
     line('Limits', [
       `${limits.commandSeconds ?? DEFAULT_COMMAND_SECONDS} s a command`,

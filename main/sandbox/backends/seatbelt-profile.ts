@@ -17,8 +17,9 @@ const BASE = `(version 1)
 (allow sysctl-read
   (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "kern.os")
   (sysctl-name-prefix "kern.proc.pid.") (sysctl-name-prefix "kern.proc.pgrp.") (sysctl-name-prefix "net.routetable.")
+  (sysctl-name-prefix "kern.sysv.sem")
   (sysctl-name "kern.argmax" "kern.boottime" "kern.hostname" "kern.maxfiles" "kern.maxfilesperproc" "kern.maxproc"
-    "kern.ngroups" "kern.secure_kernel" "kern.sysv.semmns" "kern.usrstack64" "kern.version" "sysctl.proc_cputype"
+    "kern.ngroups" "kern.secure_kernel" "kern.usrstack64" "kern.version" "sysctl.proc_cputype"
     "sysctl.proc_translated" "vm.loadavg"))
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.bsd.dirhelper")
   (global-name "com.apple.SystemConfiguration.configd"))

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, type Stats } from 'node:fs';
-import { cp } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { promisify } from 'node:util';
 import { homeOf, isWithin, lstat, realPath, trace } from '../../base/files/paths.ts';
 import { walk } from '../../base/files/raw-files.ts';
+import { copyTree, survey } from '../../workspace/copy/copy.ts';
 import type { Backend } from '../backends/types.ts';
 import type { BoundarySpec } from '../types.ts';
 import { ruleFor } from './access.ts';
@@ -87,7 +87,7 @@ async function copyCache(theirs: string, copy: string, spec: BoundarySpec): Prom
   const flags = process.platform === 'darwin' ? ['-cRp'] : ['-a', '--reflink=auto'];
   const copying =
     process.platform === 'win32'
-      ? cp(theirs, draft, { recursive: true, verbatimSymlinks: true })
+      ? survey(theirs, () => true, spec.signal).then((found) => copyTree(theirs, draft, found, { signal: spec.signal }))
       : promisify(execFile)('/bin/cp', [...flags, theirs, draft], { signal: spec.signal });
   // A file that the person cannot read is one that their own tools go without as well.
   await copying.catch(() => spec.signal.throwIfAborted());
