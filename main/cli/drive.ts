@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { NightjarError } from '#shared/base/errors';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { pendingOf } from '#shared/log/state';
+import { verdictOf } from '#shared/words/rehearsal';
 import { STOPS } from '#shared/words/standing';
 import {
   budgetsOf,
@@ -65,15 +66,24 @@ async function decide(
   if (!flags.resume) session.exitCode = 0;
 }
 
+type Anyway = { anyway?: boolean };
+const withAnyway = (command: Command) =>
+  command.option('--anyway', 'start although setup fails, a check cannot run or an MCP server does not start');
+
 export function addDriveCommands(program: Command, session: Session): void {
   const inputOf = async (flags: RunFlags) => runInputOf(flags, (await session.supervisor.ask('settings', {})).models);
 
-  withRunFlags(program.command('run').description('work on a goal until it is met or something stops it')).action(
-    (flags: RunFlags) => follow(session, async () => (await session.act('start', await inputOf(flags))).runId),
+  withAnyway(
+    withRunFlags(program.command('run').description('work on a goal until it is met or something stops it')),
+  ).action((flags: RunFlags & Anyway) =>
+    follow(
+      session,
+      async () => (await session.act('start', { ...(await inputOf(flags)), anyway: flags.anyway })).runId,
+    ),
   );
 
-  withResumeFlags(program.command('resume <run>').description('set a stopped run going again')).action(
-    (runId: string, flags: ResumeFlags) =>
+  withAnyway(withResumeFlags(program.command('resume <run>').description('set a stopped run going again'))).action(
+    (runId: string, flags: ResumeFlags & Anyway) =>
       follow(session, async () => {
         const { message, maxRounds, profile, check: checks, setup } = flags;
         const { goal, config } = (await session.view(runId)).state;
@@ -85,6 +95,7 @@ export function addDriveCommands(program: Command, session: Session): void {
           profile,
           checks,
           setup,
+          anyway: flags.anyway,
           budgets: budgetsOf(flags),
           models: resumedModels(config.models, flags),
           keyGivenFor: flags.baseUrl && parseBaseUrl(flags.baseUrl),
@@ -115,12 +126,12 @@ export function addDriveCommands(program: Command, session: Session): void {
       onInterrupt(() => void session.act('stopRehearsal', {}));
       session.supervisor.subscribe((push) => push.kind === 'rehearsing' && session.tell(push.doing));
       const result = await session.act('rehearse', await inputOf(flags));
-      const faults = result.steps.filter(({ ok }) => !ok).map(({ name }) => name);
+      const { words, names } = verdictOf(result);
       const lines = [
         ...result.steps.map(healthText),
         ...result.refusedHosts.map((host) => `Refused host: ${host}`),
         ...result.warnings.map((warning) => `Warning: ${warning}`),
-        result.safeToLeave ? 'Safe to leave.' : `Not safe to leave: ${faults.join('; ')}.`,
+        names ? `${words}: ${names}.` : `${words}.`,
       ];
       session.print(result, lines.join('\n'));
       session.exitCode = result.safeToLeave ? 0 : 1;

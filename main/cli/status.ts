@@ -1,6 +1,5 @@
-import { type RunSummary, type RunView, summaryOf } from '#shared/api/view';
+import { type Finding, type RunSummary, type RunView, summaryOf } from '#shared/api/view';
 import { headAndTail, listed, plural } from '#shared/base/text';
-import type { Health } from '#shared/domain/boundary';
 import { chosenFolder } from '#shared/domain/folder';
 import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
@@ -131,11 +130,14 @@ export function statusText(view: RunView): string {
     }),
     ...afterAccepting(state).map(({ command, byModel }) => `${afterAcceptingWords(byModel)}: ${command}`),
     ...pendingOf(state).flatMap(requestText),
-    next && `Next: ${next}`,
+    next && `Next: ${next}${stopped?.stop === 'setup-error' && state.start ? ' with the fix, or with --anyway' : ''}`,
   ]
     .filter(Boolean)
     .join('\n');
 }
 
-export const healthText = ({ name, ok, detail, fix }: Health): string =>
-  `${ok ? 'ok  ' : 'FAIL'} ${name}: ${detail.replaceAll('\n', '\n     ')}${fix ? `\n     Fix: ${fix}` : ''}`;
+export const healthText = ({ name, ok, doubtful, detail, fix }: Finding): string =>
+  `${ok ? 'ok  ' : doubtful ? '??  ' : 'FAIL'} ${name}: ${detail}${fix ? `\nFix: ${fix}` : ''}`.replaceAll(
+    '\n',
+    '\n     ',
+  );

@@ -28,8 +28,8 @@ export const ownQueries = (api: Api, board: Board, keys: Keys, env: () => Promis
 });
 
 export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
-  async start(input, human) {
-    const started = await act(human, 'start', input);
+  async start({ anyway, ...input }, human) {
+    const started = await act(human, 'start', { ...input, anyway });
     await act(human, 'rememberChoices', input);
     return started;
   },

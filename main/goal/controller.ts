@@ -1,6 +1,7 @@
 import { Halt } from '#shared/domain/halt';
 import { decide } from './decide.ts';
 import { nextStep, type Step } from './next-step.ts';
+import { expectReady, tryJudgesCost } from './obstacles/start.ts';
 import { baseline } from './proof/baseline.ts';
 import { turnsOf } from './turn.ts';
 import type { GoalContext } from './types.ts';
@@ -10,6 +11,8 @@ export async function control(context: GoalContext): Promise<Halt> {
   const { journal, progress, signal, armed } = context;
   const turn = turnsOf(context);
   let last: Step['kind'] | undefined;
+  expectReady(context);
+  await tryJudgesCost(context);
 
   for (;;) {
     signal.throwIfAborted();

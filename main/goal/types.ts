@@ -17,6 +17,8 @@ export interface CheckContext {
   signal: AbortSignal;
   /** A folder of the run's for a delivery, which exists only while one is in use. */
   scratch: string;
+  /** The command that would install the project's dependencies, to offer when they are missing. */
+  installCommand(): string | undefined;
   /** For the person watching. Neither is logged. */
   onDoing(doing: string): void;
   onOutput(text: string): void;
@@ -30,6 +32,8 @@ export interface GoalContext extends CheckContext {
   progress: Progress;
   gate: Gate;
   askJudge: Ask;
+  /** Why each MCP server that did not start failed. */
+  serverFaults: string[];
   /** Whether the goal was set or resumed in this process, and is still active. */
   armed(): boolean;
 }

@@ -1,6 +1,6 @@
 import { systemClock } from '#shared/base/clock';
 import type { Health } from '#shared/domain/boundary';
-import type { Endpoint, Reply, ToolSpec } from '#shared/domain/model';
+import type { Endpoint, Reply, ToolSpec, Usage } from '#shared/domain/model';
 import { SERVER_SETUP } from './flaws.ts';
 import { isFields, parseJson } from './json.ts';
 import { createModel } from './model.ts';
@@ -109,6 +109,7 @@ export async function testEndpoint(
   key: string | undefined,
   role: 'worker' | 'judge' | 'reviewer',
   signal: AbortSignal,
+  onUsage?: (usage: Usage) => void,
 ): Promise<Health> {
   const name = `${role} model`;
   const callsTools = role === 'worker';
@@ -116,6 +117,7 @@ export async function testEndpoint(
   const ask = (fillerTokens: number) => askPromptly(model, question(callsTools, fillerTokens), signal);
   const short = await ask(0);
   if (!short.ok) return { name, ok: false, detail: short.failure.message };
+  onUsage?.(short.usage);
   const fault = faultInForm(short.reply, callsTools);
   if (fault) return { name, ...fault };
   const tokens = Math.min(

@@ -26,6 +26,7 @@ import styles from './new-goal.module.css';
 import { Offers } from './Offer.tsx';
 import { Place } from './Place.tsx';
 import { Rehearse } from './Rehearse.tsx';
+import { forgetRehearsal } from './rehearsal.ts';
 
 function FolderField({ recent, error }: { recent: string[]; error?: string }) {
   const folder = useDraft((draft) => draft.folder);
@@ -105,11 +106,12 @@ function Footer({ models, workspace, first }: { models?: Models; workspace?: str
   function started({ runId }: { runId: string }): void {
     go(`run/${runId}`);
     clearDraft();
+    forgetRehearsal();
     loadPreferences();
   }
-  const start = (look?: 'primary') => (
-    <Submit name="start" input={input} look={look} icon={Moon} onDone={started}>
-      Start
+  const start = (look?: 'primary', anyway?: boolean) => (
+    <Submit name="start" input={input && { ...input, anyway }} look={look} icon={Moon} onDone={started}>
+      {anyway ? 'Start anyway' : 'Start'}
     </Submit>
   );
   return (

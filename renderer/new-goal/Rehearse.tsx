@@ -1,124 +1,133 @@
-import { Plus, RefreshCw } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
-import type { Rehearsal } from '#shared/api/view';
+import { RefreshCw, Wrench } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Finding, Rehearsal } from '#shared/api/view';
+import { type Remedy, remedyWords } from '#shared/domain/remedy';
 import type { RunInput } from '#shared/domain/run-input';
+import { verdictOf } from '#shared/words/rehearsal';
 import { useStore } from '../store.ts';
 import { Button, Command, Spinner } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-import { ExactCode } from '../ui/Exact.tsx';
-import { HealthList, Notice } from '../ui/Notice.tsx';
+import { HealthList, Notice, Point } from '../ui/Notice.tsx';
 import { Submit } from '../ui/Submit.tsx';
-import { edit, useDraft } from './draft.ts';
+import { edit, inputOf, useDraft } from './draft.ts';
+import styles from './new-goal.module.css';
+import { changeFor, forgetRehearsal, rehearsing, subjectOf, useRehearsal } from './rehearsal.ts';
 
-function Findings({ rehearsal, allow }: { rehearsal: Rehearsal; allow(host: string): ReactNode }) {
-  const { safeToLeave, steps, warnings, refusedHosts, missingTools } = rehearsal;
-  const failed = steps.filter((step) => !step.ok).map((step) => step.name);
+/** Changes the form, and rehearses it again. */
+function Mend({ remedy, input }: { remedy: Remedy; input: RunInput }) {
+  const draft = useDraft();
+  const change = changeFor(remedy, draft);
+  const mended = inputOf({ ...draft, ...change }, input.workspace, input.models, Date.now());
+  return (
+    <Command {...rehearsing(mended, () => edit(change))} icon={Wrench} title={`${remedyWords(remedy)}, and try again`}>
+      {remedyWords(remedy)}
+    </Command>
+  );
+}
+
+function Fault({ step, input }: { step: Finding; input: RunInput }) {
+  const { name, doubtful, detail, fix, remedies, advice = remedies ? undefined : fix } = step;
+  const [summary, ...lines] = detail.split('\n');
+  const exposes = remedies?.some(({ kind }) => kind === 'read' || kind === 'env');
+  return (
+    <Point tone={doubtful ? 'warn' : 'bad'} says={doubtful ? 'In doubt' : 'Failed'}>
+      <div>
+        <strong>{name}</strong>
+        <p>
+          {summary} {advice}
+        </p>
+      </div>
+      {remedies && remedies.length > 0 && (
+        <div className="wrap">
+          {remedies.map((remedy) => (
+            <Mend key={remedyWords(remedy)} remedy={remedy} input={input} />
+          ))}
+          {exposes && <span className="muted small">The model will be able to see it.</span>}
+        </div>
+      )}
+      {lines.length > 0 && <pre className={styles.lastLines}>{lines.join('\n')}</pre>}
+    </Point>
+  );
+}
+
+function Findings({ rehearsal, input }: { rehearsal: Rehearsal; input: RunInput }) {
+  const { steps, warnings } = rehearsal;
+  const { tone, words } = verdictOf(rehearsal);
+  const faults = steps.filter(({ ok }) => !ok);
   return (
     <>
-      <Notice tone={safeToLeave ? 'good' : 'bad'}>
-        <strong>{safeToLeave ? 'Safe to leave.' : 'Not safe to leave yet.'}</strong>{' '}
-        {failed.length > 0 && `This failed: ${failed.join(', ')}.`}
+      <Notice tone={tone}>
+        <strong>{words}.</strong> {tone === 'warn' && 'The night is lost if a check cannot pass once the work is done.'}
       </Notice>
-      {refusedHosts.map((host) => (
-        <div key={host} className="card row">
-          <p className="grow">
-            The sandbox refused <ExactCode>{host}</ExactCode>
-          </p>
-          {allow(host)}
-        </div>
-      ))}
-      {missingTools.length > 0 && <Notice tone="warn">Not found in the sandbox: {missingTools.join(', ')}.</Notice>}
+      {faults.length > 0 && (
+        <ul className="list">
+          {faults.map((step) => (
+            <Fault key={step.name + step.detail} step={step} input={input} />
+          ))}
+        </ul>
+      )}
       {warnings.map((warning) => (
         <Notice key={warning} tone="warn">
           {warning}
         </Notice>
       ))}
-      <HealthList items={steps} />
+      <HealthList items={steps.filter(({ ok }) => ok)} />
     </>
   );
 }
 
-/** The button, and the dialog that follows the rehearsal. `start` makes the button that starts the run. */
-export function Rehearse({
-  input,
-  first,
-  start,
-}: {
+interface Props {
   input: RunInput | null;
   first: boolean;
-  start(look?: 'primary'): ReactNode;
-}) {
-  const profile = useDraft((draft) => draft.profile);
-  const doing = useStore((store) => store.rehearsing);
-  const [open, setOpen] = useState(false);
-  const [outcome, setOutcome] = useState<Rehearsal | string>();
-  const [going, setGoing] = useState(false);
-  const close = () => setOpen(false);
-  function ended(result: Rehearsal | string): void {
-    setOutcome(result);
-    setGoing(false);
-    if (typeof result === 'object') setOpen(true);
-  }
-  const rehearseProps = {
-    name: 'rehearse',
-    onDone: ended,
-    onError: ended,
-    onStart() {
-      useStore.setState({ rehearsing: undefined });
-      setOutcome(undefined);
-      setGoing(true);
-      setOpen(true);
-    },
-  } as const;
+  /** Makes the button that starts the run. */
+  start(look?: 'primary', anyway?: boolean): ReactNode;
+}
 
-  function allow(host: string) {
-    const wider = { ...profile, hosts: [...profile.hosts, host] };
-    function onStart(): void {
-      edit({ profile: wider });
-      rehearseProps.onStart();
-    }
-    return (
-      <Command {...rehearseProps} input={input && { ...input, profile: wider }} icon={Plus} onStart={onStart}>
-        Allow it and try again
-      </Command>
-    );
-  }
+/** The button, and the dialog that follows the rehearsal for as long as the form is what it rehearsed. */
+export function Rehearse({ input, first, start }: Props) {
+  const { latest, outcome, open } = useRehearsal();
+  const doing = useStore((store) => store.rehearsing);
+  const subject = input && subjectOf(input);
+  const current = latest?.of === subject ? input : null;
+  const show = (open: boolean) => useRehearsal.setState({ open });
 
   const actions = outcome ? (
     <>
-      <Command {...rehearseProps} input={input} icon={RefreshCw}>
+      <Command {...rehearsing(input)} icon={RefreshCw}>
         Try again
       </Command>
-      {start(typeof outcome === 'object' && outcome.safeToLeave ? 'primary' : undefined)}
+      {typeof outcome === 'object' && (outcome.safeToLeave ? start('primary') : start(undefined, true))}
     </>
   ) : (
-    <Command name="stopRehearsal" input={{}} onDone={close}>
+    <Command name="stopRehearsal" input={{}} onStart={forgetRehearsal}>
       Stop
     </Command>
   );
   return (
     <>
-      {going && !open ? (
-        <Button aria-busy onClick={() => setOpen(true)}>
+      {current && !outcome && !open ? (
+        <Button aria-busy onClick={() => show(true)}>
           Rehearsing…
         </Button>
       ) : (
-        <Submit {...rehearseProps} input={input} look={first ? 'primary' : undefined}>
+        <Submit key={subject} {...rehearsing(input)} look={first ? 'primary' : undefined}>
           {first ? 'Rehearse first' : 'Rehearse'}
         </Submit>
       )}
-      {open && (
-        <Dialog title="Rehearsal" onClose={close} actions={actions}>
-          <p className="muted">
-            It tries the sandbox, the models, the setup and the checks, while you are still here. A check may fail for
-            now: that is what the goal is for.
-          </p>
+      {current && open && (
+        <Dialog title="Rehearsal" onClose={() => show(false)} actions={actions}>
           {typeof outcome === 'string' && <Notice tone="bad">{outcome}</Notice>}
-          {typeof outcome === 'object' && <Findings rehearsal={outcome} allow={allow} />}
+          {typeof outcome === 'object' && <Findings rehearsal={outcome} input={current} />}
           {!outcome && (
-            <p className="row" role="status">
-              <Spinner /> {doing ?? 'Starting'}
-            </p>
+            <>
+              <p className="muted">
+                It tries the sandbox, the models, the setup and the checks, while you are still here. A check may fail
+                for now: that is what the goal is for.
+              </p>
+              <p className="row" role="status">
+                <Spinner /> {doing ?? 'Starting'}
+              </p>
+            </>
           )}
         </Dialog>
       )}

@@ -60,6 +60,11 @@ function Remedy({ seen: { run, state, at, open }, stop }: { seen: Seen; stop?: S
         <>
           <Button onClick={() => open('goal')}>Edit setup and checks…</Button>
           <Button onClick={() => open('profile')}>Change what it may do…</Button>
+          {state.start && (
+            <Command name="resume" input={{ ...at, anyway: true }}>
+              Start anyway
+            </Command>
+          )}
         </>
       );
     default:

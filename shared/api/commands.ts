@@ -21,10 +21,12 @@ export const typedKey = z.strictObject({ baseUrl: z.string(), key: z.string().tr
 const { theme, quietHours, extraPath } = settingsSchema.shape;
 const force = z.boolean().optional();
 const { keyGivenFor } = runInputSchema.shape;
+/** Go on although setup fails, a check cannot run or an MCP server does not start. */
+const anyway = z.boolean().optional();
 
 /** Everything that a person can do. Each needs a human stamp. */
 export const commands = {
-  start: returns<{ runId: string }>()(runInputSchema),
+  start: returns<{ runId: string }>()(runInputSchema.extend({ anyway })),
   /** Starts the scripted demo in a folder of its own. */
   demo: returns<{ runId: string }>()(nothing),
   /** Tries all that the run would need, on a copy. It ends the rehearsal before, as `start` does. */
@@ -40,6 +42,7 @@ export const commands = {
     profile: profileSchema.optional(),
     models: modelsSchema.optional(),
     keyGivenFor,
+    anyway,
   }),
   /** Ends whatever is in flight. It never fails for a stale revision: stopping is always safe. */
   pause: run,

@@ -1,5 +1,6 @@
 import type { Health, Job } from '../domain/boundary.ts';
 import { chosenFolder } from '../domain/folder.ts';
+import type { Remedy } from '../domain/remedy.ts';
 import type { RunEvent, Stop } from '../log/events.ts';
 import { flagsOf, proofHolds } from '../log/proof.ts';
 import { isPartlyAccepted, pendingOf, type RunFacts, type RunState } from '../log/state.ts';
@@ -79,10 +80,18 @@ export interface Verification {
   tornBytes: number;
 }
 
+/** A step of a rehearsal. Its `fix` is for a terminal: the `advice`, and the `remedies` as flags. */
+export interface Finding extends Health {
+  /** It is not `ok`, but what it lacks may be the goal's own work. A run would start. */
+  doubtful?: boolean;
+  advice?: string;
+  remedies?: Remedy[];
+}
+
 export interface Rehearsal {
   safeToLeave: boolean;
   /** A step that is not `ok` makes it unsafe to leave. */
-  steps: Health[];
+  steps: Finding[];
   warnings: string[];
   refusedHosts: string[];
   missingTools: string[];

@@ -81,7 +81,7 @@ test('a dependency upgrade in a pnpm workspace, whose registry the rehearsal fin
   await see(dialog).toContainText(`The sandbox refused ${host}`);
   await see(dialog).toContainText('Not safe to leave');
   await d.look('rehearsal-unsafe');
-  await d.button('Allow it and try again').click();
+  await d.button(`Allow ${host}`).click();
   await see(dialog).toContainText('Safe to leave.');
   await d.look('rehearsal-safe');
 

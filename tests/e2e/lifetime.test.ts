@@ -174,6 +174,7 @@ test('without notifications, the tray and the home screen still say what needs t
   await d.fillGoal('Read a page');
   await d.button('Rehearse first').click();
   await see(d.page.getByRole('dialog')).toContainText('Notifications do not show');
+  await d.button('Close').click();
   const site = await listen('127.0.0.2', (_request, response) => response.end());
   d.model.play({ worker: [call('web_fetch', { url: `http://${site}/` })] });
   await d.startGoal();

@@ -1,30 +1,13 @@
 // Finds out, before any model call, whether the checks can work at all, and how they stood before the work.
 import type { Goal } from '#shared/domain/goal';
-import { Halt } from '#shared/domain/halt';
 import { HOST } from '#shared/log/source';
 import { passed, type RunState } from '#shared/log/state';
+import { diagnose, surroundingsOf } from '../obstacles/diagnose.ts';
+import { fixOf } from '../obstacles/finding.ts';
+import { stopBefore } from '../obstacles/start.ts';
 import type { CheckContext } from '../types.ts';
 import { type CheckResult, describeFailure, NoDelivery, runAll } from './checks.ts';
 import { withDelivery } from './delivery.ts';
-
-/** How bash, dash, `env` and `timeout` say that they could not find a program. */
-const NOT_FOUND = [
-  /^\S*sh: (?:line \d+: |\d+: )?(\S+): (?:command )?not found$/gm,
-  /^\S*sh: line \d+: (\S+): No such file or directory$/gm,
-  /^(?:env|nice|timeout): (?:failed to run command )?['‘]?([^\s'’]+)['’]?: No such file or directory$/gm,
-];
-
-/** A program that the check names and that is not installed. A missing script in the workspace may be the goal's to create. */
-export function missingProgram(result: CheckResult, workdir: string): string | undefined {
-  if (passed(result)) return undefined;
-  const words = new Set(result.command.split(/[\s;&|()<>'"`]+/));
-  const installable = (name: string) =>
-    !name.includes('/') || (name.startsWith('/') && !name.startsWith(`${workdir}/`));
-  // The shell says "No such file" of a missing input file too, but only a missing program makes it exit with 127.
-  return NOT_FOUND.slice(0, result.exitCode === 127 ? undefined : 1)
-    .flatMap((pattern) => [...result.output.matchAll(pattern)].map(([, name = '']) => name))
-    .find((name) => words.has(name) && installable(name));
-}
 
 export const needsBaseline = ({ baselineAt, unmeasured }: RunState): boolean =>
   baselineAt === undefined || unmeasured.length > 0;
@@ -45,20 +28,30 @@ async function measure(context: CheckContext, { setup }: Goal, checks: string[])
   }).catch((error) => (error instanceof NoDelivery ? asTheyAre() : Promise.reject(error)));
 }
 
-/** Setup if it is due, and then the checks that have no baseline, unless it failed. */
-export async function runBaseline(context: CheckContext, goal: Goal): Promise<CheckResult[]> {
-  const { baselineAt, unmeasured } = context.journal.state;
+/** Setup if it is due, and then the checks that have no baseline, unless it failed. Each comes with what stood in its way. */
+export async function runBaseline(context: CheckContext, goal: Goal) {
+  const { baselineAt, unmeasured, anyway } = context.journal.state;
   const setup = await runAll(context, { kind: 'setup' }, goal.setup && baselineAt === undefined ? [goal.setup] : []);
-  return setup.every(passed) ? [...setup, ...(await measure(context, goal, unmeasured))] : setup;
+  const checks = anyway || setup.every(passed) ? await measure(context, goal, unmeasured) : [];
+  return [...setup, ...checks].map((result) => ({ result, obstacle: diagnose(surroundingsOf(context), result) }));
 }
 
+/** What certainly cannot run stops the run, unless the person said to go on. A doubt is only told. */
 export async function baseline(context: CheckContext, goal: Goal): Promise<void> {
   const { journal } = context;
-  for (const result of await runBaseline(context, goal)) {
-    if (result.kind === 'setup' && !passed(result)) throw new Halt('setup-error', describeFailure(result));
-    const missing = missingProgram(result, journal.state.boundary?.workdir ?? '');
-    if (missing)
-      throw new Halt('setup-error', `${missing} is not installed, or not on the PATH. ${describeFailure(result)}`);
+  const found = (await runBaseline(context, goal)).flatMap(({ result, obstacle }) =>
+    obstacle && obstacle.level !== 'expected'
+      ? { ...obstacle, result, fix: fixOf(obstacle, journal.state.config.profile) }
+      : [],
+  );
+  const certain = journal.state.anyway ? [] : found.filter(({ level }) => level === 'certain');
+  if (certain.length > 0)
+    throw stopBefore(
+      certain.map(({ cause, result, fix }) => ({ detail: `${cause} ${describeFailure(result)}`.trim(), fix })),
+    );
+  for (const { cause, result, fix = '' } of found) {
+    const text = `\`${result.command}\` may not be able to do its job, but the run goes on. ${cause} ${fix}`;
+    journal.append('run/notice', HOST, { text: text.trim() });
   }
   // The person may have changed them meanwhile.
   const terms = (of: Goal | null) => JSON.stringify([of?.id, of?.setup, of?.checks]);

@@ -30,9 +30,9 @@ export function setGoing(runs: Registry, run: OpenRun, human: Human, task: Task 
   runs.drive(run, human, task);
 }
 
-export function resumeGoal(runs: Registry, run: OpenRun, human: Human): undefined {
+export function resumeGoal(runs: Registry, run: OpenRun, human: Human, anyway?: boolean): undefined {
   expectFiles(run);
   const { goal } = run.journal.state;
   if (goal && goal.phase !== 'complete' && !run.armed()) changeGoal(run.journal, human, 'resume');
-  setGoing(runs, run, human);
+  setGoing(runs, run, human, { kind: 'work', anyway });
 }

@@ -22,7 +22,7 @@ export function startCommands(runs: Registry) {
     makeRunFolder(runs.paths(runId));
     await runs.with(runId, (run) => {
       logCreation(run.journal, human, runId, newRun);
-      setGoing(runs, run, human, { kind: 'work', startAt: input.startAt });
+      setGoing(runs, run, human, { kind: 'work', startAt: input.startAt, anyway: input.anyway });
     });
     return { runId };
   }

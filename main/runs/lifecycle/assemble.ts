@@ -13,6 +13,7 @@ import { RunBoundaries } from '../../sandbox/run-boundaries.ts';
 import type { AppContext } from '../app-context.ts';
 import { DEMO_URL, scriptedModel } from '../demo/model.ts';
 import type { OpenRun } from '../store/open-run.ts';
+import { installCommand } from '../suggest/suggest.ts';
 import { type KeyHolder, keyOf, keysOf } from './keys.ts';
 import { workspaceOf } from './workspace-of.ts';
 
@@ -48,11 +49,21 @@ export async function assemble(
     },
     journal,
   );
-  const context: CheckContext = { journal, workspace, boundaries, signal, scratch: paths.scratch, ...watcher };
+  const context: CheckContext = {
+    journal,
+    workspace,
+    boundaries,
+    signal,
+    scratch: paths.scratch,
+    installCommand: () =>
+      installCommand(journal.state, journal.state.boundary?.backend === 'docker' && process.platform !== 'linux'),
+    ...watcher,
+  };
 
   async function withWorker<T>(onText: (delta: string) => void, work: (context: GoalContext) => Promise<T>) {
     const isCallIdUsed = (id: string) => run.earlierCallIds.has(id);
     const ask = metered(modelsFor(app, journal.state), journal, signal, { onText, isCallIdUsed });
+    const serverFaults: string[] = [];
     const externals = await openExternals({
       ...confinement,
       stateDir: paths.external,
@@ -60,7 +71,7 @@ export async function assemble(
       connectInside: (port) => boundaries.connect(port),
       isOwnPort: (port) => boundaries.isOwnPort(port),
       onHost: boundaries.onHost,
-      onNotice: boundaries.onNotice,
+      onNotice: (text) => void serverFaults.push(text),
     });
     const gate = new Gate({
       ...context,
@@ -77,9 +88,17 @@ export async function assemble(
       ask,
       haltFor: (failure) => haltFor(failure, journal, signal),
     });
-    return work({ ...context, worker, gate, evidence, progress, facts, armed, askJudge: ask('judge') }).finally(() =>
-      externals.close(),
-    );
+    return work({
+      ...context,
+      worker,
+      gate,
+      evidence,
+      progress,
+      facts,
+      armed,
+      serverFaults,
+      askJudge: ask('judge'),
+    }).finally(() => externals.close());
   }
 
   return { context, withWorker };

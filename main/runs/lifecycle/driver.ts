@@ -23,7 +23,8 @@ import { readyWorkspace } from './workspace-of.ts';
 const DETAIL_CHARS = 8000;
 
 /** The controller's work, or only the checks. Those take no commands, and leave the run with the stop that it had. */
-export type Task = { kind: 'work'; startAt?: number } | { kind: 'recheck'; goal: Goal; stopped: RunState['stopped'] };
+export type Task =
+  { kind: 'work'; startAt?: number; anyway?: boolean } | { kind: 'recheck'; goal: Goal; stopped: RunState['stopped'] };
 
 /** One stretch of a run, from a person setting it going to its stop being in the log. */
 export class Driver {
@@ -41,8 +42,8 @@ export class Driver {
     human: Human,
     readonly task: Task,
   ) {
-    const startAt = task.kind === 'work' ? task.startAt : undefined;
-    run.journal.append('run/queued', human, { startAt });
+    const { startAt, anyway } = task.kind === 'work' ? task : {};
+    run.journal.append('run/queued', human, { startAt, anyway });
     this.#lastActivity = app.clock.now();
     this.done = this.#waitThenWork(startAt)
       .catch((error) => this.#haltFor(error))

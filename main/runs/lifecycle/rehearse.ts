@@ -1,14 +1,14 @@
 import type { Parsed } from '#shared/api/api';
-import type { Rehearsal } from '#shared/api/view';
+import type { Finding, Rehearsal } from '#shared/api/view';
 import { messageOf } from '#shared/base/errors';
 import { plural } from '#shared/base/text';
-import type { Health } from '#shared/domain/boundary';
 import type { Goal } from '#shared/domain/goal';
 import type { Human } from '#shared/log/source';
 import { passed } from '#shared/log/state';
 import { freeBytesAt, removeTree } from '../../base/files/raw-files.ts';
-import { missingProgram, runBaseline } from '../../goal/proof/baseline.ts';
-import { type CheckResult, describeFailure, refusedHosts } from '../../goal/proof/checks.ts';
+import { findingOf } from '../../goal/obstacles/finding.ts';
+import { capFinding, serverFinding, unpricedRoles } from '../../goal/obstacles/start.ts';
+import { runBaseline } from '../../goal/proof/baseline.ts';
 import type { CheckContext } from '../../goal/types.ts';
 import { testEndpoint } from '../../model/probe.ts';
 import type { AppContext } from '../app-context.ts';
@@ -39,8 +39,15 @@ export async function rehearse(
   const run = await openRun(paths, app.clock, () => {});
   try {
     logCreation(run.journal, human, paths.runId, newRun);
-    const { context } = await assemble(app, run, signal, { onDoing, onOutput: () => {} });
+    const { context, withWorker } = await assemble(app, run, signal, { onDoing, onOutput: () => {} });
     await trySandbox(context, found);
+    onDoing('Starting the tools');
+    found.steps.push(
+      ...(await withWorker(
+        () => {},
+        async ({ serverFaults }) => serverFaults.map(serverFinding),
+      )),
+    );
     const free = freeBytesAt(paths.dir);
     if (free < COMFORTABLE_DISK_BYTES)
       found.warnings.push(`Only ${Math.floor(free / 1e6)} MB of disk are free beside the copy.`);
@@ -51,12 +58,6 @@ export async function rehearse(
 
   onDoing('Trying the models');
   found.steps.push(...(await tryModels(app, newRun.created, signal)));
-  const { budgets, models } = newRun.created.config;
-  if (budgets.maxCost !== null && !(models.worker.prices && models.judge.prices)) {
-    found.warnings.push(
-      'A model has no price set. Unless its endpoint reports costs, the spend cap stops the run at once.',
-    );
-  }
   signal.throwIfAborted();
   return { safeToLeave: found.steps.every(({ ok }) => ok), ...found };
 }
@@ -68,14 +69,15 @@ async function trySandbox(context: CheckContext, found: Omit<Rehearsal, 'safeToL
     found.warnings.push(...(await readyWorkspace(context)));
     name = 'Boundary';
     context.onDoing('Verifying the boundary');
-    const { backend, probes, workdir } = (await boundaries.worker()).report;
+    const { backend, probes } = (await boundaries.worker()).report;
     found.steps.push({ name, ok: true, detail: `${backend} passed ${plural(probes.length, 'probe')}.` });
 
     name = 'Setup and checks';
     const goal = journal.state.goal as Goal;
-    const results = await runBaseline(context, goal);
-    found.steps.push(...results.map((result) => healthOf(result, workdir)));
-    found.missingTools = [...new Set(results.flatMap((result) => missingProgram(result, workdir) ?? []))];
+    const tried = await runBaseline(context, goal);
+    const results = tried.map(({ result }) => result);
+    found.steps.push(...tried.map(({ result, obstacle }) => findingOf(result, obstacle, journal.state.config.profile)));
+    found.missingTools = [...new Set(tried.flatMap(({ obstacle }) => obstacle?.program ?? []))];
     found.refusedHosts = journal.state.hosts.filter(({ refused }) => refused > 0).map((each) => each.host);
     if (goal.checks.length === 0) {
       found.warnings.push('The goal has no checks, so it can only finish as "judged, not checked".');
@@ -90,21 +92,22 @@ async function trySandbox(context: CheckContext, found: Omit<Rehearsal, 'safeToL
   }
 }
 
-/** A check that fails is expected before the work. One that cannot work at all would waste the night. */
-function healthOf(result: CheckResult, workdir: string): Health {
-  const name = `${result.kind === 'setup' ? 'Setup' : 'Check'}: ${result.command}`;
-  if (passed(result)) return { name, ok: true, detail: 'It passes.' };
-  const missing = missingProgram(result, workdir);
-  const hosts = refusedHosts(result);
-  const fix =
-    (missing && `Install ${missing}, or put it on your PATH.`) ||
-    (hosts.length > 0 && `Add ${hosts.join(', ')} to the profile if it needs that.`) ||
-    (result.timedOut && 'Give setup and checks more time.') ||
-    undefined;
-  return { name, ok: result.kind !== 'setup' && !fix, detail: describeFailure(result), fix };
-}
-
-function tryModels(app: AppContext, run: KeyHolder, signal: AbortSignal): Promise<Health[]> {
-  const roles = ['worker', 'judge', 'reviewer'] as const;
-  return Promise.all(roles.map((role) => testEndpoint(run.config.models[role], keyOf(app, run, role), role, signal)));
+/** Their replies also show whether an endpoint reports its costs, as a spend cap without prices needs. */
+async function tryModels(app: AppContext, run: KeyHolder, signal: AbortSignal): Promise<Finding[]> {
+  const { config } = run;
+  const uncounted = new Set<string>();
+  const steps = await Promise.all(
+    (['worker', 'judge', 'reviewer'] as const).map((role) =>
+      testEndpoint(config.models[role], keyOf(app, run, role), role, signal, ({ cost }) => {
+        if (cost === undefined) uncounted.add(role);
+      }),
+    ),
+  );
+  return [
+    ...steps,
+    ...capFinding(
+      config,
+      unpricedRoles(config).filter((role) => uncounted.has(role)),
+    ),
+  ];
 }

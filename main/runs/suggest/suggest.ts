@@ -111,3 +111,11 @@ export function suggest(folders: Folders, isForeign = false): Suggestions {
     isGit: levels.some(({ names }) => names.includes('.git')),
   };
 }
+
+/** The setup that the form would suggest if nothing were installed, also without a lock file. */
+export function installCommand(folders: Folders, isForeign = false): string | undefined {
+  const levels = levelsOf(folders);
+  if (!isForeign) for (const level of levels) level.names = level.names.filter((name) => name !== 'node_modules');
+  const hasManifest = levels.some(({ names }) => names.includes('package.json'));
+  return commandsFor(levels, isForeign).setup ?? (hasManifest ? 'npm install' : undefined);
+}

@@ -1,0 +1,72 @@
+// What a run needs besides its checks. A rehearsal reports it, and a run tests it before it spends anything.
+import type { Finding } from '#shared/api/view';
+import type { Config } from '#shared/domain/config';
+import { Halt } from '#shared/domain/halt';
+import { presetAt } from '#shared/domain/presets';
+import { HOST } from '#shared/log/source';
+import { haltFor } from '../budgets.ts';
+import type { GoalContext } from '../types.ts';
+import { fixOf } from './finding.ts';
+
+type Role = keyof Config['models'];
+
+export const serverFinding = (detail: string): Finding => {
+  const advice = 'Mend or remove it in Settings → MCP servers, or deny MCP tools in the profile.';
+  return {
+    name: 'MCP server',
+    ok: false,
+    detail,
+    advice,
+    fix: `${advice}\nPut this in the --profile file: {"external":{"mcp":"deny"}}`,
+  };
+};
+
+/** The roles whose spending a cap can count only if their endpoint reports it. */
+export function unpricedRoles({ budgets, models, approvals }: Config): Role[] {
+  const roles: Role[] = approvals === 'auto' ? ['worker', 'judge', 'reviewer'] : ['worker', 'judge'];
+  return budgets.maxCost === null ? [] : roles.filter((role) => !models[role].prices);
+}
+
+export function capFinding({ models, profile }: Config, roles: Role[]): Finding[] {
+  if (roles.length === 0) return [];
+  const names = [...new Set(roles.map((role) => models[role].model))].join(', ');
+  const remedies = [{ kind: 'noCap' } as const];
+  const detail = `The spend cap cannot be kept: there is no known price for ${names}, and the endpoint reports no costs.`;
+  const advice = 'Enter the prices in Settings → Models.';
+  return [{ name: 'Spend cap', ok: false, detail, advice, remedies, fix: fixOf({ remedies }, profile) }];
+}
+
+export const stopBefore = (findings: Pick<Finding, 'detail' | 'fix'>[]): Halt =>
+  new Halt('setup-error', findings.map(({ detail, fix }) => (fix ? `${detail}\nFix: ${fix}` : detail)).join('\n\n'));
+
+/** Of the hosted providers that Nightjar knows, only OpenRouter reports costs. Any other address may. */
+const reportsNoCosts = (baseUrl: string) => {
+  const preset = presetAt(baseUrl);
+  return preset?.needsKey === true && preset.id !== 'openrouter';
+};
+
+/** Once the work has begun, a server that does not start costs only its tools. */
+export function expectReady({ journal, serverFaults }: GoalContext): void {
+  const { config, anyway, usage } = journal.state;
+  const uncounted = unpricedRoles(config).filter((role) => reportsNoCosts(config.models[role].baseUrl));
+  const findings = [...serverFaults.map(serverFinding), ...capFinding(config, uncounted)];
+  if (findings.length > 0 && !anyway && usage.requests === 0) throw stopBefore(findings);
+  for (const text of serverFaults) journal.append('message', HOST, { text });
+}
+
+/**
+ * The worker's first reply shows whether its endpoint reports costs. An unpriced judge's would show it only after a
+ * round's work, so it is asked for one word first.
+ */
+export async function tryJudgesCost({ journal, askJudge, signal }: GoalContext): Promise<void> {
+  const { config, usage } = journal.state;
+  const { worker, judge } = config.models;
+  const roles = unpricedRoles(config);
+  if (usage.requests > 0 || !roles.includes('judge') || (roles.includes('worker') && worker.baseUrl === judge.baseUrl))
+    return;
+  const result = await askJudge({
+    system: 'This is a connection test.',
+    messages: [{ role: 'user', text: 'Reply with: ok' }],
+  });
+  if (!result.ok) throw haltFor(result.failure, journal, signal);
+}
