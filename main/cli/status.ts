@@ -85,6 +85,8 @@ function nextCommands(run: RunSummary): string | undefined {
     case 'resume':
       return line('resume', next.change && resumeFlags(next.change));
     case 'decide':
+      if (run.pending > 1)
+        return `${line('approve', 'REQUEST')} or ${line('deny', 'REQUEST')} for each, then ${line('resume')}`;
       return `${line('approve', '--resume')}, or ${line('deny', '--resume')}`;
     case 'review':
       return run.inPlace ? line('diff') : `${line('diff')}, then ${line('accept')}`;

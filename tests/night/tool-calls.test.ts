@@ -67,6 +67,7 @@ describe('the calls of one reply', () => {
     const { json } = await m.run('--in-place');
     expect([json.detail, m.events('goal/call'), host.paths]).toEqual(['4 requests wait for your decision.', [], []]);
     expect([existsSync(join(m.project, 'early')), m.model.of('subagent').length]).toEqual([false, 1]);
+    expect((await m.cli('show', json.runId)).stdout).toMatch(/Next: .*REQUEST for each, then nightjar resume/);
     for (const { id } of json.pending) await onRun(m, 'approve', id);
     expect([(await onRun(m, 'resume')).json.stop, host.paths]).toEqual(['complete', ['/a', '/b', '/c', '/d']]);
   });

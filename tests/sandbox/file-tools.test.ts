@@ -58,6 +58,7 @@ describe('edit', () => {
 
   test.each([
     ['a\r\n\r\n\tb\r\n', '1\ta\n2\t\n3\t\tb\n', '1\ta\nnew\n3\t\tc\n', 'a\r\nnew\r\n\tc\r\n'],
+    ['\ufeffa\n', '1\ta', '1\tb', '\ufeffb\n'],
     ['x a\nb\n', 'a\n2\tb', 'c\n2\td', 'x c\nd\n'],
     ['a\nb\n', '     2→b', 'c', 'a\nc\n'],
     ['1\ta\n2\tb\n', '2\tb', '3\tc', '1\ta\n3\tc\n'],

@@ -7,6 +7,8 @@ import { load, replace } from './files.ts';
 /** In Shift-JIS, GBK, GB18030 and Big5, the second byte of a character may look like ASCII. */
 const TWO_BYTES = /[\x81-\xfe][0-9@-~]/;
 
+const BOM = '\xef\xbb\xbf';
+
 const asBytes = (text: string) => Buffer.from(text).toString('latin1');
 const asText = (bytes: string) => Buffer.from(bytes, 'latin1').toString();
 
@@ -80,7 +82,8 @@ function unnumbered(file: string, change: Change): Change | undefined {
   // In a table whose rows begin with a number, nothing tells which numbers of `new` belong to the file.
   if (old === '' || withoutLineNumbers(old) !== old) return undefined;
   const { spans } = findAll(file, asBytes(old));
-  const beginsLine = ([start]: [number, number]) => start === 0 || file[start - 1] === '\n';
+  const beginsLine = ([start]: [number, number]) =>
+    ['', BOM].includes(file.slice(0, start)) || file[start - 1] === '\n';
   if (spans.length === 0 || (fromLineStart && !spans.some(beginsLine))) return undefined;
   return { ...change, old, new: withoutLineNumbers(change.new) };
 }
