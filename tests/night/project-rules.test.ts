@@ -1,7 +1,10 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { systemPrompt } from '#main/engine/native/prompt';
 import { findRules } from '#main/engine/rules/find';
+import type { BoundaryReport } from '#shared/domain/boundary';
+import { runStateSchema } from '#shared/log/state';
 import { machine, writeFiles } from '../support/cli.ts';
 import { bash, call, capable, notMet, type Seen, say } from '../support/model-server.ts';
 
@@ -195,4 +198,14 @@ test('a nested rule comes again after a compaction, but not after a restart, and
     [0, 1],
   ]);
   expect(requests.map(({ body }) => body).join()).not.toContain('TEST-RULE');
+});
+
+test('a run that an earlier version began keeps its one file of rules', async () => {
+  const m = await machine();
+  await m.run('--max-rounds', '1');
+  const times = { seq: 1, createdAt: 0, updatedAt: 0, deadline: 0 };
+  const rules = { file: 'CLAUDE.md', text: 'Use tabs.' };
+  const state = runStateSchema.parse({ ...m.events('run/created')[0], ...times, rules });
+  const prompt = systemPrompt('model', state, m.events('boundary/report')[0] as BoundaryReport);
+  expect(prompt).toMatch(/The project's CLAUDE.md:\nUse tabs.$/);
 });

@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { diagnose } from '#main/goal/obstacles/diagnose';
+import { expectReady } from '#main/goal/obstacles/start';
 import { ProjectFiles } from '#main/goal/project-files';
+import type { GoalContext } from '#main/goal/types';
 import { installCommand } from '#main/runs/suggest/suggest';
 import { defaultProfile, type Profile } from '#shared/domain/profile';
 import { remedyWords } from '#shared/domain/remedy';
@@ -93,7 +95,7 @@ test.each<[string, string, string, Given?]>([
   ['cargo test', 'error[E0432]: unresolved import `app::slug`', 'plain'],
   ['make smoek', "make: *** No rule to make target 'smoek'.  Stop.", 'certain: Check with make smoke'],
   ['make', "make: *** No rule to make target 'slug.o', needed by 'app'.  Stop.", 'plain'],
-  ['make smoke', 'make: shellcheck: No such file or directory\nmake: *** [Makefile:2: smoke] Error 127', 'certain', { files: { Makefile: '' } }],
+  ['make smoke', 'make: shellcheck: No such file or directory\nmake: *** [Makefile:2: smoke] Error 127', 'certain'],
   ['mvn tset', '[ERROR] Unknown lifecycle phase "tset". You must specify', 'certain: Check with mvn test'],
   ['mvn test', '[ERROR] Failed to execute goal on project a: Could not resolve dependencies for project', 'certain'],
   ['mvn test', '[ERROR] /p/AppTest.java:[3,1] package org.app.slug does not exist', 'plain'],
@@ -140,4 +142,19 @@ test.each<[string, string, string, Given?]>([
   ['npm test', 'Watching…', 'doubtful: Allow 240 seconds', { timedOut: true }],
 ])('%s, which says %j, is %s', async (command, output, expected, given) => {
   expect(await diagnosed(command, output, given)).toBe(expected);
+});
+
+test('a spend cap without prices stops a run at once only at a provider that is known to report no costs', () => {
+  const starting = (baseUrl: string) => () => {
+    const endpoint = { baseUrl, model: 'large' };
+    const config = {
+      budgets: { maxCost: 5 },
+      models: { worker: endpoint, judge: endpoint },
+      profile: defaultProfile(),
+    };
+    expectReady({ journal: { state: { config, usage: { requests: 0 } } }, serverFaults: [] } as unknown as GoalContext);
+  };
+  expect(starting('https://api.openai.com/v1')).toThrow(/no known price for large.*--prices IN,OUT/s);
+  expect(starting('https://openrouter.ai/api/v1')).not.toThrow();
+  expect(starting('https://gateway.example.org/v1')).not.toThrow();
 });

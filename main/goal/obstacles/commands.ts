@@ -89,7 +89,7 @@ function missingProgram(scene: Scene, program: string, hasEnded: boolean): Obsta
     (project.has(program) && `./${program}`) ||
     PROGRAMS.find((other) => isTypo(program, other));
   const isNamed = wordsOf(result.command).includes(program);
-  const lacksPackages = !isNamed && project.nearest('package.json') && !project.nearest('node_modules');
+  const lacksPackages = !isNamed && /\b(npm|pnpm|yarn|bun)\b/.test(result.command) && !project.nearest('node_modules');
   return {
     level: isNamed || (hasEnded && !goalNames(scene, program)) ? 'certain' : 'doubtful',
     cause: `${program} is not installed, or not on the PATH.`,

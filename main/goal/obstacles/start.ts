@@ -4,7 +4,7 @@ import type { Config } from '#shared/domain/config';
 import { Halt } from '#shared/domain/halt';
 import { presetAt } from '#shared/domain/presets';
 import { HOST } from '#shared/log/source';
-import { haltFor } from '../budgets.ts';
+import { haltFor, spentBudget } from '../budgets.ts';
 import type { GoalContext } from '../types.ts';
 import { fixOf } from './finding.ts';
 
@@ -68,5 +68,6 @@ export async function tryJudgesCost({ journal, askJudge, signal }: GoalContext):
     system: 'This is a connection test.',
     messages: [{ role: 'user', text: 'Reply with: ok' }],
   });
-  if (!result.ok) throw haltFor(result.failure, journal, signal);
+  const halt = result.ok ? spentBudget(journal.state, journal.clock.now()) : haltFor(result.failure, journal, signal);
+  if (halt) throw halt;
 }
