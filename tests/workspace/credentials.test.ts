@@ -1,11 +1,14 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { credentialsIn } from '#main/workspace/copy/estimate';
+import { credentialsAndLinksIn } from '#main/workspace/copy/estimate';
 import { commitAll as commitProject, git, ONE_ROUND } from '../proof/project.ts';
 import { machine, writeFiles } from '../support/cli.ts';
 import { bash, call, capable, say } from '../support/model-server.ts';
 import { commitAll, project, put, signal } from './fixture.ts';
+
+const credentialsIn = async (...args: Parameters<typeof credentialsAndLinksIn>) =>
+  (await credentialsAndLinksIn(...args)).credentials;
 
 const pem = (kind: string) => `-----BEGIN ${kind}-----\n${'CANARY'.repeat(8)}\n-----END ${kind}-----\n`;
 const TOKEN = `ghp_${'CANARY1'.repeat(5)}`;
