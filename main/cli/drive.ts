@@ -3,6 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { NightjarError } from '#shared/base/errors';
 import { parseBaseUrl } from '#shared/domain/presets';
+import { knownModels } from '#shared/domain/settings';
 import { pendingOf } from '#shared/log/state';
 import { verdictOf } from '#shared/words/rehearsal';
 import { STOPS } from '#shared/words/standing';
@@ -71,7 +72,8 @@ const withAnyway = (command: Command) =>
   command.option('--anyway', 'start although setup fails, a check cannot run or an MCP server does not start');
 
 export function addDriveCommands(program: Command, session: Session): void {
-  const inputOf = async (flags: RunFlags) => runInputOf(flags, (await session.supervisor.ask('settings', {})).models);
+  const known = async () => knownModels(await session.supervisor.ask('settings', {}));
+  const inputOf = async (flags: RunFlags) => runInputOf(flags, await known());
 
   withAnyway(
     withRunFlags(program.command('run').description('work on a goal until it is met or something stops it')),
@@ -97,7 +99,7 @@ export function addDriveCommands(program: Command, session: Session): void {
           setup,
           anyway: flags.anyway,
           budgets: budgetsOf(flags),
-          models: resumedModels(config.models, flags),
+          models: resumedModels(config.models, flags, await known()),
           keyGivenFor: flags.baseUrl && parseBaseUrl(flags.baseUrl),
         });
         return runId;

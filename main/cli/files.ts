@@ -1,24 +1,30 @@
 import { isAbsolute, posix, resolve, sep } from 'node:path';
 import { type Command, Option } from 'commander';
-import { type ErrorCode, NightjarError } from '#shared/base/errors';
+import { codeOf, type ErrorCode, NightjarError } from '#shared/base/errors';
 import { listed, plural } from '#shared/base/text';
+import type { Conflict, Take } from '#shared/domain/changes';
+import { acceptedWords, conflictWords } from '#shared/words/accepted';
 import { isWithin } from '../base/files/paths.ts';
 import type { Session } from './session.ts';
 import { flagLines, statusDocument } from './status.ts';
 import { collect, wholeNumber } from './values.ts';
 
 const MAX_IGNORED_NAMED = 20;
+const TAKE_FLAGS: Record<Take, string> = { mine: '--keep-mine', run: '--take-run', markers: '--markers' };
+
+const TAKES = ['keepMine', 'takeRun', 'markers'];
 
 const ADVICE: Partial<Record<ErrorCode, string>> = {
-  'folder-changed': 'Go back to that, commit the work to a new branch with --branch, or pass --anyway.',
+  conflict: 'Choose for each with --keep-mine, --take-run or --markers PATH, or accept other files with --path.',
+  'folder-changed': 'Go back to that, or pass --anyway.',
   'folder-missing': 'If it has moved, name it with --into.',
   'would-lose-work': 'Take what you need, or pass --force.',
 };
 
 /** Adds the flags that lead on from a refusal. */
-function withAdvice(error: unknown): never {
+function withAdvice(error: unknown, more = ''): never {
   const advice = error instanceof NightjarError && ADVICE[error.code];
-  throw advice ? new NightjarError(error.code, `${error.message} ${advice}`) : error;
+  throw advice ? new NightjarError(error.code, `${error.message} ${advice}${more}`) : error;
 }
 
 interface AcceptFlags {
@@ -27,6 +33,9 @@ interface AcceptFlags {
   into?: string;
   anyway?: boolean;
   finish?: boolean;
+  keepMine?: string[];
+  takeRun?: string[];
+  markers?: string[];
 }
 
 /** A path begins at the folder that the person chose. One as the diff shows it, from the repository's top, works too. */
@@ -43,25 +52,56 @@ async function inChosenFolder({ supervisor }: Session, runId: string, folder: st
   });
 }
 
-async function accept(session: Session, runId: string, { branch, path, into, anyway, finish }: AcceptFlags) {
+const conflictText = ({ path, oldPath, mine, run, hunks, takes }: Conflict): string =>
+  [
+    `Conflict in ${path}${oldPath ? `, which the run renamed from ${oldPath}` : ''}`,
+    `--- Yours: ${mine}`,
+    `+++ The run's: ${run}`,
+    `${hunks?.replaceAll('\r\n', '\n') ?? ''}Choices: ${takes.map((take) => TAKE_FLAGS[take]).join(', ')}\n`,
+  ].join('\n');
+
+async function accept(session: Session, runId: string, flags: AcceptFlags) {
+  const { branch, path, into, anyway, finish } = flags;
   const { supervisor } = session;
   const { origin, folder, inPlace } = (await session.view(runId)).state;
   // As with git, a path that is typed inside the folder begins where the person is.
   const isInside = isWithin(process.cwd(), resolve(into ?? origin));
-  const paths = isInside
-    ? path?.map((each) => each && resolve(each))
-    : path && (folder ? await inChosenFolder(session, runId, folder, path) : path);
+  async function placed(names: string[]): Promise<string[]> {
+    if (isInside) return names.map((each) => each && resolve(each));
+    return folder && names.length > 0 ? inChosenFolder(session, runId, folder, names) : names;
+  }
+  const paths = path && (await placed(path));
+  const chosen = async (take: Take, names: string[] = []) =>
+    (await placed(names)).map((each) => ({ path: each, take }));
+  const resolutions = [
+    ...(await chosen('mine', flags.keepMine)),
+    ...(await chosen('run', flags.takeRun)),
+    ...(await chosen('markers', flags.markers)),
+  ];
   const seen = await session.current(runId);
+
+  async function refused(error: unknown): Promise<never> {
+    const code = codeOf(error);
+    if (code !== 'conflict' && code !== 'folder-changed') return withAdvice(error);
+    if (code === 'conflict')
+      for (const each of await supervisor.ask('conflicts', { runId, into, paths })) session.tell(conflictText(each));
+    const canBranch = await supervisor.ask('canBranch', { runId, into });
+    return withAdvice(error, canBranch ? ' You can also commit the work to a new branch with --branch.' : '');
+  }
   const accepted = await (finish
     ? session.act('finishAccept', { ...seen, anyway })
-    : session.act('accept', { ...seen, branch, paths, into, anyway })
-  ).catch(withAdvice);
+    : session.act('accept', { ...seen, branch, paths, resolutions, into, anyway })
+  ).catch(refused);
   const { state } = await session.view(runId);
   const { ignored = [] } = accepted;
   const unnamed = ignored.length - MAX_IGNORED_NAMED;
   const target = accepted.branch ? `the branch ${accepted.branch}` : state.acceptedInto;
+  const { length } = accepted.files ?? accepted.written;
+  const isAll = state.acceptedSoFar.length === 1 && state.acceptedSoFar[0]?.files.length === length;
   const lines = [
-    `Accepted ${plural(accepted.written.length, 'file')} into ${target}.`,
+    `Accepted ${plural(length, 'file')} into ${target}.`,
+    ...(isAll ? [] : [`In all: ${acceptedWords(state).join(' ')}`]),
+    ...conflictWords(accepted),
     ...flagLines(state),
     ...accepted.left.map(({ path, reason }) => `Left ${path}: ${reason}`),
     ...ignored.slice(0, MAX_IGNORED_NAMED).map((path) => `Left ${path}: it is ignored. Choose it with --path.`),
@@ -81,12 +121,24 @@ export function addFileCommands(program: Command, session: Session): void {
   program
     .command('accept <run>')
     .description("merge a run's changes into your folder")
-    .option('--branch <name>', 'commit them to a new branch instead, and leave the checkout alone')
+    .addOption(
+      new Option('--branch <name>', 'commit them to a new branch instead, and leave the checkout alone').conflicts(
+        TAKES,
+      ),
+    )
     .option('--path <path>', 'only this file or folder; may be repeated', collect)
+    .option('--keep-mine <path>', 'in a conflict there, leave your version as it is; may be repeated', collect)
+    .option('--take-run <path>', "in a conflict there, replace your version with the run's; may be repeated", collect)
+    .option('--markers <path>', 'in a conflict there, write both versions between markers; may be repeated', collect)
     .option('--into <dir>', 'where your folder is now, if it has moved')
     .option('--anyway', 'even if your folder is no longer what the run started from')
     .addOption(
-      new Option('--finish', 'write the rest of an accept that was cut short').conflicts(['branch', 'path', 'into']),
+      new Option('--finish', 'write the rest of an accept that was cut short').conflicts([
+        'branch',
+        'path',
+        'into',
+        ...TAKES,
+      ]),
     )
     .action((runId: string, flags: AcceptFlags) => accept(session, runId, flags));
 

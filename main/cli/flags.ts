@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { NightjarError } from '#shared/base/errors';
-import { type Budgets, configSchema, type Models } from '#shared/domain/config';
+import { type Budgets, configSchema, eachRole, type ModelRole, type Models } from '#shared/domain/config';
 import { modeSchema } from '#shared/domain/goal';
-import { type Endpoint, endpointSchema } from '#shared/domain/model';
+import { type Endpoint, endpointSchema, isSameModel, type KnownModel } from '#shared/domain/model';
 import { defaultApi, parseBaseUrl, presetAt } from '#shared/domain/presets';
 import { backendChoiceSchema, type Profile, parseProfile } from '#shared/domain/profile';
 import { type RunInput, runInputSchema } from '#shared/domain/run-input';
@@ -15,8 +15,13 @@ interface BudgetFlags extends Partial<Omit<Budgets, 'maxCost'>> {
   maxRounds?: number;
   maxCost?: number | 'none';
   prices?: Endpoint['prices'];
+  judgePrices?: Endpoint['prices'];
+  reviewerPrices?: Endpoint['prices'];
   profile?: Profile;
 }
+
+const pricesFor = (role: ModelRole, flags: BudgetFlags) =>
+  ({ worker: undefined, judge: flags.judgePrices, reviewer: flags.reviewerPrices })[role];
 
 /** The flags that `resume` shares with `run`. */
 const withBudgetFlags = (command: Command): Command =>
@@ -27,6 +32,8 @@ const withBudgetFlags = (command: Command): Command =>
     .option('--max-tokens <n>', 'tokens for the whole run (50 million)', wholeNumber(1))
     .option('--max-cost <usd>', 'a cost cap, or "none"', (text) => (text === 'none' ? text : amount(text)))
     .option('--prices <in,out[,cached]>', 'US dollars for a million tokens, for every role', prices)
+    .option('--judge-prices <in,out[,cached]>', "the same, for the judge's model alone", prices)
+    .option('--reviewer-prices <in,out[,cached]>', "the same, for the reviewer's model alone", prices)
     .option('--until <time>', 'the end time, such as 06:30 (12 hours from now)', time)
     .option('--check-seconds <n>', 'the time limit of setup and of each check (3600)', wholeNumber(1))
     .option('--profile <file>', 'what the sandbox allows beyond the default', (file) => parseProfile(readText(file)));
@@ -55,26 +62,30 @@ export const withResumeFlags = (command: Command): Command =>
     .option('--base-url <url>', 'replace the endpoint of every role')
     .option('--context-tokens <n>', "the models' context window", wholeNumber(1));
 
-export function resumedModels({ worker, judge, reviewer }: Models, flags: ResumeFlags): Models {
-  const changed = (endpoint: Endpoint, named?: string): Endpoint => {
-    const model = named ?? (endpoint.model === worker.model ? flags.model : undefined) ?? endpoint.model;
-    const baseUrl = flags.baseUrl === undefined ? endpoint.baseUrl : parseBaseUrl(flags.baseUrl);
-    const same = model === endpoint.model && baseUrl === endpoint.baseUrl;
-    const { contextTokens = endpoint.contextTokens, prices = same ? endpoint.prices : undefined } = flags;
+/** A role that gets another model leaves the old one's prices and window behind, and takes those that are `known`. */
+export function resumedModels(before: Models, flags: ResumeFlags, known: KnownModel[]): Models {
+  const named = { worker: flags.model, judge: flags.judgeModel, reviewer: flags.reviewerModel };
+  const moved = eachRole((role) => ({
+    model: named[role] ?? (before[role].model === before.worker.model ? flags.model : undefined) ?? before[role].model,
+    baseUrl: flags.baseUrl === undefined ? before[role].baseUrl : parseBaseUrl(flags.baseUrl),
+  }));
+  const replacements = Object.values(
+    eachRole((role) => (isSameModel(moved[role], before[role]) ? [] : moved[role])),
+  ).flat();
+  return eachRole((role) => {
+    const { baseUrl } = moved[role];
+    const own = [before[role], ...Object.values(before), ...known].find((each) => isSameModel(each, moved[role]));
+    // Figures that come with a new model are about that model, and replace no other's.
+    const isMeant = replacements.length === 0 || replacements.some((each) => isSameModel(each, moved[role]));
+    const [first, second] = isMeant ? [flags, own] : [own, flags];
     return {
-      ...endpoint,
-      model,
-      baseUrl,
-      contextTokens,
-      prices,
-      ...(presetAt(baseUrl) !== presetAt(endpoint.baseUrl) && { api: defaultApi(baseUrl) }),
+      ...before[role],
+      ...moved[role],
+      contextTokens: isMeant ? (flags.contextTokens ?? own?.contextTokens) : own?.contextTokens,
+      prices: pricesFor(role, flags) ?? first?.prices ?? second?.prices,
+      ...(presetAt(baseUrl) !== presetAt(before[role].baseUrl) && { api: defaultApi(baseUrl) }),
     };
-  };
-  return {
-    worker: changed(worker),
-    judge: changed(judge, flags.judgeModel),
-    reviewer: changed(reviewer, flags.reviewerModel),
-  };
+  });
 }
 
 export interface RunFlags
@@ -127,14 +138,17 @@ export const withRunFlags = (command: Command): Command =>
   );
 
 /** `saved` are the app's endpoints: a model that is among them has its prices and its window from there. */
-export function runInputOf(flags: RunFlags, saved: Models | undefined): RunInput {
+export function runInputOf(flags: RunFlags, saved: KnownModel[]): RunInput {
   const objective = flags.goalFile === undefined ? flags.goal : readText(flags.goalFile);
   if (objective === undefined) throw new NightjarError('bad-input', 'Give the goal with --goal or --goal-file.');
   const baseUrl = parseBaseUrl(flags.baseUrl ?? (process.env.OPENAI_BASE_URL || OPENAI_URL));
   const { api = defaultApi(baseUrl), effort, firstResponseSeconds, stallSeconds } = flags;
-  const endpoint = (model = flags.model): Endpoint => {
-    const known = Object.values(saved ?? {}).find((each) => each.baseUrl === baseUrl && each.model === model);
-    const { prices = known?.prices, contextTokens = known?.contextTokens } = flags;
+  const named = { worker: flags.model, judge: flags.judgeModel, reviewer: flags.reviewerModel };
+  const endpoint = (role: ModelRole): Endpoint => {
+    const model = named[role] ?? flags.model;
+    const known = saved.find((each) => isSameModel(each, { baseUrl, model }));
+    const prices = pricesFor(role, flags) ?? flags.prices ?? known?.prices;
+    const { contextTokens = known?.contextTokens } = flags;
     return { baseUrl, model, api, effort, contextTokens, prices, firstResponseSeconds, stallSeconds };
   };
   return {
@@ -145,6 +159,6 @@ export function runInputOf(flags: RunFlags, saved: Models | undefined): RunInput
     checks: flags.check,
     budgets: budgetsOf(flags),
     keyGivenFor: baseUrl,
-    models: { worker: endpoint(), judge: endpoint(flags.judgeModel), reviewer: endpoint(flags.reviewerModel) },
+    models: eachRole(endpoint),
   };
 }

@@ -3,6 +3,7 @@ import { headAndTail, listed, plural } from '#shared/base/text';
 import { chosenFolder } from '#shared/domain/folder';
 import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
+import { ACCOUNT_CAUTION, acceptedWords, accountTitle, conflictWords } from '#shared/words/accepted';
 import { obstacleWords } from '#shared/words/obstacle';
 import { type Resumption, standingOf } from '#shared/words/standing';
 
@@ -26,6 +27,7 @@ export function statusDocument({ state, status, stopped, armed, owner, damage }:
     obstacle: state.obstacle,
     checks,
     proof: goal?.phase === 'complete' ? PROOF_WORDS[proofOf(state)] : undefined,
+    account: state.account,
     afterAccept: afterAccepting(state),
     accepted: state.accepted,
     acceptCutShort: state.accepting !== undefined,
@@ -97,10 +99,17 @@ function nextCommands(run: RunSummary): string | undefined {
   }
 }
 
-function acceptText({ accepting, accepted }: RunState): string | undefined {
+/** Each line is marked, so that none of the model's can pass for ours. */
+const accountText = ({ account }: RunState) =>
+  account && `${accountTitle(account)}. ${ACCOUNT_CAUTION}:\n${account.text.trim().replace(/^/gm, '  > ')}`;
+
+function acceptText(state: RunState): string | undefined {
+  const { accepting, accepted } = state;
   if (accepting) return `An accept did not finish, so ${accepting.into} may hold only part of the work.`;
-  const left = accepted?.left.map(({ path }) => path) ?? [];
-  return left.length > 0 ? `Partly accepted. Not taken: ${listed(left)}` : accepted && 'Accepted.';
+  if (!accepted) return undefined;
+  const left = accepted.left.map(({ path }) => path);
+  const standing = left.length > 0 ? `Partly accepted. Not taken: ${listed(left)}` : 'Accepted.';
+  return [standing, ...acceptedWords(state), ...conflictWords(accepted)].join('\n');
 }
 
 export const flagLines = (state: RunState): string[] =>
@@ -122,6 +131,7 @@ export function statusText(view: RunView): string {
     stopped?.detail,
     state.obstacle && `${obstacleWords(state.obstacle.round)}: ${quoted(state.obstacle.reason)}`,
     waiting && `${waiting.reason} Next try at ${new Date(waiting.until).toLocaleTimeString()}.`,
+    accountText(state),
     `Folder: ${chosenFolder(state)}`,
     goal && `Goal (${goal.phase}): ${headAndTail(goal.objective, 400)}`,
     goal?.personsWording && `In your words: ${headAndTail(goal.personsWording, 400)}`,

@@ -2,7 +2,6 @@
 import { writeFile } from 'node:fs/promises';
 import { nativeTheme, shell } from 'electron';
 import type { Api } from '#shared/api/api';
-import { codeOf, messageOf, NightjarError } from '#shared/base/errors';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { testAlerts } from './alerts.ts';
 import type { Board } from './board.ts';
@@ -12,15 +11,13 @@ import type { Keys } from './keys.ts';
 import { powerWarnings } from './power.ts';
 import { showWindow } from './window.ts';
 
-const PAST_A_CONFLICT = 'You can accept the other files or, in a git repository, commit all of them to a new branch.';
-
 let secretDrafts = '';
 
 /** Until `env` has been awaited once, `keys` knows only the app's own environment, and not the login shell's. */
 export const ownQueries = (api: Api, board: Board, keys: Keys, env: () => Promise<unknown>): OwnQueries => ({
   runs: () => board.flush().then(board.runs),
   view: async (input) => ({ ...(await api.ask('view', input)), stream: board.stream(input.runId) }),
-  key: ({ baseUrl }) => env().then(() => keys.status(baseUrl)),
+  key: ({ baseUrl, keyOwner }) => env().then(() => keys.status(baseUrl, keyOwner)),
   secretDrafts({ replacement = secretDrafts }) {
     secretDrafts = replacement;
     return secretDrafts || null;
@@ -33,12 +30,6 @@ export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
     await act(human, 'rememberChoices', input);
     return started;
   },
-  accept: (input, human) =>
-    act(human, 'accept', input).catch((error) => {
-      throw codeOf(error) === 'conflict'
-        ? new NightjarError('conflict', `${messageOf(error)} ${PAST_A_CONFLICT}`)
-        : error;
-    }),
   async rehearse(input, human) {
     const stop = () => act(human, 'stopRehearsal', {});
     const window = showWindow().once('closed', stop);
@@ -60,15 +51,23 @@ export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
     return file;
   },
   async connect(input, human) {
-    const models = await act(human, 'listModels', input);
-    if (input.key) keys.save(parseBaseUrl(input.baseUrl), input.key);
-    return models;
+    const listing = await act(human, 'listModels', input);
+    if (input.key && !listing.takesAnyKey) keys.save(parseBaseUrl(input.baseUrl), input.keyOwner, input.key);
+    return listing;
   },
-  async saveModels(input, human) {
-    for (const { baseUrl, key } of input.keys) if (key) keys.save(parseBaseUrl(baseUrl), key);
-    await act(human, 'savePreferences', { models: input.models });
+  async saveModels({ models, keys: typed }, human) {
+    const fresh = typed.filter(({ key }) => key).map((each) => ({ ...each, baseUrl: parseBaseUrl(each.baseUrl) }));
+    for (const { baseUrl, keyOwner, key } of fresh) {
+      if ((keys.keyFor(baseUrl, keyOwner) ?? key) !== key)
+        await act(human, 'tryKey', { endpoint: models[keyOwner], key });
+    }
+    for (const { baseUrl, keyOwner, key } of fresh) keys.save(baseUrl, keyOwner, key);
+    for (const role of ['judge', 'reviewer'] as const) {
+      if (!typed.some(({ keyOwner }) => keyOwner === role)) keys.forget(parseBaseUrl(models[role].baseUrl), role);
+    }
+    await act(human, 'savePreferences', { models });
   },
-  forgetKey: ({ baseUrl }) => void keys.forget(parseBaseUrl(baseUrl)),
+  forgetKey: ({ baseUrl, keyOwner }) => void keys.forget(parseBaseUrl(baseUrl), keyOwner),
   async savePreferences(input, human) {
     await act(human, 'savePreferences', input);
     if (input.theme) nativeTheme.themeSource = input.theme;

@@ -44,7 +44,11 @@ async function start(): Promise<void> {
     return { ...login, PATH: [...(await supervisor.ask('settings', {})).extraPath, login.PATH].join(delimiter) };
   }
   const keys = createKeys(dataDir, safeStorage, () => known);
-  const supervisor = createSupervisor({ dataDir, env, keyFor: keys.keyFor });
+  const supervisor = createSupervisor({
+    dataDir,
+    env,
+    keyFor: (baseUrl, _givenFor, role) => keys.keyFor(baseUrl, role),
+  });
   const board = createBoard(supervisor);
   const api: Api = {
     ...supervisor,

@@ -5,10 +5,11 @@ import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import type { KeyStatus } from '#shared/api/window';
 import { messageOf, NightjarError } from '#shared/base/errors';
+import { type ModelRole, modelsSchema } from '#shared/domain/config';
 import { attempt } from '../base/attempt.ts';
 import { keyFromEnvironment, storedForm } from '../base/secrets/keys.ts';
 
-/** By base URL: the encrypted key, or null if it was only ever in memory. */
+/** By slot: the encrypted key, or null if it was only ever in memory. */
 const fileSchema = z.object({ version: z.literal(1), keys: z.record(z.string(), z.string().nullable()) });
 
 /** Electron 41 has only these synchronous calls, and 46 removes them. */
@@ -17,6 +18,9 @@ type Vault = Pick<
   'isEncryptionAvailable' | 'getSelectedStorageBackend' | 'encryptString' | 'decryptString'
 >;
 export type Keys = ReturnType<typeof createKeys>;
+
+/** The worker's key is also that of any role without its own. No base URL has a space in it. */
+const slotOf = (baseUrl: string, role: ModelRole) => (role === 'worker' ? baseUrl : `${baseUrl} ${role}`);
 
 /** A key belongs to the one base URL that it was saved for, in the form that `parseBaseUrl` gives. */
 export function createKeys(dataDir: string, vault: Vault, env: () => NodeJS.ProcessEnv) {
@@ -36,14 +40,17 @@ export function createKeys(dataDir: string, vault: Vault, env: () => NodeJS.Proc
     }
   }
 
-  const store = (baseUrl: string, value: string | null | undefined) =>
-    writeFileAtomic.sync(file, JSON.stringify({ version: 1, keys: { ...stored(), [baseUrl]: value } }), {
+  const store = (slot: string, value: string | null | undefined) =>
+    writeFileAtomic.sync(file, JSON.stringify({ version: 1, keys: { ...stored(), [slot]: value } }), {
       mode: 0o600,
     });
 
-  function find(baseUrl: string): { key?: string; source: KeyStatus['source'] } {
-    if (inMemory.has(baseUrl)) return { key: inMemory.get(baseUrl), source: 'memory' };
-    const encrypted = stored()[baseUrl];
+  const owners = (baseUrl: string) => modelsSchema.keyof().options.filter((role) => slotOf(baseUrl, role) in stored());
+
+  function find(baseUrl: string, role: ModelRole): { key?: string; source: KeyStatus['source'] } {
+    const slot = owners(baseUrl).includes(role) ? slotOf(baseUrl, role) : baseUrl;
+    if (inMemory.has(slot)) return { key: inMemory.get(slot), source: 'memory' };
+    const encrypted = stored()[slot];
     // This fails if the keychain is locked or was replaced. The person is then asked for the key again.
     const saved = encrypted && attempt(() => vault.decryptString(Buffer.from(encrypted, 'base64')));
     if (saved) return { key: saved, source: 'keychain' };
@@ -54,16 +61,21 @@ export function createKeys(dataDir: string, vault: Vault, env: () => NodeJS.Proc
   }
 
   return {
-    keyFor: (baseUrl: string) => find(baseUrl).key,
-    status: (typed: string): KeyStatus => ({ source: find(storedForm(typed)).source, canStore: canStore() }),
-    save(baseUrl: string, key: string): void {
-      if (canStore()) inMemory.delete(baseUrl);
-      else inMemory.set(baseUrl, key);
-      store(baseUrl, canStore() ? vault.encryptString(key).toString('base64') : null);
+    keyFor: (baseUrl: string, role: ModelRole) => find(baseUrl, role).key,
+    status(typed: string, role: ModelRole): KeyStatus {
+      const baseUrl = storedForm(typed);
+      return { source: find(baseUrl, role).source, canStore: canStore(), owners: owners(baseUrl) };
     },
-    forget(baseUrl: string): void {
-      inMemory.delete(baseUrl);
-      store(baseUrl, undefined);
+    save(baseUrl: string, role: ModelRole, key: string): void {
+      const slot = slotOf(baseUrl, role);
+      if (canStore()) inMemory.delete(slot);
+      else inMemory.set(slot, key);
+      store(slot, canStore() ? vault.encryptString(key).toString('base64') : null);
+    },
+    forget(baseUrl: string, role: ModelRole): void {
+      if (!owners(baseUrl).includes(role)) return;
+      inMemory.delete(slotOf(baseUrl, role));
+      store(slotOf(baseUrl, role), undefined);
     },
   };
 }

@@ -1,3 +1,4 @@
+import { dollars } from '#shared/base/text';
 import type { Models } from '#shared/domain/config';
 import { Halt } from '#shared/domain/halt';
 import type { Role } from '#shared/log/events';
@@ -30,7 +31,7 @@ export function spentBudget(state: RunState, now: number): Halt | undefined {
     );
   if (budgets.maxCost === null) return undefined;
   if (knownCost >= budgets.maxCost)
-    return new Halt('cost-cap', `$${knownCost.toFixed(2)} is spent, and the cap is $${budgets.maxCost}.`);
+    return new Halt('cost-cap', `${dollars(knownCost)} is spent, and the cap is ${dollars(budgets.maxCost)}.`);
   const unpriced = ROLES.find((role) => state.usageByRole[role]?.cost === null && !models[ENDPOINT_OF[role]].prices);
   if (!unpriced) return undefined;
   const { model } = models[ENDPOINT_OF[unpriced]];

@@ -62,7 +62,7 @@ export function completion(state: RunState): Halt {
   if (!proofHolds(state))
     return new Halt(
       'idle',
-      `The goal was met, but no longer provably: ${PROOF_WORDS[proofOf(state)]}. Set it again to have it proven.`,
+      `The goal was met, but no longer provably: ${PROOF_WORDS[proofOf(state)]}. To have it proven, choose "Set a follow-up goal" in the run's menu, or send "/goal" and the goal as a message.`,
     );
   return new Halt('complete', state.verdict?.verdict === 'MET' ? state.verdict.reason : 'You marked the goal done.');
 }

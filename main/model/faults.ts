@@ -166,5 +166,9 @@ export function toFault(failure: Failure, access: Access, now: number): Fault {
   };
 }
 
+/** Whether a fault's message is one of those above that tell the person to check the key. */
+export const blamesKey = (message: string): boolean =>
+  /(Check the key(, and what it may use)?|Copy it again)\.$/.test(message);
+
 export const withAdvice = (fault: Fault): string =>
   fault.kind === 'passing' && fault.advice ? `${fault.message} ${fault.advice}` : fault.message;

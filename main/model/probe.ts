@@ -1,8 +1,12 @@
 import { systemClock } from '#shared/base/clock';
 import type { Health } from '#shared/domain/boundary';
-import type { Endpoint, Reply, ToolSpec, Usage } from '#shared/domain/model';
-import { SERVER_SETUP } from './flaws.ts';
+
+import { blamesKey } from './faults.ts';
+
+import type { Usage } from '#shared/domain/model';
+
 import { isFields, parseJson } from './json.ts';
+
 import { createModel } from './model.ts';
 import type { Model, ModelRequest, ModelResult } from './types.ts';
 import { SMALLEST_WINDOW } from './usage.ts';
@@ -101,6 +105,12 @@ async function askPromptly(model: Model, request: ModelRequest, signal: AbortSig
     },
   });
   return patience.signal.aborted ? { ok: false, failure: { kind: 'fatal', message } } : result;
+}
+
+/** Why the endpoint refuses this key. Undefined also if it fails for another reason, which says nothing about the key. */
+export async function keyRefusal(endpoint: Endpoint, key: string, signal: AbortSignal): Promise<string | undefined> {
+  const result = await askPromptly(createModel(endpoint, key), question(false, 0), signal);
+  return !result.ok && blamesKey(result.failure.message) ? result.failure.message : undefined;
 }
 
 /** Makes two requests as the role would: a short one for the form of the reply, and a long one for lost context. */

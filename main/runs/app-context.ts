@@ -1,6 +1,7 @@
 import type PQueue from 'p-queue';
 import type { Push } from '#shared/api/api';
 import type { Clock } from '#shared/base/clock';
+import type { ModelRole } from '#shared/domain/config';
 import type { SettingsFile } from './store/settings.ts';
 
 export interface SupervisorOptions {
@@ -8,7 +9,7 @@ export interface SupervisorOptions {
   /** The person's environment. Asked for whenever a run starts. */
   env(): Promise<NodeJS.ProcessEnv>;
   /** Asked for whenever a run starts. `givenFor` is the base URL that a command line of that run named. */
-  keyFor(baseUrl: string, givenFor: string | null): string | undefined;
+  keyFor(baseUrl: string, givenFor: string | null, role: ModelRole): string | undefined;
   clock?: Clock;
 }
 

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { codeOf, messageOf, NightjarError } from '#shared/base/errors';
+import { resolutionSchema } from '#shared/domain/changes';
 import { isWithin } from '../base/files/paths.ts';
 import { replaceFile, statInside } from '../base/files/raw-files.ts';
 import type { RawPath } from '../base/files/raw-paths.ts';
@@ -31,6 +32,19 @@ const startSchema = frozenSchema.extend({
 });
 export type Start = z.infer<typeof startSchema>;
 
+const versionSchema = z.object({ mode: z.string(), oid: z.string() });
+/** By path. Null is a deletion. */
+const versionsSchema = z.array(z.tuple([z.string(), versionSchema.nullable()]));
+
+/** How a conflict was settled: `deltas` are written in place of the run's changes to `paths`. */
+const settlementSchema = z.object({
+  path: z.string(),
+  take: resolutionSchema.shape.take,
+  paths: z.array(z.string()),
+  deltas: z.array(z.object({ path: z.string(), before: versionSchema.optional(), after: versionSchema.optional() })),
+});
+export type Settlement = z.infer<typeof settlementSchema>;
+
 const stateSchema = z.object({
   version: z.literal(1),
   /** A file under the root with a later ctime is the run's doing. */
@@ -39,8 +53,14 @@ const stateSchema = z.object({
   hidings: z.array(hidingSchema),
   /** The credential files of the origin, exposed or not. Absent if they have not been looked for. */
   credentials: z.array(z.string()).optional(),
-  /** What the folder has of the run's work, as the base of the next merge. Null is a deletion. */
-  accepted: z.array(z.tuple([z.string(), z.object({ mode: z.string(), oid: z.string() }).nullable()])),
+  /** What the folder has of the run's work, as the base of the next merge. */
+  accepted: versionsSchema,
+  /** The run's versions to which the person preferred their own. */
+  kept: versionsSchema.optional(),
+  /** By path, the `seen` of each conflict that a refused accept has named. */
+  shown: z.array(z.tuple([z.string(), z.string()])).optional(),
+  /** Those of the latest accept, which is finished with them if it is cut short. */
+  settlements: z.array(settlementSchema).optional(),
   /** Those of them that came from no checkpoint, so that their absence from one is no deletion. */
   acceptedOutputs: z.array(z.string()),
   /** What the ctimes of the run that was forked showed. Those of a fork's files all date from the copying. */

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import PQueue from 'p-queue';
 import { type RawPath, textOf } from '../base/files/raw-paths.ts';
-import { accept, sinceAccepted } from './accept/accept.ts';
+import { accept, conflictsOf, sinceAccepted } from './accept/accept.ts';
+import { canBranch } from './accept/branch.ts';
 import { onlyInCopy, unstored } from './accept/choice.ts';
 import { deliver } from './accept/delivery.ts';
 import { folderChange } from './accept/folder-change.ts';
@@ -15,6 +16,7 @@ import {
   readFiles,
   readVersions,
 } from './checkpoint/diff.ts';
+import { placesNow } from './checkpoint/places.ts';
 import { restore, revert } from './checkpoint/restore.ts';
 import { undoneUncommitted } from './checkpoint/uncommitted.ts';
 import { type Context, contextOf, isDiscarded, layoutOf, readStart, readState, type Start } from './context.ts';
@@ -91,6 +93,9 @@ export function openWorkspace(spec: WorkspaceSpec) {
     revert: inTurn(revert),
     deliver: inTurn(deliver),
     accept: inTurn(accept),
+    conflicts: inTurn(conflictsOf),
+    canBranch: reading(canBranch),
+    placesNow: reading(placesNow),
     fork: inTurn(fork),
     newIgnored: inTurn(async (context) => (await unstored(context)).outputs.map(textOf)),
     onlyInCopy: inTurn(onlyInCopy),

@@ -85,7 +85,7 @@ export function Allowed({ workspace, suggestions }: { workspace?: string; sugges
       <ProfileWords profile={profile} />
       {editing && (
         <Dialog title="What it may do" onClose={close} actions={<Done onClick={close} />}>
-          <ProfileEditor value={profile} onChange={(profile) => edit({ profile })} />
+          <ProfileEditor workspace={workspace} value={profile} onChange={(profile) => edit({ profile })} />
         </Dialog>
       )}
     </Section>

@@ -1,4 +1,5 @@
 import { describeProfile, type ExternalClass, type Profile, parseProfile } from '#shared/domain/profile';
+import { call } from '../bridge.ts';
 import { binder, Check, ListField, NumberField, SelectField } from '../ui/Fields.tsx';
 import { numberIn, textOf } from '../ui/field-text.ts';
 
@@ -27,8 +28,17 @@ const POLICIES = { ask: 'Ask first', allow: 'Allow', deny: 'Deny' };
 /** People paste hosts, ports and variables several at a time. A path may hold spaces and commas. */
 const wordsOf = (text: string) => text.split(/[\s,]+/).filter(Boolean);
 
-const parseList = (field: List, text: string) =>
-  parseProfile(JSON.stringify({ [field]: field === 'hosts' || field === 'env' ? wordsOf(text) : [text] }))[field];
+/** The sandbox itself says which paths it would refuse, since that depends on this computer and on the folder. */
+async function parseList(field: List, text: string, workspace?: string): Promise<string[]> {
+  const items = parseProfile(
+    JSON.stringify({ [field]: field === 'hosts' || field === 'env' ? wordsOf(text) : [text] }),
+  )[field];
+  const refusal =
+    (field === 'read' || field === 'write') &&
+    (await call('pathRefusal', { workspace, access: field, path: items[0] ?? text }));
+  if (refusal) throw new Error(refusal);
+  return items;
+}
 
 const parsePorts = (text: string) =>
   parseProfile(JSON.stringify({ services: wordsOf(text).map((word) => Number(word.split(':').at(-1))) })).services.map(
@@ -51,7 +61,14 @@ export function ProfileWords({ profile }: { profile: Profile }) {
   );
 }
 
-export function ProfileEditor({ value, onChange }: { value: Profile; onChange(profile: Profile): void }) {
+interface Props {
+  /** The folder that the profile is for, if one has been chosen. */
+  workspace?: string;
+  value: Profile;
+  onChange(profile: Profile): void;
+}
+
+export function ProfileEditor({ workspace, value, onChange }: Props) {
   const set = (change: Partial<Profile>) => onChange({ ...value, ...change });
   const bind = binder(value, onChange);
   const bindExternal = binder(value.external, (external) => set({ external }));
@@ -62,7 +79,7 @@ export function ProfileEditor({ value, onChange }: { value: Profile; onChange(pr
           key={field}
           label={label}
           placeholder={example}
-          parse={(text) => parseList(field, text)}
+          parse={(text) => parseList(field, text, workspace)}
           {...bind(field)}
         />
       ))}

@@ -4,36 +4,61 @@ import { listed, plural } from '#shared/base/text';
 import type { Accepted } from '#shared/domain/changes';
 import { afterAccepting, afterAcceptingWords } from '#shared/log/proof';
 import { endOf, type RunState } from '#shared/log/state';
+import { acceptedWords, conflictWords } from '#shared/words/accepted';
 import { standingOf } from '#shared/words/standing';
 import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
+import { toast } from '../store.ts';
 import { Button, Command } from '../ui/Button.tsx';
 import { ExactCode } from '../ui/Exact.tsx';
 import { Notice } from '../ui/Notice.tsx';
+import { useUnsent } from './comments.ts';
 
 const MAX_LEFT_NAMED = 10;
 
-/** Only finished work that nothing casts doubt on is accepted in one click. `files` counts those in the diff. */
-export function AcceptButtons({ seen: { run, state, at, open }, files }: { seen: Seen; files: number }) {
+/** Opens the dialog for a refusal that it explains and offers a way past. */
+const onRefusal =
+  (open: Seen['open']) =>
+  (message: string, code = '') =>
+    ['conflict', 'folder-changed', 'folder-missing'].includes(code) ? open('accept') : toast(message, 'bad');
+
+interface Props {
+  seen: Seen;
+  /** How many the diff has. */
+  files: number;
+  conflicts?: number;
+}
+
+/** Only finished work that nothing casts doubt on is accepted in one click. */
+export function AcceptButtons({ seen: { run, state, at, open }, files, conflicts }: Props) {
   const { runId } = at;
   const beyond = useQuery('beyondDiff', files > 0 || run.inPlace ? null : { runId }, state.seq).value;
   const isDone = standingOf(run).group === 'done' && !run.accepted;
   const folder = useQuery('folderChange', isDone && !run.inPlace ? { runId } : null, state).value;
+  const canBranch = useQuery('canBranch', { runId }).value;
+  const unsent = useUnsent(runId);
   const choose = (words: string, look?: 'primary') => (
     <Button look={look} onClick={() => open('accept')}>
       {words}
     </Button>
   );
   if (files === 0) return beyond && beyond.outputs.length + beyond.undone.length > 0 && choose('Choose files…');
-  if (run.inPlace) return choose('Commit to a branch…');
-  if (!isDone) return choose(run.accepted ? 'Accept more…' : 'Accept so far…');
-  if (run.flags > 0 || folder) return choose('Accept…', 'primary');
+  if (run.inPlace) return canBranch && choose('Commit to a branch…');
+  if (run.accepted) return choose(run.discarded && !run.partlyAccepted ? 'Accept again…' : 'Accept more…');
+  if (!isDone) return choose(run.discarded ? 'Accept after all…' : 'Accept so far…');
+  if (run.flags > 0 || folder || conflicts || unsent) return choose('Accept…', 'primary');
   return (
     <>
-      <Command name="accept" input={{ ...at, checkpoint: endOf(state) }} look="primary" icon={Check}>
+      <Command
+        name="accept"
+        input={{ ...at, checkpoint: endOf(state) }}
+        look="primary"
+        icon={Check}
+        onError={onRefusal(open)}
+      >
         Accept
       </Command>
-      {choose('Choose files or a branch…')}
+      {choose(canBranch ? 'Choose files or a branch…' : 'Choose files…')}
     </>
   );
 }
@@ -47,7 +72,7 @@ export function AfterAccepting({ state }: { state: RunState }) {
   ));
 }
 
-export function UnfinishedAccept({ seen: { state, at, settled } }: { seen: Seen }) {
+export function UnfinishedAccept({ seen: { state, at, settled, open } }: { seen: Seen }) {
   if (!state.accepting || !settled) return null;
   const { into, branch } = state.accepting;
   return (
@@ -58,7 +83,7 @@ export function UnfinishedAccept({ seen: { state, at, settled } }: { seen: Seen 
             ? `An accept was cut short, so the branch ${branch} may be missing.`
             : `An accept was cut short, so ${into} may hold only part of the work. Each file is whole.`}
         </p>
-        <Command name="finishAccept" input={at} look="primary">
+        <Command name="finishAccept" input={at} look="primary" onError={onRefusal(open)}>
           Finish accepting
         </Command>
       </div>
@@ -66,17 +91,24 @@ export function UnfinishedAccept({ seen: { state, at, settled } }: { seen: Seen 
   );
 }
 
-export function AcceptedNote({ accepted, isFlagged }: { accepted: Accepted; isFlagged: boolean }) {
-  const { written, left, ignored, branch, reminders } = accepted;
-  const files = plural(written.length, 'file');
+export function AcceptedNote({
+  state,
+  accepted,
+  isFlagged,
+}: {
+  state: RunState;
+  accepted: Accepted;
+  isFlagged: boolean;
+}) {
+  const { left, ignored, reminders } = accepted;
   const named = left.slice(0, MAX_LEFT_NAMED).map(({ path, reason }) => `${path}: ${reason}`);
+  const settled = conflictWords(accepted);
   return (
     <>
-      <Notice tone={isFlagged || left.length > 0 ? 'plain' : 'good'}>
-        {[branch ? `Committed ${files} to the branch ${branch}.` : `Wrote ${files} to your folder.`, ...reminders].join(
-          '\n',
-        )}
+      <Notice tone={isFlagged || left.length + settled.length > 0 ? 'plain' : 'good'}>
+        {[...acceptedWords(state), ...reminders].join('\n')}
       </Notice>
+      {settled.length > 0 && <Notice tone="warn">{settled.join('\n')}</Notice>}
       {left.length > 0 && (
         <Notice tone="warn">{[`${plural(left.length, 'file')} stayed behind.`, ...named].join('\n')}</Notice>
       )}

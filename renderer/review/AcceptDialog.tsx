@@ -1,8 +1,9 @@
 import { FolderOpen } from 'lucide-react';
 import { useState } from 'react';
 import { Virtuoso } from 'react-virtuoso';
+import type { Input } from '#shared/api/window';
 import { plural } from '#shared/base/text';
-import type { FileChange, FolderChange } from '#shared/domain/changes';
+import type { Conflict, FileChange, FolderChange, SinceAccepted } from '#shared/domain/changes';
 import { flagsOf } from '#shared/log/proof';
 import { endOf } from '#shared/log/state';
 import { useQuery } from '../bridge.ts';
@@ -13,22 +14,51 @@ import { ExactCode } from '../ui/Exact.tsx';
 import { Segments, TextField } from '../ui/Fields.tsx';
 import { Badge, Notice } from '../ui/Notice.tsx';
 import { AfterAccepting } from './Accept.tsx';
+import { Conflicts, type Takes } from './Conflicts.tsx';
 import { ChangeMark, HELD_BACK } from './FileTree.tsx';
 import { Flags } from './Flags.tsx';
 import styles from './review.module.css';
+import { Unsent } from './SendBack.tsx';
+import { useReturns } from './useReturns.ts';
 
 const ROW_PX = 30;
 const MAX_ROWS = 8;
 const FIRST_FLAGS = 3;
 
-/** A file that can be accepted. One with a `caution` starts unticked. */
-type Choice = Pick<FileChange, 'path' | 'status'> & { note?: string; caution?: string };
+/** A file that can be accepted. One with a `caution` starts unticked, and so does one that the folder has taken. */
+type Choice = Pick<FileChange, 'path' | 'status'> & { note?: string; caution?: string; isTaken?: boolean };
 
 const choiceOf = ({ path, status, heldBack }: Pick<FileChange, 'path' | 'status' | 'heldBack'>): Choice => ({
   path,
   status,
   caution: heldBack && HELD_BACK[heldBack],
 });
+
+/** A branch begins where the run did, so it has no `since`. */
+function choicesOf(changes: FileChange[], outputs: string[], since: Partial<SinceAccepted> = {}): Choice[] {
+  const { undone = [], reverted = [], kept = [], taken = [] } = since;
+  const history = new Map<string, Partial<Choice>>([
+    ...taken.map((path) => [path, { note: 'Accepted', isTaken: true }] as const),
+    ...reverted.map((path) => [path, { caution: 'You put it back' }] as const),
+    ...kept.map((path) => [path, { caution: 'You kept yours' }] as const),
+  ]);
+  const isOutput = new Set(outputs);
+  return [
+    ...undone.map((change) => ({ ...choiceOf(change), note: 'Undone since you accepted' })),
+    ...changes
+      .filter(({ path }) => !isOutput.has(path))
+      .map((each) => ({ ...choiceOf(each), ...history.get(each.path) })),
+    ...outputs.map((path): Choice => ({ path, status: 'added', caution: 'Ignored or very large' })),
+  ];
+}
+
+/** The last answer stays on the screen while the next is awaited. */
+function useConflicts(input: Input<'conflicts'> | null, version: string) {
+  const { value, error } = useQuery('conflicts', input, version);
+  const [last, setLast] = useState<Conflict[]>([]);
+  if (value && value !== last) setLast(value);
+  return { conflicts: input ? last : [], isKnown: !input || Boolean(value), error };
+}
 
 function FolderNotice({ change, onFound }: { change: FolderChange; onFound(folder?: string): void }) {
   return (
@@ -43,31 +73,32 @@ function FolderNotice({ change, onFound }: { change: FolderChange; onFound(folde
   );
 }
 
-export function AcceptDialog({ seen: { run, state, at }, onClose }: DialogProps) {
+export function AcceptDialog({ seen: { run, state, at, open }, onClose }: DialogProps) {
   const { runId } = at;
   const checkpoint = endOf(state);
   const changes = useQuery('changes', { runId }, checkpoint);
   const beyond = useQuery('beyondDiff', run.inPlace ? null : { runId }, checkpoint);
   const [into, setInto] = useState<string>();
-  const folder = useQuery('folderChange', { runId, into }, state);
-  const [target, setTarget] = useState<'folder' | 'branch'>(run.inPlace ? 'branch' : 'folder');
+  const [attempts, setAttempts] = useState(0);
+  const version = `${state.seq} ${attempts} ${useReturns()}`;
+  const folder = useQuery('folderChange', { runId, into }, version);
+  const canBranch = useQuery('canBranch', { runId, into }).value;
+  const [wanted, setTarget] = useState<'folder' | 'branch'>('folder');
+  const target = run.inPlace ? 'branch' : canBranch ? wanted : 'folder';
   const [branch, setBranch] = useState(`nightjar/${runId}`);
   const [picked, setPicked] = useState<Set<string>>();
-  const { outputs = [], undone = [], reverted = [] } = beyond.value ?? {};
-  const isReverted = new Set(target === 'folder' ? reverted : []);
+  const [takes, setTakes] = useState<Takes>({});
   const change = target === 'folder' || folder.value?.missing ? folder.value : null;
-  const isOutput = new Set(outputs);
-  const files = [
-    // A branch begins where the run did, so it has nothing to undo.
-    ...(target === 'folder'
-      ? undone.map((change) => ({ ...choiceOf(change), note: 'Undone since you accepted' }))
-      : []),
-    ...(changes.value ?? [])
-      .filter(({ path }) => !isOutput.has(path))
-      .map((each) => ({ ...choiceOf(each), ...(isReverted.has(each.path) && { caution: 'You put it back' }) })),
-    ...outputs.map((path): Choice => ({ path, status: 'added', caution: 'Ignored or very large' })),
-  ];
-  const chosen = new Set(files.filter(({ path, caution }) => picked?.has(path) ?? !caution).map(({ path }) => path));
+  const files = choicesOf(changes.value ?? [], beyond.value?.outputs ?? [], target === 'folder' ? beyond.value : {});
+  const chosen = new Set(
+    files.filter(({ path, caution, isTaken }) => picked?.has(path) ?? !(caution || isTaken)).map(({ path }) => path),
+  );
+  const isListed = beyond.value || beyond.error || run.inPlace;
+  const mayConflict = target === 'folder' && isListed && chosen.size > 0;
+  const { conflicts, ...merge } = useConflicts(mayConflict ? { runId, into, paths: [...chosen] } : null, version);
+  const conflicting = new Set(conflicts.flatMap((conflict) => conflict.changes));
+  const resolutions = conflicts.flatMap(({ path, seen }) => (takes[seen] ? { path, seen, take: takes[seen] } : []));
+  const undecided = conflicts.length - resolutions.length;
   function toggle(path: string): void {
     const next = new Set(chosen);
     if (!next.delete(path)) next.add(path);
@@ -77,19 +108,27 @@ export function AcceptDialog({ seen: { run, state, at }, onClose }: DialogProps)
     ...at,
     paths: [...chosen],
     branch: target === 'branch' ? branch : undefined,
+    resolutions,
     checkpoint,
     into,
     anyway: Boolean(change),
   };
-  const isReady = (beyond.value || beyond.error || run.inPlace) && folder.value !== undefined && !change?.missing;
+  const isReady = isListed && merge.isKnown && undecided === 0 && folder.value !== undefined && !change?.missing;
   const label = `Accept ${plural(chosen.size, 'file')}${change && !change.missing ? ' anyway' : ''}`;
-  const submit = { name: 'accept', input: chosen.size > 0 && isReady ? input : null, children: label } as const;
-  const error = changes.error ?? beyond.error ?? folder.error;
+  const submit = {
+    name: 'accept',
+    input: chosen.size > 0 && isReady ? input : null,
+    onEnd: () => setAttempts(attempts + 1),
+    children: label,
+  } as const;
+  const error = changes.error ?? beyond.error ?? folder.error ?? merge.error;
+  const todo = undecided > 0 && <p className="grow muted">{plural(undecided, 'conflict')} still to decide</p>;
   return (
-    <Dialog title="Accept the work" onClose={onClose} submit={submit}>
+    <Dialog title="Accept the work" wide={conflicts.length > 0} onClose={onClose} actions={todo} submit={submit}>
+      {!run.discarded && <Unsent runId={runId} onSend={() => open('send-back')} />}
       {change && <FolderNotice change={change} onFound={(found) => setInto(found ?? into)} />}
       <Flags flags={flagsOf(state)} first={FIRST_FLAGS} />
-      {!run.inPlace && (
+      {!run.inPlace && canBranch && (
         <Segments
           label="Where to"
           value={target}
@@ -101,14 +140,20 @@ export function AcceptDialog({ seen: { run, state, at }, onClose }: DialogProps)
         <TextField label="Branch" hint="Your checkout is left alone." value={branch} onChange={setBranch} />
       ) : (
         <p className="muted">
-          It is merged with {into ?? 'your folder'} as it is now. If there is a conflict, nothing is written.
+          It is merged with {into ?? 'your folder'} as it is now. Your own edits stay
+          {conflicts.length > 0 && ', unless you choose otherwise'}.
         </p>
       )}
+      {conflicts.length > 0 && <Conflicts conflicts={conflicts} takes={takes} onChange={setTakes} />}
       <AfterAccepting state={state} />
       {error && <Notice tone="bad">{error}</Notice>}
       <div className="row">
         <strong className="grow">Files</strong>
-        <Link onClick={() => setPicked(chosen.size > 0 ? new Set() : undefined)}>
+        <Link
+          onClick={() =>
+            setPicked(new Set(chosen.size > 0 ? [] : files.flatMap(({ path, caution }) => (caution ? [] : path))))
+          }
+        >
           {chosen.size > 0 ? 'Choose none' : 'Choose all'}
         </Link>
       </div>
@@ -122,6 +167,7 @@ export function AcceptDialog({ seen: { run, state, at }, onClose }: DialogProps)
             <input type="checkbox" checked={chosen.has(path)} onChange={() => toggle(path)} />
             <ChangeMark status={status} />
             <ExactCode className="grow clip">{path}</ExactCode>
+            {conflicting.has(path) && <Badge tone="bad">Conflict</Badge>}
             {note && <Badge>{note}</Badge>}
             {caution && <Badge tone="warn">{caution}</Badge>}
           </label>

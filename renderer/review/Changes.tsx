@@ -1,6 +1,7 @@
 import { useMemo, useState } from 'react';
 import { plural } from '#shared/base/text';
-import type { FileChange } from '#shared/domain/changes';
+import type { Conflict, FileChange } from '#shared/domain/changes';
+import { endOf } from '#shared/log/state';
 import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
 import { Button } from '../ui/Button.tsx';
@@ -23,15 +24,20 @@ export interface Selection {
 interface Props {
   seen: Seen;
   ofRun: { value?: FileChange[]; error?: string };
+  conflicts: Conflict[];
   selection: Selection;
   onSelect(selection: Selection): void;
 }
 
-export function Changes({ seen: { state, run, settled, open }, ofRun, selection, onSelect }: Props) {
+export function Changes({ seen: { state, run, settled, open }, ofRun, conflicts, selection, onSelect }: Props) {
   const { runId, head, fileFlags: flags, roundRecords } = state;
   const { path } = selection;
   // A follow-up goal numbers its rounds afresh.
-  const round = roundRecords.find((record) => record.round === selection.round)?.round;
+  const { round, from, to } = roundRecords.find((record) => record.round === selection.round) ?? {
+    from: state.start,
+    to: endOf(state),
+  };
+  const conflicting = new Set(conflicts.flatMap((conflict) => conflict.changes));
   const [layout, setLayout] = useState<'unified' | 'split'>('unified');
   const ofRound = useQuery('changes', round ? { runId, round } : null, head);
   const { value: changes = NONE, error } = round ? ofRound : ofRun;
@@ -84,6 +90,7 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, selection,
           <FileTree
             nodes={nodes}
             flagged={new Set(flags.map((flag) => flag.path))}
+            conflicting={conflicting}
             current={change.path}
             onPick={(path) => onSelect({ round, path })}
           />
@@ -93,6 +100,7 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, selection,
               <ExactCode className="grow">
                 {change.oldPath ? `${change.oldPath} → ${change.path}` : change.path}
               </ExactCode>
+              {conflicting.has(change.path) && <Badge tone="bad">Conflicts with your folder</Badge>}
               {change.heldBack && <Badge tone="warn">{HELD_BACK[change.heldBack]}: accepted only by name</Badge>}
               <LineCounts {...change} />
             </div>
@@ -102,7 +110,8 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, selection,
               round={round}
               change={change}
               layout={layout}
-              head={head}
+              from={from}
+              to={to}
             />
           </div>
         </div>

@@ -26,13 +26,23 @@ const LARGE_LINES = 3000;
 interface Props {
   runId: string;
   round?: number;
-  head?: string;
+  /** The checkpoints that the diff lies between. */
+  from?: string;
+  to?: string;
   change: FileChange;
   layout: ViewType;
 }
 
-const placeOf = (path: string, change: ChangeData) => ({
-  path,
+/** The file before and after, and the run whose comments it shows. Without a run, it takes none. */
+interface BlockProps extends Partial<Pick<Props, 'runId' | 'from' | 'to'>> {
+  path: string;
+  oldPath?: string;
+  block: HunkData;
+  layout: ViewType;
+}
+
+const placeOf = ({ path, oldPath = path, from, to }: BlockProps, change: ChangeData) => ({
+  ...(change.type === 'delete' ? { path: oldPath, checkpoint: from } : { path, checkpoint: to }),
   line: change.type === 'normal' ? change.newLineNumber : change.lineNumber,
   removed: change.type === 'delete',
   code: change.content,
@@ -50,68 +60,67 @@ const renderToken: RenderToken = (token, renderDefault, index) => {
   );
 };
 
-const Block = memo(
-  ({ runId, path, block, layout }: { runId: string; path: string; block: HunkData; layout: ViewType }) => {
-    // A screenful of blocks is drawn in one task, and highlighting them all in it would hold up the window.
-    const highlighted = useDeferredValue(true, false);
-    const tokens = useMemo(() => tokensOf(block, path, highlighted), [block, path, highlighted]);
-    const comments = useComments(runId);
-    const justOpened = useRef<ChangeData>(undefined);
-    const commentOn = (change: ChangeData) => comments.find((comment) => isAt(comment, placeOf(path, change)));
+export const Block = memo((props: BlockProps) => {
+  const { runId = '', path, block, layout } = props;
+  // A screenful of blocks is drawn in one task, and highlighting them all in it would hold up the window.
+  const highlighted = useDeferredValue(true, false);
+  const tokens = useMemo(() => tokensOf(block, path, highlighted), [block, path, highlighted]);
+  const comments = useComments(runId);
+  const justOpened = useRef<ChangeData>(undefined);
+  const commentOn = (change: ChangeData) => comments.find((comment) => isAt(comment, placeOf(props, change)));
 
-    const renderGutter: RenderGutter = ({ change, side, renderDefault }) => {
-      const place = placeOf(path, change);
-      if (side !== (place.removed ? 'old' : 'new')) return <span>{renderDefault()}</span>;
-      function open(): void {
-        justOpened.current = change;
-        setComment(runId, place, commentOn(change)?.text ?? '');
-      }
-      return (
-        <button
-          type="button"
-          aria-label={`Comment on ${place.removed ? 'removed ' : ''}line ${place.line}`}
-          onClick={open}
-        >
-          {place.line}
-        </button>
-      );
-    };
-    const widgets = block.changes.flatMap((change) => {
-      const comment = commentOn(change);
-      if (!comment) return [];
-      const editor = (
-        <div className="row diff-comment">
-          <textarea
-            aria-label={`Your comment on line ${comment.line}`}
-            placeholder="What should change here? Send back takes it to the worker."
-            // biome-ignore lint/a11y/noAutofocus: the person has just asked to write here
-            autoFocus={justOpened.current === change}
-            value={comment.text}
-            onChange={(event) => setComment(runId, comment, event.target.value)}
-          />
-          <Button look="quiet" icon={X} aria-label="Remove the comment" onClick={() => setComment(runId, comment)} />
-        </div>
-      );
-      return [[getChangeKey(change), editor]];
-    });
+  const renderGutter: RenderGutter = ({ change, side, renderDefault }) => {
+    const place = placeOf(props, change);
+    if (!runId || side !== (place.removed ? 'old' : 'new')) return <span>{renderDefault()}</span>;
+    function open(): void {
+      justOpened.current = change;
+      setComment(runId, place, commentOn(change)?.text ?? '');
+    }
     return (
-      <>
-        {block.content && <p className="diff-heading clip">{block.content}</p>}
-        <Diff
-          diffType="modify"
-          viewType={layout}
-          hunks={[block]}
-          widgets={Object.fromEntries(widgets)}
-          tokens={tokens}
-          renderGutter={renderGutter}
-          renderToken={renderToken}
-        />
-      </>
+      <button
+        type="button"
+        aria-label={`Comment on ${place.removed ? 'removed ' : ''}line ${place.line}`}
+        onClick={open}
+      >
+        {place.line}
+      </button>
     );
-  },
-);
+  };
+  const widgets = block.changes.flatMap((change) => {
+    const comment = commentOn(change);
+    if (!comment) return [];
+    const editor = (
+      <div className="row diff-comment">
+        <textarea
+          aria-label={`Your comment on line ${comment.line}`}
+          placeholder="What should change here? Send back takes it to the worker."
+          // biome-ignore lint/a11y/noAutofocus: the person has just asked to write here
+          autoFocus={justOpened.current === change}
+          value={comment.text}
+          onChange={(event) => setComment(runId, comment, event.target.value)}
+        />
+        <Button look="quiet" icon={X} aria-label="Remove the comment" onClick={() => setComment(runId, comment)} />
+      </div>
+    );
+    return [[getChangeKey(change), editor]];
+  });
+  return (
+    <>
+      {block.content && <p className="diff-heading clip">{block.content}</p>}
+      <Diff
+        diffType="modify"
+        viewType={layout}
+        hunks={[block]}
+        widgets={Object.fromEntries(widgets)}
+        tokens={tokens}
+        renderGutter={renderGutter}
+        renderToken={renderToken}
+      />
+    </>
+  );
+});
 
-export function FileDiff({ runId, round, head, change, layout }: Props) {
+export function FileDiff({ runId, round, from, to, change, layout }: Props) {
   const { path, oldPath, binary } = change;
   const lines = change.added + change.removed;
   const [wanted, setWanted] = useState(lines <= LARGE_LINES);
@@ -119,7 +128,7 @@ export function FileDiff({ runId, round, head, change, layout }: Props) {
   const { value: patch, error } = useQuery(
     'patch',
     wanted && !binary ? { runId, round, paths, maxBytes: MAX_PATCH_BYTES } : null,
-    head,
+    to,
   );
   const blocks = useMemo(() => (patch ? blocksOf(patch) : []), [patch]);
 
@@ -145,7 +154,7 @@ export function FileDiff({ runId, round, head, change, layout }: Props) {
       role="group"
       aria-label="Diff"
       data={blocks}
-      itemContent={(_, block) => <Block runId={runId} path={path} block={block} layout={layout} />}
+      itemContent={(_, block) => <Block {...{ runId, path, oldPath, from, to, block, layout }} />}
     />
   );
 }

@@ -1,4 +1,4 @@
-import { ChevronDown, ChevronRight, TriangleAlert } from 'lucide-react';
+import { ChevronDown, ChevronRight, GitMerge, TriangleAlert } from 'lucide-react';
 import { useEffect, useMemo, useRef, useState } from 'react';
 import { Virtuoso, type VirtuosoHandle } from 'react-virtuoso';
 import type { FileChange } from '#shared/domain/changes';
@@ -56,11 +56,12 @@ export function nodesOf(changes: FileChange[]): Node[] {
 interface Props {
   nodes: Node[];
   flagged: Set<string>;
+  conflicting: Set<string>;
   current: string;
   onPick(path: string): void;
 }
 
-export function FileTree({ nodes, flagged, current, onPick }: Props) {
+export function FileTree({ nodes, flagged, conflicting, current, onPick }: Props) {
   const [closed, setClosed] = useState<string[]>([]);
   const shown = useMemo(
     () => nodes.filter(({ path }) => !closed.some((folder) => path !== folder && path.startsWith(folder))),
@@ -91,6 +92,7 @@ export function FileTree({ nodes, flagged, current, onPick }: Props) {
         <span className={change ? 'grow clip' : 'grow clip muted'}>
           <Exact>{name}</Exact>
         </span>
+        {conflicting.has(path) && <GitMerge className="toned" data-tone="bad" aria-label="conflicts" />}
         {(flagged.has(path) || change?.heldBack) && (
           <TriangleAlert className="toned" data-tone="warn" aria-label="flagged" />
         )}

@@ -1,3 +1,4 @@
+import { plural } from '#shared/base/text';
 import { setDraft, useDraft } from '../drafts.ts';
 
 export interface Comment {
@@ -22,6 +23,13 @@ localStorage.removeItem('comments');
 
 export const useComments = (runId: string): Comment[] => useDraft(keyOf(runId), NONE)[0];
 export const useNote = (runId: string) => useDraft(`run/${runId}/review/note`, '');
+
+/** What Send back would take to the worker, in words. Empty if there is nothing. */
+export function useUnsent(runId: string): string {
+  const { length } = useComments(runId).filter(({ text }) => text.trim());
+  const [note] = useNote(runId);
+  return [length > 0 && plural(length, 'comment'), note.trim() && 'a note'].filter(Boolean).join(' and ');
+}
 
 type Place = Omit<Comment, 'text'>;
 export const isAt = (a: Place, b: Place): boolean =>

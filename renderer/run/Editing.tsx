@@ -83,7 +83,7 @@ export function ProfileDialog({ seen: { state, run, at }, onClose }: DialogProps
   return (
     <Dialog title="What it may do" onClose={onClose} submit={{ name: 'setProfile', input, children: 'Save' }}>
       {run.pending > 0 && <Notice tone="warn">A change voids the pending request. The worker will try again.</Notice>}
-      <ProfileEditor value={profile} onChange={setProfile} />
+      <ProfileEditor workspace={state.origin} value={profile} onChange={setProfile} />
     </Dialog>
   );
 }

@@ -75,7 +75,7 @@ function Remedy({ seen: { run, state, at, open }, stop }: { seen: Seen; stop?: S
   }
 }
 
-export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
+export function Outcome({ seen, files, conflicts }: { seen: Seen; files?: number; conflicts?: number }) {
   const { run, state, view, settled, open } = seen;
   const { tone, icon: Icon } = lookOf(run);
   const complete = run.phase === 'complete' && run.status === 'stopped';
@@ -122,15 +122,22 @@ export function Outcome({ seen, files }: { seen: Seen; files?: number }) {
         )}
         <UnfinishedAccept seen={seen} />
         {state.accepted ? (
-          <AcceptedNote accepted={state.accepted} isFlagged={run.flags > 0} />
+          <AcceptedNote state={state} accepted={state.accepted} isFlagged={run.flags > 0} />
         ) : (
           complete && group !== 'closed' && <AfterAccepting state={state} />
+        )}
+        {settled && run.discarded && files !== undefined && !run.acceptCutShort && (
+          <div className="wrap">
+            <AcceptButtons seen={seen} files={files} conflicts={conflicts} />
+          </div>
         )}
         {settled && !run.discarded && (
           <div className="wrap">
             <Resume run={run} look="primary" />
             {next?.action === 'resume' && <Remedy seen={seen} stop={stop} />}
-            {files !== undefined && !run.acceptCutShort && <AcceptButtons seen={seen} files={files} />}
+            {files !== undefined && !run.acceptCutShort && (
+              <AcceptButtons seen={seen} files={files} conflicts={conflicts} />
+            )}
             {complete && (
               <Button icon={MessageSquareReply} onClick={() => open('send-back')}>
                 Send back…

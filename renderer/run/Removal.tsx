@@ -3,6 +3,7 @@ import { listed } from '#shared/base/text';
 import { useQuery } from '../bridge.ts';
 import { forgetDrafts } from '../drafts.ts';
 import { size } from '../format.ts';
+import { Unsent } from '../review/SendBack.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import type { DialogProps } from './types.ts';
@@ -39,8 +40,9 @@ export function DiscardDialog({ seen: { run, at }, onClose }: DialogProps) {
     <Dialog title={title} onClose={onClose} submit={{ name: 'discard', input, look: 'danger', children: label }}>
       <p>
         {run.inPlace ? 'Its changes stay in your folder.' : 'Its copy is freed, and your own folder is not touched.'} It
-        can no longer be resumed or rewound. You can still read its log and its diff.
+        can no longer be resumed or rewound. You can still read its log, and read and accept its diff.
       </p>
+      <Unsent runId={run.runId} />
       {notice}
     </Dialog>
   );

@@ -1,12 +1,14 @@
-import { useState } from 'react';
 import type { KeyStatus } from '#shared/api/window';
 import { plural } from '#shared/base/text';
+import type { ModelRole } from '#shared/domain/config';
+import type { ListedModel, Listing } from '#shared/domain/model';
 import { defaultApi, presetAt, presets } from '#shared/domain/presets';
 import { useQuery } from '../bridge.ts';
 import { Command } from '../ui/Button.tsx';
 import { SelectField, TextField } from '../ui/Fields.tsx';
 import { Badge, Notice } from '../ui/Notice.tsx';
 import type { ConnectionForm } from './role-form.ts';
+import { useResult } from './useResult.ts';
 
 const PROVIDERS = {
   ...Object.fromEntries(presets.map(({ id, name }) => [id, name])),
@@ -21,23 +23,42 @@ function keyHint({ source, canStore }: KeyStatus, variable = 'OPENAI_API_KEY and
   return `This system has no keychain, so ${state} in memory until Nightjar quits. To avoid typing it again, start Nightjar with ${variable} set.`;
 }
 
-export function Connection({
-  value,
-  onChange,
-}: {
+interface Props {
+  keyOwner: ModelRole;
+  /** It is another role's, at the worker's base URL. */
+  isAtWorkers: boolean;
   value: ConnectionForm;
-  onChange(change: Partial<ConnectionForm>): void;
-}) {
-  const { baseUrl, api, key, listed } = value;
-  const preset = presetAt(baseUrl);
-  const [changes, setChanges] = useState(0);
-  const [failure, setFailure] = useState<string>();
-  const { value: status, error } = useQuery('key', { baseUrl }, `${changes} ${key === ''}`);
-  const hasKey = status && status.source !== 'none' && status.source !== 'lost';
+  /** Changes whenever a saved key does. */
+  keysVersion: number;
+  onChange(change: (before: ConnectionForm) => ConnectionForm): void;
+  onListed(models: ListedModel[]): void;
+  onKeyChanged(): void;
+}
 
-  function moveTo(address: string, typedKey: string): void {
-    setFailure(undefined);
-    onChange({ baseUrl: address, api: defaultApi(address), key: typedKey, listed: undefined });
+export function Connection({ keyOwner, isAtWorkers, value, keysVersion, onChange, onListed, onKeyChanged }: Props) {
+  const { baseUrl, api = defaultApi(baseUrl), key } = value;
+  const preset = presetAt(baseUrl);
+  const set = (change: Partial<ConnectionForm>) => onChange((before) => ({ ...before, ...change }));
+  const [result, setResult, setResultFor] = useResult<{ listing?: Listing; failure?: string }>([
+    baseUrl,
+    key,
+    keysVersion,
+  ]);
+  const { listing, failure } = result ?? {};
+  const { value: status, error } = useQuery('key', { baseUrl, keyOwner }, keysVersion);
+  const isOwn = status?.owners.includes(keyOwner);
+  const isBorrowed = isAtWorkers && !isOwn;
+  const hasKey = status && !isBorrowed && status.source !== 'none' && status.source !== 'lost';
+  const hint = isBorrowed ? 'Without one, it uses the worker’s key.' : status && keyHint(status, preset?.keyVariable);
+
+  function connected(listing: Listing): void {
+    onListed(listing.models);
+    setResult({ listing });
+    if (!key || listing.takesAnyKey) return;
+    // The key has been saved. Another may have been typed meanwhile.
+    onChange((now) => (now.key === key ? { ...now, key: '' } : now));
+    onKeyChanged();
+    setResultFor([baseUrl, '', keysVersion + 1], { listing });
   }
   return (
     <div className="stack">
@@ -47,19 +68,21 @@ export function Connection({
           value={preset?.id ?? 'other'}
           options={PROVIDERS}
           // A key that was typed for one provider must not go to the next.
-          onChange={(id) => moveTo(presets.find((entry) => entry.id === id)?.baseUrl ?? '', '')}
+          onChange={(id) =>
+            onChange(() => ({ baseUrl: presets.find((entry) => entry.id === id)?.baseUrl ?? '', key: '' }))
+          }
         />
         <TextField
           label="Base URL"
           placeholder="https://example.org/v1"
           value={baseUrl}
-          onChange={(url) => moveTo(url, key)}
+          onChange={(baseUrl) => set({ baseUrl })}
         />
         <SelectField
           label="API"
           value={api}
           options={{ chat: 'Chat Completions', responses: 'Responses' }}
-          onChange={(api) => onChange({ api })}
+          onChange={(api) => set({ api })}
         />
       </div>
       <TextField
@@ -72,28 +95,38 @@ export function Connection({
               ? 'Paste your key'
               : 'If the server needs one'
         }
-        hint={error ?? (status ? keyHint(status, preset?.keyVariable) : '\u00a0')}
+        hint={error ?? hint ?? '\u00a0'}
         value={key}
-        onChange={(key) => onChange({ key })}
+        onChange={(key) => set({ key })}
       />
       <div className="wrap">
         <Command
           name="connect"
-          input={{ baseUrl, key }}
-          onStart={() => setFailure(undefined)}
-          onDone={(listed) => onChange({ listed, key: '' })}
-          onError={setFailure}
+          input={{ baseUrl, key, keyOwner }}
+          onStart={() => setResult()}
+          onDone={connected}
+          onError={(failure) => setResult({ failure })}
         >
           Connect and list models
         </Command>
-        {listed && <Badge tone="good">Connected · {plural(listed.length, 'model')}</Badge>}
+        {listing && <Badge tone={key ? 'plain' : 'good'}>Connected · {plural(listing.models.length, 'model')}</Badge>}
         <span className="grow" />
         {hasKey && status.source !== 'environment' && (
-          <Command name="forgetKey" input={{ baseUrl }} look="quiet" onDone={() => setChanges(changes + 1)}>
+          <Command
+            name="forgetKey"
+            input={{ baseUrl, keyOwner: isOwn ? keyOwner : 'worker' }}
+            look="quiet"
+            onDone={onKeyChanged}
+          >
             Forget the key
           </Command>
         )}
       </div>
+      {listing?.takesAnyKey && (key || hasKey || preset?.needsKey) && (
+        <Notice>
+          This server lists its models without a key, so that says nothing about yours. Test a model to try it.
+        </Notice>
+      )}
       {failure && <Notice tone="bad">{failure}</Notice>}
     </div>
   );

@@ -1,5 +1,5 @@
 import { X } from 'lucide-react';
-import { type ComponentProps, type ReactNode, useId, useState } from 'react';
+import { type ComponentProps, type ReactNode, useId, useRef, useState } from 'react';
 import { messageOf } from '#shared/base/errors';
 import styles from './ui.module.css';
 
@@ -130,20 +130,29 @@ export function Tokens({ value, onChange }: Pick<Labelled<string[]>, 'value' | '
   );
 }
 
-/** `parse` gives the items in a text in their normal form, or throws to say what is wrong. */
-export function ListField(props: Labelled<string[]> & { placeholder: string; parse?(text: string): string[] }) {
-  const { label, hint, value, onChange, placeholder, parse = (text) => [text] } = props;
+/** `parse` gives the items in a text in their normal form, or throws to say what is wrong. It may take a moment. */
+export function ListField(
+  props: Labelled<string[]> & { placeholder: string; parse(text: string): string[] | Promise<string[]> },
+) {
+  const { label, hint, value, onChange, placeholder, parse } = props;
   const [text, setText] = useState('');
   const [fault, setFault] = useState<string>();
-  function add(): void {
+  const [isChecking, setChecking] = useState(false);
+  const latest = useRef(props);
+  latest.current = props;
+  async function add(): Promise<void> {
+    setFault(undefined);
+    if (!text.trim()) return;
+    setChecking(true);
     try {
-      if (text.trim()) onChange([...new Set([...value, ...parse(text.trim())])]);
-      setText('');
-      setFault(undefined);
+      const items = await parse(text.trim());
+      latest.current.onChange([...new Set([...latest.current.value, ...items])]);
+      setText((now) => (now === text ? '' : now));
     } catch (error) {
       // A profile file's error begins by naming its field, which the label does here.
       setFault(messageOf(error).replace(/^The profile.*? is not usable\. /, ''));
     }
+    setChecking(false);
   }
   return (
     <div className="tight">
@@ -151,7 +160,7 @@ export function ListField(props: Labelled<string[]> & { placeholder: string; par
         label={label}
         hint={hint}
         placeholder={placeholder}
-        ref={(input) => input?.setCustomValidity(fault ?? '')}
+        ref={(input) => input?.setCustomValidity(isChecking ? 'It was still being checked. Try again.' : (fault ?? ''))}
         value={text}
         onChange={setText}
         onBlur={add}

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Health } from '../domain/boundary.ts';
-import type { Accepted } from '../domain/changes.ts';
+import { type Accepted, resolutionSchema } from '../domain/changes.ts';
 import { budgetsSchema, modelsSchema } from '../domain/config.ts';
 import { MAX_TEXT_CHARS, modeSchema, typed } from '../domain/goal.ts';
-import { endpointSchema, type ListedModel } from '../domain/model.ts';
+import { endpointSchema, type Listing } from '../domain/model.ts';
 import { profileSchema } from '../domain/profile.ts';
 import { objective, runInputSchema, terms } from '../domain/run-input.ts';
 import { settingsSchema, webhookSchema } from '../domain/settings.ts';
@@ -16,8 +16,13 @@ export const run = z.strictObject({ runId: runIdSchema });
 /** The revision that the person was looking at, or null if there was no goal. The command fails if it has moved on. */
 const atRevision = run.extend({ revision: z.int().nullable() });
 
-/** A key that was just typed, and the one base URL that it is for. An empty one stands for the key that is saved. */
-export const typedKey = z.strictObject({ baseUrl: z.string(), key: z.string().trim().max(4096) });
+const role = modelsSchema.keyof();
+/** A key that was just typed, and the one base URL and role that it is for. An empty one stands for the key that is saved. */
+export const typedKey = z.strictObject({
+  baseUrl: z.string(),
+  key: z.string().trim().max(4096),
+  keyOwner: role.default('worker'),
+});
 const { theme, quietHours, extraPath } = settingsSchema.shape;
 const force = z.boolean().optional();
 const { keyGivenFor } = runInputSchema.shape;
@@ -68,6 +73,8 @@ export const commands = {
     atRevision.extend({
       paths: z.array(z.string()).optional(),
       branch: typed('The branch name').optional(),
+      /** One for each conflict, or nothing is written. */
+      resolutions: z.array(resolutionSchema).optional(),
       /** Where the diff that the person reviewed ends. Without it, that is the latest checkpoint in the log. */
       checkpoint: z.string().optional(),
       /** Where the folder is now, if it has moved. */
@@ -86,10 +93,10 @@ export const commands = {
   /** Removes a stopped run and everything stored for it. One that is partly accepted needs `force`. */
   remove: run.extend({ force }),
 
-  listModels: returns<ListedModel[]>()(typedKey),
-  testModel: returns<Health>()(
-    z.strictObject({ role: modelsSchema.keyof(), endpoint: endpointSchema, key: typedKey.shape.key }),
-  ),
+  listModels: returns<Listing>()(typedKey),
+  /** Fails if the endpoint refuses the key. It makes one very small request. */
+  tryKey: z.strictObject({ endpoint: endpointSchema, key: typedKey.shape.key }),
+  testModel: returns<Health>()(typedKey.omit({ baseUrl: true }).extend({ role, endpoint: endpointSchema })),
   savePreferences: z
     .strictObject({
       models: modelsSchema,
@@ -106,5 +113,7 @@ export const commands = {
   rememberChoices: runInputSchema,
   addMcpServers: z.strictObject({ json: z.string() }),
   markMcpServer: z.strictObject({ name: z.string(), computer: z.boolean() }),
+  /** Starts the server as a run would, lists its tools and ends it. */
+  testMcpServer: returns<Health>()(z.strictObject({ name: z.string() })),
   removeMcpServer: z.strictObject({ name: z.string() }),
 };

@@ -1,6 +1,14 @@
 import * as z from 'zod';
 import type { Health } from '../domain/boundary.ts';
-import type { CopyEstimate, FileChange, FolderChange, SinceAccepted } from '../domain/changes.ts';
+import {
+  type Conflict,
+  type CopyEstimate,
+  type FileChange,
+  type FolderChange,
+  type PlaceNow,
+  placeSchema,
+  type SinceAccepted,
+} from '../domain/changes.ts';
 import { profileSchema } from '../domain/profile.ts';
 import type { Preferences, Project, Settings } from '../domain/settings.ts';
 import { type EventType, eventSchemas, type RunEvent } from '../log/events.ts';
@@ -14,6 +22,8 @@ const folder = z.strictObject({ workspace: z.string().min(1) });
 const taken = folder.extend({ narrow: z.boolean().optional() });
 /** The whole run, or one round of the current goal. */
 const range = run.extend({ round: z.int().positive().optional() });
+/** `into` is where the person's folder is now, if it has moved. */
+const target = run.extend({ into: z.string().min(1).optional() });
 const patch = range.extend({ paths: z.array(z.string()).optional(), binary: z.boolean().optional() });
 
 /** What anybody may ask at any time, whoever holds a run's lock. None of it changes a run or reaches the network. */
@@ -47,7 +57,13 @@ export const queries = {
   /** What freeing the copy would destroy. */
   onlyInCopy: returns<string[]>()(run),
   /** Of the folder that an accept would write. */
-  folderChange: returns<FolderChange | null>()(run.extend({ into: z.string().min(1).optional() })),
+  folderChange: returns<FolderChange | null>()(target),
+  /** Those that an accept of these paths would meet in that folder. */
+  conflicts: returns<Conflict[]>()(target.extend({ paths: z.array(z.string()).optional() })),
+  /** Whether that folder is in a repository, as it was at the run's start. */
+  canBranch: returns<boolean>()(target),
+  /** Where these lines are in the run's files as they are now. */
+  placesNow: returns<PlaceNow[]>()(run.extend({ places: z.array(placeSchema) })),
   /** The folder that the run works on. */
   folder: returns<string>()(run),
   bytesOnDisk: returns<number>()(run),
@@ -60,6 +76,10 @@ export const queries = {
   doctor: returns<{ health: Health[]; tools: { name: string; path: string }[] }>()(nothing),
   /** `repository` is the one around the folder, which a run takes with it unless it is `narrow`. */
   project: returns<{ workspace: string; repository?: string; remembered: Project; suggestions: Suggestions }>()(folder),
+  /** Why the sandbox would not open this path for a run in that folder, or null if it would. */
+  pathRefusal: returns<string | null>()(
+    folder.partial().extend({ access: z.enum(['read', 'write']), path: z.string() }),
+  ),
   /** What a run could not read unless its profile names it. Asking again ends the search before. */
   outOfReach: returns<{ credentials: string[]; links: { link: string; target: string }[] }>()(taken),
   /** Asking again ends the count before. */

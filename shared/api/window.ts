@@ -2,8 +2,8 @@
 import * as z from 'zod';
 import type { ErrorCode } from '../base/errors.ts';
 import type { Health } from '../domain/boundary.ts';
-import { modelsSchema } from '../domain/config.ts';
-import type { ListedModel } from '../domain/model.ts';
+import { type ModelRole, modelsSchema } from '../domain/config.ts';
+import type { Listing } from '../domain/model.ts';
 import { webhookSchema } from '../domain/settings.ts';
 import { commands, nothing, run, typedKey } from './commands.ts';
 import { queries } from './queries.ts';
@@ -15,6 +15,8 @@ export interface KeyStatus {
   source: 'keychain' | 'memory' | 'environment' | 'lost' | 'none';
   /** Whether this system can really protect a stored key. */
   canStore: boolean;
+  /** The roles that have a key of their own for this base URL. Any other uses the worker's. */
+  owners: ModelRole[];
 }
 
 /** The end of the reply or the output that is still arriving. */
@@ -24,7 +26,7 @@ export interface Stream {
 }
 
 const { settings: _holdsSecrets, ...harmlessQueries } = queries;
-const endpoint = typedKey.pick({ baseUrl: true });
+const endpoint = typedKey.omit({ key: true });
 
 export const windowQueries = {
   ...harmlessQueries,
@@ -41,9 +43,10 @@ export const windowCommands = {
   openCopy: returns<string>()(run),
   /** Gives the file that was written, unless the person cancelled. */
   export: returns<string | undefined>()(run.extend({ what: z.enum(['patch', 'report']) })),
-  /** Lists the endpoint's models, and keeps the key if that works. */
-  connect: returns<ListedModel[]>()(typedKey),
+  /** Lists the endpoint's models, and keeps the key if that has shown it to be right. */
+  connect: returns<Listing>()(typedKey),
   forgetKey: endpoint,
+  /** A role that is not among `keys` uses the worker's key. A key that the endpoint refuses replaces none. */
   saveModels: z.strictObject({ models: modelsSchema, keys: z.array(typedKey) }),
   /** Without a webhook, it tries the one that is saved. */
   testAlerts: returns<Health[]>()(z.strictObject({ webhook: webhookSchema.optional() })),

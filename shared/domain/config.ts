@@ -28,6 +28,13 @@ export const DEFAULT_BUDGETS: Budgets = {
 
 export const modelsSchema = z.object({ worker: endpointSchema, judge: endpointSchema, reviewer: endpointSchema });
 export type Models = z.infer<typeof modelsSchema>;
+export type ModelRole = keyof Models;
+
+export const eachRole = <T>(make: (role: ModelRole) => T) => ({
+  worker: make('worker'),
+  judge: make('judge'),
+  reviewer: make('reviewer'),
+});
 
 /** What a person chose for a run. Only a person changes it. */
 export const configSchema = z.object({

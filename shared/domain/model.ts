@@ -23,6 +23,18 @@ export type Endpoint = z.infer<typeof endpointSchema>;
 /** A model that an endpoint offers, with what the endpoint tells of it. */
 export type ListedModel = { id: string } & Pick<Endpoint, 'contextTokens' | 'prices'>;
 
+/** `takesAnyKey`: the endpoint lists its models to anybody, so the list says nothing about the key. */
+export interface Listing {
+  models: ListedModel[];
+  takesAnyKey: boolean;
+}
+
+/** Prices and a size belong to one model at one endpoint. */
+export const knownModelSchema = endpointSchema.pick({ baseUrl: true, model: true, prices: true, contextTokens: true });
+export type KnownModel = z.infer<typeof knownModelSchema>;
+
+export const isSameModel = (a: KnownModel, b: KnownModel): boolean => a.baseUrl === b.baseUrl && a.model === b.model;
+
 /** `input` includes `cached`. `cost` is absent where the price is unknown. */
 export const usageSchema = z.object({
   input: z.number(),

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { modelsSchema } from './config.ts';
 import { mcpServerSchema } from './mcp.ts';
+import { isSameModel, type KnownModel, knownModelSchema } from './model.ts';
 import { profileSchema } from './profile.ts';
 import { runInputSchema } from './run-input.ts';
 
@@ -26,6 +27,8 @@ export type Webhook = z.infer<typeof webhookSchema>;
 export const settingsSchema = z.object({
   version: z.literal(1).default(1),
   models: modelsSchema.optional(),
+  /** The prices and sizes of models that were saved before these, the latest first. */
+  earlierModels: z.array(knownModelSchema).default([]),
   /** The person's standing instructions, which go to every run. */
   instructions: z.string().default(''),
   roundCeiling: z.int().positive().default(256),
@@ -40,6 +43,17 @@ export const settingsSchema = z.object({
   webhook: webhookSchema.nullable().default(null),
 });
 export type Settings = z.infer<typeof settingsSchema>;
+
+/** Every model that has been saved, once, with the latest prices and size that were saved for it. */
+export function knownModels({ models, earlierModels }: Pick<Settings, 'models' | 'earlierModels'>): KnownModel[] {
+  const all = [...Object.values(models ?? {}), ...earlierModels];
+  return all.flatMap((each) => {
+    const saves = all.filter((other) => isSameModel(each, other));
+    const { prices } = saves.find((save) => save.prices) ?? {};
+    const { contextTokens } = saves.find((save) => save.contextTokens) ?? {};
+    return each === saves[0] ? { baseUrl: each.baseUrl, model: each.model, prices, contextTokens } : [];
+  });
+}
 
 const RECENT_FOLDERS = 6;
 

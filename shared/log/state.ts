@@ -82,6 +82,8 @@ export const roundsSchema = z.object({
   proofFlags: z.array(flagSchema).optional(),
   /** The worker's latest words, cut to size. They are never evidence. */
   lastWords: text.default(''),
+  /** What the worker said as it last ended a round. An answer to a message does not replace it. */
+  account: z.object({ round: number, text }).optional(),
   /** The latest reason that the worker gave for a `blocked` that came too early to stop the run. */
   obstacle: z.object({ round: number, reason: text }).optional(),
   /** The report that the latest fresh agent left. */
@@ -144,7 +146,10 @@ export const progressSchema = roundsSchema.extend({
   reviewed: checkpoint,
   /** An accept that has begun to write and has not ended. */
   accepting: acceptingSchema.optional(),
+  /** The latest accept, with what earlier accepts of the same files still have to say. */
   accepted: acceptedSchema.optional(),
+  /** The files that all accepts have brought to the folder, and to each branch. */
+  acceptedSoFar: list(z.object({ branch: text.optional(), files: z.array(text) })),
   /** The folder that the latest accept wrote. */
   acceptedInto: text.optional(),
   /** The paths that grants which ran could write. */

@@ -75,7 +75,7 @@ test('accept writes only what is on the screen, and asks about a folder that has
 test('a partly accepted run stays open, keeps out what was put back, and names what freeing or deleting loses', async () => {
   const d = await desk({ worker: [bash('touch one two three out.pdf')] }, { files: { '.gitignore': '*.pdf\n' } });
   await runAndOpen(d);
-  await d.button('Choose files or a branch…').click();
+  await d.button('Choose files…').click();
   for (const name of ['two', 'three']) await d.page.getByRole('checkbox', { name }).uncheck();
   await d.button('Accept 1 file').click();
   await see(d.status()).toHaveText('Partly accepted');

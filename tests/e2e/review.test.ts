@@ -151,16 +151,17 @@ test('work can be rewound, sent back with comments, exported, forked and deleted
   const mine = BASKET['src/total.js'].replace('item.price', 'item.cost');
   writeFiles(d.project, { 'src/total.js': mine });
   await d.button('Accept').click();
-  await see(d.page.locator('[aria-live]')).toContainText(/src\/total\.js.*accept the other files/);
-  await d.look('conflict');
+  await see(d.region('1 conflict')).toContainText('src/total.js');
   expect(readFileSync(join(d.project, 'src/total.js'), 'utf8')).toBe(mine);
-  await d.button('Dismiss').click();
+  await d.page.keyboard.press('Escape');
 
   await d.menu('Fork');
   await see(d.region('Outcome')).toContainText('Forked from');
   await d.button('Discard…').first().click();
   await d.button('Discard the run').click();
   await see(d.status()).toHaveText('Discarded');
+  await see(d.button('Accept after all…')).toBeVisible();
+  await d.look('discarded');
   await d.button('Settings').click();
   await d.button('Storage').click();
   await see(d.page.locator('main').getByRole('listitem').last()).toContainText(/\d kB/);

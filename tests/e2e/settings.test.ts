@@ -8,11 +8,11 @@ import { listen } from './projects.ts';
 const KEY = 'typed-key-41be07';
 
 /** An endpoint that lists one model, and notes the key of each request. */
-async function endpoint() {
+async function endpoint({ needsKey = false } = {}) {
   const keys: (string | undefined)[] = [];
   const host = await listen('127.0.0.1', ({ headers: { authorization } }, response) => {
     keys.push(authorization);
-    const wrong = authorization === 'Bearer wrong';
+    const wrong = authorization === 'Bearer wrong' || (needsKey && !authorization?.includes(KEY));
     response.writeHead(wrong ? 401 : 200, { 'content-type': 'application/json' });
     const data = [{ id: 'owl-large', context_length: 64000, pricing: { prompt: '0.000002', completion: '0.00001' } }];
     response.end(JSON.stringify(wrong ? { error: { message: 'Incorrect API key' } } : { data }));
@@ -36,7 +36,7 @@ async function saveAndRestart(d: Desk): Promise<void> {
 }
 
 test('a key is kept encrypted by the keychain, and goes only to the base URL that it was saved for', async () => {
-  const [mine, other] = [await endpoint(), await endpoint()];
+  const [mine, other] = [await endpoint({ needsKey: true }), await endpoint()];
   const d = await desk({}, { firstRun: true, keychain: true });
   await d.launch();
   await d.button('Connect a model').click();
@@ -54,17 +54,13 @@ test('a key is kept encrypted by the keychain, and goes only to the base URL tha
   await d.button('Settings').click();
   await see(d.page.getByText('A key is saved, encrypted')).toBeVisible();
   await see(d.field('API key')).toHaveValue('');
+  mine.keys.length = 0;
   for (const url of [other.url, `${mine.url}/elsewhere`, mine.url]) {
     await connect(d, url);
-    await see(d.page.getByText('Connected · 1 model')).toBeVisible();
+    await see(d.page.getByText(/Connected · 1 model|needs a key/)).toBeVisible();
   }
-  expect([...other.keys, ...mine.keys].map((key) => Boolean(key?.includes(KEY)))).toEqual([
-    false,
-    false,
-    true,
-    false,
-    true,
-  ]);
+  // The last asks whether the list can be had without a key.
+  expect([...other.keys, ...mine.keys].map((key) => Boolean(key?.includes(KEY)))).toEqual([false, false, true, false]);
   await d.button('Forget the key').click();
   await expect.poll(() => onDisk('keys.json')).not.toContain(mine.url);
 });
@@ -81,7 +77,17 @@ test('without a keychain the key is gone after a restart and the form says so; M
   await d.field('Hosts it may reach').fill('*');
   await d.page.keyboard.press('Enter');
   await see(d.page.getByRole('alert')).toContainText('no rule can allow every host');
+  await d.field('More paths it may read').fill('~/.ssh');
+  await d.page.keyboard.press('Enter');
+  await see(d.page.getByText('~/.ssh holds credentials, and stays hidden.')).toBeVisible();
+  await d.field('More paths it may write').fill(d.data);
+  await d.page.keyboard.press('Enter');
+  await see(d.page.getByText("holds Nightjar's data")).toBeVisible();
   await d.look('profile');
+  await d.field('More paths it may write').clear();
+  await d.field('More paths it may read').fill('~/datasets');
+  await d.page.keyboard.press('Enter');
+  await see(d.button('Remove ~/datasets')).toBeVisible();
   await d.field('Hosts it may reach').fill('https://Example.org/docs, *.example.net');
   await d.button('Done').click();
   await see(d.region('What it may do')).toContainText('example.org:443, *.example.net');
@@ -97,6 +103,13 @@ test('without a keychain the key is gone after a restart and the form says so; M
   await d.button('Add').click();
   await d.button('Mark as computer use').click();
   await see(d.page.getByText('Computer use', { exact: true })).toBeVisible();
+  await d.button('Test screen').click();
+  await see(d.page.getByRole('alert')).toContainText('the program screen-mcp was not found');
+  const moody = { command: process.execPath, args: [join(import.meta.dirname, '../external/moody-server.mjs')] };
+  await d.field('Add servers').fill(JSON.stringify({ mcpServers: { moody } }));
+  await d.button('Add').click();
+  await d.button('Test moody').click();
+  await see(d.page.getByText('It started, and offers 6 tools: where')).toBeVisible();
   await d.look('settings-mcp');
   expect(await d.page.evaluate('nightjar.preferences({}).then(JSON.stringify)')).not.toContain('hush');
 

@@ -22,6 +22,7 @@ test("the person's overnight edits survive, in other files and in the same one",
   });
   expect(await run.accept()).toEqual({
     written: ['both.txt', 'new/a.txt', 'old/gone.txt'],
+    files: ['both.txt', 'new/a.txt', 'old/gone.txt'],
     left: [],
     reminders: [expect.stringMatching(/edits to both.txt are merged in/)],
   });

@@ -1,6 +1,6 @@
 import { NightjarError } from '#shared/base/errors';
 import { listed } from '#shared/base/text';
-import type { Accepted, Accepting } from '#shared/domain/changes';
+import type { Accepted, Accepting, Resolution } from '#shared/domain/changes';
 import { chosenFolder } from '#shared/domain/folder';
 import { afterAccepting, afterAcceptingWords, proofHolds } from '#shared/log/proof';
 import { HOST, type Human } from '#shared/log/source';
@@ -34,6 +34,17 @@ export function targetOf(dataDir: string, { origin, folder, acceptedInto = origi
   return top && chosenFolder({ origin: top, folder }) === target ? workspaceFolder(dataDir, top) : target;
 }
 
+/** Whether earlier accepts went to a folder that still exists and is not this one. */
+export const isOtherFolder = ({ origin, acceptedInto = origin }: RunState, into: string): boolean =>
+  into !== acceptedInto && lstat(acceptedInto) !== undefined;
+
+/** What an earlier accept of the same files brought to a branch, or to the folder if this is to a branch, is not left. */
+function stillLeft({ accepted, acceptedSoFar }: RunState, { left, branch }: Accepted): Accepted['left'] {
+  const elsewhere = new Set(accepted && acceptedSoFar.flatMap((each) => (each.branch === branch ? [] : each.files)));
+  for (const { path } of accepted?.left ?? []) elsewhere.delete(path);
+  return left.filter(({ path }) => !elsewhere.has(path));
+}
+
 async function expectReviewed(
   { journal }: OpenRun,
   human: Human,
@@ -60,14 +71,15 @@ function remindersFor(state: RunState): string[] {
 
 interface Choice extends Accepting {
   into: string;
+  resolutions?: Resolution[];
   isFinishing?: boolean;
 }
 
 async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice): Promise<Accepted> {
   const { journal } = run;
-  const { isFinishing, ...accepting } = choice;
+  const { isFinishing, resolutions, ...accepting } = choice;
   const { checkpoint, paths, branch, into, anyway } = accepting;
-  const { start = checkpoint, origin, acceptedInto = origin, lastGoal, discarded } = journal.state;
+  const { start = checkpoint, lastGoal, discarded } = journal.state;
   const workspace = workspaceOf(run.paths, journal.state, { origin: into });
 
   const written = await oneAcceptAtATime(runs.app, async () => {
@@ -81,13 +93,18 @@ async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice)
     return workspace.accept(start, checkpoint, {
       paths,
       branch,
+      resolutions,
       isFinishing,
       message: commitMessage(lastGoal?.objective ?? ''),
-      isOtherFolder: into !== acceptedInto && lstat(acceptedInto) !== undefined,
+      isOtherFolder: isOtherFolder(journal.state, into),
       onWriting: () => journal.append('workspace/accepting', human, accepting),
     });
   });
-  const accepted = { ...written, reminders: [...written.reminders, ...remindersFor(journal.state)] };
+  const accepted = {
+    ...written,
+    left: stillLeft(journal.state, written),
+    reminders: [...written.reminders, ...remindersFor(journal.state)],
+  };
   journal.append('workspace/accepted', HOST, accepted);
 
   // The copy goes only when it holds nothing that the person could still want: no work to resume, and no file left.
@@ -101,7 +118,7 @@ async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice)
 
 export const acceptCommands = (runs: Registry) =>
   ({
-    accept: ({ paths, branch, checkpoint, into, anyway, ...seen }, human) =>
+    accept: ({ paths, branch, resolutions, checkpoint, into, anyway, ...seen }, human) =>
       atRevision(runs, seen, async (run) => {
         const before = run.journal.state;
         if (before.inPlace && !branch)
@@ -109,7 +126,7 @@ export const acceptCommands = (runs: Registry) =>
         const { workspace, head } = await settledFiles(run);
         await expectReviewed(run, human, workspace, checkpoint ?? run.journal.state.reviewed ?? head, head);
         const target = targetOf(runs.app.dataDir, before, into);
-        return write(runs, run, human, { checkpoint: head, paths, branch, into: target, anyway });
+        return write(runs, run, human, { checkpoint: head, paths, branch, resolutions, into: target, anyway });
       }),
 
     finishAccept: ({ anyway, ...seen }, human) =>

@@ -1,36 +1,67 @@
 import { realpathSync } from 'node:fs';
 import { NightjarError } from '#shared/base/errors';
+import { eachRole, type ModelRole, type Models } from '#shared/domain/config';
 import { parseMcpSettings } from '#shared/domain/mcp';
+import { isSameModel, type ListedModel } from '#shared/domain/model';
 import { parseBaseUrl } from '#shared/domain/presets';
+import { knownModels } from '#shared/domain/settings';
 import { typedPath } from '../../base/files/typed-path.ts';
 import { listModels } from '../../model/list.ts';
-import { testEndpoint } from '../../model/probe.ts';
+import { keyRefusal, testEndpoint } from '../../model/probe.ts';
 import type { AppContext } from '../app-context.ts';
 import { checkedModels } from '../lifecycle/create.ts';
 import type { SomeCommands } from './types.ts';
 
 const MODEL_TEST_MS = 600_000;
+/** A key is refused at once. A model that takes longer has let it in. */
+const KEY_TEST_MS = 10_000;
+const EARLIER_MODELS = 100;
 
 export function settingsCommands({ settings, queue, env, keyFor }: AppContext) {
-  async function reach(address: string, typedKey: string) {
+  async function reach(address: string, typedKey: string, owner: ModelRole) {
     const baseUrl = parseBaseUrl(address);
     await env();
-    return { baseUrl, key: typedKey || keyFor(baseUrl, null), signal: AbortSignal.timeout(MODEL_TEST_MS) };
+    return { baseUrl, key: typedKey || keyFor(baseUrl, null, owner), signal: AbortSignal.timeout(MODEL_TEST_MS) };
+  }
+
+  /** A model that has just been chosen and has no prices takes what its endpoint lists for it, if that can be reached. */
+  async function withListed(models: Models): Promise<Models> {
+    const known = Object.values(settings.read().models ?? {});
+    const listings = new Map<string, ListedModel[]>();
+    const isNew = (role: ModelRole) => !models[role].prices && !known.some((each) => isSameModel(each, models[role]));
+    for (const role of Object.values(eachRole((each) => each)).filter(isNew)) {
+      const { baseUrl, key, signal } = await reach(models[role].baseUrl, '', role);
+      if (!listings.has(baseUrl)) listings.set(baseUrl, await listModels(baseUrl, key, signal).catch(() => []));
+    }
+    return eachRole((role) => {
+      const endpoint = models[role];
+      const listed = isNew(role) && listings.get(endpoint.baseUrl)?.find(({ id }) => id === endpoint.model);
+      if (!listed) return endpoint;
+      return { ...endpoint, prices: listed.prices, contextTokens: endpoint.contextTokens ?? listed.contextTokens };
+    });
   }
 
   return {
     async listModels(input) {
-      const { baseUrl, key, signal } = await reach(input.baseUrl, input.key);
-      return listModels(baseUrl, key, signal);
+      const { baseUrl, key, signal } = await reach(input.baseUrl, input.key, input.keyOwner);
+      const models = await listModels(baseUrl, key, signal);
+      const takesAnyKey = !key || Boolean(await listModels(baseUrl, undefined, signal).catch(() => undefined));
+      return { models, takesAnyKey };
     },
-    async testModel({ role, endpoint, key: typedKey }) {
-      const { baseUrl, key, signal } = await reach(endpoint.baseUrl, typedKey);
+    async tryKey({ endpoint, key }) {
+      const baseUrl = parseBaseUrl(endpoint.baseUrl);
+      const refusal = await keyRefusal({ ...endpoint, baseUrl }, key, AbortSignal.timeout(KEY_TEST_MS));
+      if (refusal) throw new NightjarError('bad-input', `Nothing was saved, and the key from before stays. ${refusal}`);
+    },
+    async testModel({ role, endpoint, key: typedKey, keyOwner }) {
+      const { baseUrl, key, signal } = await reach(endpoint.baseUrl, typedKey, keyOwner);
       return testEndpoint({ ...endpoint, baseUrl }, key, role, signal);
     },
-    savePreferences({ extraPath, models, ...change }) {
-      settings.change(() => ({
+    async savePreferences({ extraPath, models: typed, ...change }) {
+      const models = typed && (await withListed(checkedModels(typed)));
+      settings.change((before) => ({
         ...change,
-        ...(models && { models: checkedModels(models) }),
+        ...(models && { models, earlierModels: knownModels(before).slice(0, EARLIER_MODELS) }),
         ...(extraPath && { extraPath: extraPath.map(typedPath) }),
       }));
       queue.concurrency = settings.read().concurrency;
@@ -48,6 +79,11 @@ export function settingsCommands({ settings, queue, env, keyFor }: AppContext) {
       settings.change(({ mcpServers }) => ({
         mcpServers: { ...mcpServers, ...(mcpServers[name] && { [name]: { ...mcpServers[name], computer } }) },
       })),
+    async testMcpServer({ name }) {
+      const server = settings.read().mcpServers[name];
+      if (!server) throw new NightjarError('not-found', `There is no MCP server named "${name}".`);
+      return (await import('../../external/mcp-test.ts')).testServer(name, server, await env());
+    },
     removeMcpServer: ({ name }) =>
       settings.change(({ mcpServers: { [name]: _removed, ...mcpServers } }) => ({ mcpServers })),
   } satisfies SomeCommands;

@@ -13,7 +13,7 @@ function givenFor(app: AppContext, { origin, config: { models, keyGivenFor } }: 
 }
 
 export const keyOf = (app: AppContext, run: KeyHolder, role: keyof Models): string | undefined =>
-  app.keyFor(run.config.models[role].baseUrl, givenFor(app, run));
+  app.keyFor(run.config.models[role].baseUrl, givenFor(app, run), role);
 
 export const keysOf = (app: AppContext, run: KeyHolder): string[] =>
   (['worker', 'judge', 'reviewer'] as const).flatMap((role) => keyOf(app, run, role) ?? []);

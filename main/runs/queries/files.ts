@@ -1,6 +1,6 @@
 import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/base/errors';
-import { targetOf } from '../commands/accept.ts';
+import { isOtherFolder, targetOf } from '../commands/accept.ts';
 import { makeRoomForCommand } from '../disk/reserve.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
@@ -18,6 +18,14 @@ export function fileQueries(runs: Registry) {
     const { state } = (await runs.read(runId)).view;
     const workspace = workspaceOf(runs.paths(runId), state, { isReadOnly: true });
     return { state, workspace, range: rangeOf(state, round) };
+  }
+
+  /** The same, with the folder that an accept would write. */
+  async function targetFilesOf(runId: string, into?: string) {
+    const { state, range } = await filesOf(runId);
+    const origin = targetOf(runs.app.dataDir, state, into);
+    const workspace = workspaceOf(runs.paths(runId), state, { origin, isReadOnly: true });
+    return { workspace, range, isOtherFolder: isOtherFolder(state, origin) };
   }
 
   async function patchOf({ runId, round, paths, binary }: Parsed<'patchBytes'>): Promise<Buffer> {
@@ -46,7 +54,9 @@ export function fileQueries(runs: Registry) {
       const { state, workspace, range } = await filesOf(runId);
       return {
         outputs: range && !state.discarded ? await workspace.newIgnored() : [],
-        ...(range && !state.inPlace ? await workspace.sinceAccepted(...range) : { undone: [], reverted: [] }),
+        ...(range && !state.inPlace
+          ? await workspace.sinceAccepted(...range)
+          : { undone: [], reverted: [], kept: [], taken: [] }),
       };
     },
     async onlyInCopy({ runId }) {
@@ -54,9 +64,20 @@ export function fileQueries(runs: Registry) {
       return range && !state.inPlace ? workspace.onlyInCopy() : [];
     },
     async folderChange({ runId, into }) {
-      const { state, range } = await filesOf(runId);
-      const origin = targetOf(runs.app.dataDir, state, into);
-      return (range && (await workspaceOf(runs.paths(runId), state, { origin }).folderChange(...range))) ?? null;
+      const { workspace, range } = await targetFilesOf(runId, into);
+      return (range && (await workspace.folderChange(...range))) ?? null;
+    },
+    async conflicts({ runId, into, paths }) {
+      const { workspace, range, isOtherFolder } = await targetFilesOf(runId, into);
+      return range ? workspace.conflicts(...range, { paths, isOtherFolder }) : [];
+    },
+    async canBranch({ runId, into }) {
+      const { workspace, range } = await targetFilesOf(runId, into);
+      return range ? workspace.canBranch() : false;
+    },
+    async placesNow({ runId, places }) {
+      const { state, workspace } = await filesOf(runId);
+      return state.head ? workspace.placesNow(places, state.head) : [];
     },
     async folder({ runId }) {
       const { state, workspace } = await filesOf(runId);

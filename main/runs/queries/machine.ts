@@ -1,6 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { NightjarError } from '#shared/base/errors';
+import { join } from 'node:path';
+import { codeOf, messageOf, NightjarError } from '#shared/base/errors';
 import { fromChosen, fromOrigin, profileFromOrigin } from '#shared/domain/folder';
 import { defaultProfile } from '#shared/domain/profile';
 import { preferencesOf } from '#shared/domain/settings';
@@ -8,6 +10,7 @@ import { typedPath } from '../../base/files/typed-path.ts';
 import { checkGit } from '../../base/git/git.ts';
 import { Latest } from '../../base/latest.ts';
 import { checkBackends, toolsOnPath } from '../../sandbox/doctor.ts';
+import { compileAccess } from '../../sandbox/rules/access.ts';
 import { closedLinks } from '../../sandbox/rules/links-out.ts';
 import { credentialsAndLinksIn, estimateCopy } from '../../workspace/copy/estimate.ts';
 import type { AppContext } from '../app-context.ts';
@@ -35,6 +38,17 @@ export function machineQueries({ dataDir, settings, env }: AppContext) {
       const remembered = settings.read().projects[workspace] ?? {};
       const suggestions = suggest({ origin, folder }, process.platform === 'win32');
       return { workspace, repository: folder && origin, suggestions, remembered };
+    },
+    async pathRefusal({ workspace, access, path }) {
+      // Before a folder is chosen, any folder serves that the path cannot be in.
+      const origin = workspace ? workspaceFolder(dataDir, workspace) : join(homedir(), randomUUID());
+      const spec = { profile: { ...defaultProfile(), [access]: [path] }, workspace: { origin, root: origin }, dataDir };
+      try {
+        return compileAccess({ ...spec, env: await env() }).advice[0] ?? null;
+      } catch (error) {
+        if (codeOf(error) !== 'sandbox-error') throw error;
+        return messageOf(error).replace('The sandbox cannot be set up: ', '');
+      }
     },
     async outOfReach({ workspace, narrow }) {
       const signal = searching.next();

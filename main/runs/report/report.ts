@@ -6,6 +6,7 @@ import { flagTitle } from '#shared/domain/flags';
 import type { RunEvent } from '#shared/log/events';
 import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { type CheckRecord, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
+import { ACCOUNT_CAUTION, acceptedWords, accountTitle, conflictWords } from '#shared/words/accepted';
 import { obstacleWords } from '#shared/words/obstacle';
 import { doneWords, STOPS } from '#shared/words/standing';
 import { type Quote, quoting } from './markdown.ts';
@@ -110,16 +111,18 @@ async function checks(state: RunState, eventAt: EventAt, { code, block }: Quote)
   return (await Promise.all(each)).flat();
 }
 
-function changed(changes: FileChange[], { accepted, discarded }: RunState, { code }: Quote): Paragraphs {
+function changed(changes: FileChange[], state: RunState, { code }: Quote): Paragraphs {
+  const { accepted, discarded } = state;
   const sum = (side: 'added' | 'removed') => changes.reduce((lines, change) => lines + change[side], 0);
   const line = ({ status, oldPath, path, binary, added, removed, heldBack }: FileChange) =>
     `${code(path)} ${status}${oldPath ? ` from ${code(oldPath)}` : ''} (${binary ? 'binary' : `+${added} −${removed}`})` +
     (heldBack ? ', held back unless chosen by name' : '');
-  const into = accepted?.branch ? `to the branch ${code(accepted.branch)}` : 'into the folder';
   return [
     changes.length > 0 ? `${plural(changes.length, 'file')}, +${sum('added')} −${sum('removed')}.` : 'No file changed.',
     list(changes.map(line)),
-    accepted ? `${plural(accepted.written.length, 'file')} accepted ${into}.` : discarded && 'The work was discarded.',
+    accepted
+      ? [...acceptedWords(state, code), ...conflictWords(accepted, code)].join(' ')
+      : discarded && 'The work was discarded.',
     list(accepted?.left.map(({ path }) => `Not accepted: ${code(path)}`) ?? []),
   ];
 }
@@ -170,6 +173,7 @@ export async function renderReport(
     `# ${prose(goal?.objective ?? 'A run with no goal', 80)}`,
     ...outcome(view, quote),
     ...section('Flags', [list(flags, Infinity)]),
+    ...(state.account ? section(accountTitle(state.account), [`${ACCOUNT_CAUTION}:`, block(state.account.text)]) : []),
     ...section('Goal', [
       goal && block(goal.objective),
       goal?.personsWording && `The model worded that. The person wrote:\n\n${block(goal.personsWording)}`,

@@ -1,14 +1,17 @@
 import { NightjarError } from '#shared/base/errors';
-import type { Accepted, SinceAccepted } from '#shared/domain/changes';
-import { requireFolder } from '../../base/files/raw-files.ts';
+import type { Accepted, Conflict, SinceAccepted, Take } from '#shared/domain/changes';
+import { requireFolder, statInside } from '../../base/files/raw-files.ts';
 import { listOf, nameOf, textOf } from '../../base/files/raw-paths.ts';
 import { type Delta, isSame, readTree, splitRename } from '../../base/git/trees.ts';
 import { changesOf, deltasBetween, pathsOf } from '../checkpoint/diff.ts';
-import { type Context, writeState } from '../context.ts';
+import { type Context, type State, writeState } from '../context.ts';
 import type { AcceptOptions } from '../types.ts';
 import { commitToBranch } from './branch.ts';
-import { choose, reverted, type Taken } from './choice.ts';
+import { choose, isAmong, reverted, type Taken, withheld } from './choice.ts';
+import { clashesIn } from './clashes.ts';
 import { planMerge } from './merge.ts';
+import { planSettled } from './settle.ts';
+import { describeClashes } from './sides.ts';
 import { carryOut } from './write.ts';
 
 const INSTALL_COMMANDS = new Map([
@@ -60,40 +63,120 @@ export async function changesToTake(context: Context, from: string, to: string, 
 export async function sinceAccepted(context: Context, from: string, to: string): Promise<SinceAccepted> {
   const taken = new Map(context.state.accepted);
   const { deltas } = await deltasBetween(context, from, to, '--find-renames');
+  const among = (versions: Taken) => deltas.filter((delta) => isAmong(versions, delta)).map(({ path }) => textOf(path));
   return {
+    kept: among(new Map(context.state.kept)),
+    taken: among(taken),
     undone: await changesOf(context, await undone(context, deltas, to, taken)),
     reverted: (await reverted(context, deltas, taken)).map(({ path }) => textOf(path)),
   };
 }
 
-export async function accept(context: Context, from: string, to: string, options: AcceptOptions): Promise<Accepted> {
+/** A branch, or a folder other than that of earlier accepts, has taken nothing and turned nothing down. */
+const seenFrom = (context: Context, { branch, isOtherFolder }: Partial<AcceptOptions>): Context =>
+  branch === undefined && !isOtherFolder
+    ? context
+    : { ...context, state: { ...context.state, accepted: [], kept: [] } };
+
+/** What an accept into the folder would refuse. It writes nothing there. */
+export async function conflictsOf(
+  whole: Context,
+  from: string,
+  to: string,
+  options: Pick<AcceptOptions, 'paths' | 'isOtherFolder'>,
+): Promise<Conflict[]> {
+  const context = seenFrom(whole, options);
   const { spec, state, store } = context;
-  const { paths, branch, isOtherFolder, onWriting } = options;
+  if (spec.inPlace || !statInside(spec.origin, '')?.isDirectory()) return [];
+  const taken = new Map(state.accepted);
+  const all = await changesToTake(context, from, to, taken);
+  // Only a choice of paths can name ignored outputs, and finding those takes a scan of the whole copy.
+  const deltas = options.paths
+    ? (await choose(context, all, options.paths, taken)).deltas
+    : await withheld(context, all, taken).then((held) => all.filter(({ path }) => !held.has(path)));
+  const { conflicts } = await planMerge(store, spec.origin, deltas, taken);
+  return describeClashes(context, await clashesIn(spec.origin, deltas, conflicts, taken));
+}
+
+/** The changes of which something was written, each under one name. */
+function filesOf(deltas: Delta[], written: string[]): string[] {
+  const isWritten = new Set(written);
+  return deltas
+    .filter((delta) => pathsOf(delta).some((path) => isWritten.has(textOf(path))))
+    .map(({ path }) => textOf(path));
+}
+
+export async function accept(whole: Context, from: string, to: string, options: AcceptOptions): Promise<Accepted> {
+  const context = seenFrom(whole, options);
+  const { spec, state } = context;
+  const { paths, branch } = options;
   if (spec.inPlace && branch === undefined) return { written: [], left: [], reminders: [] };
   requireFolder(spec.origin);
-  const taken = new Map(branch === undefined && !isOtherFolder ? state.accepted : []);
-  const all = await changesToTake(context, from, to, taken);
-  const { deltas, outputs, putBack, ...behind } = await choose(context, all, paths, taken);
-  const reminders = [...installReminders(deltas), ...behind.reminders];
+  const all = await changesToTake(context, from, to, new Map(state.accepted));
+  const { deltas, outputs, putBack, ...behind } = await choose(context, all, paths, new Map(state.accepted));
+  const made =
+    branch === undefined
+      ? await intoFolder(context, whole.state, { deltas, outputs, putBack }, options)
+      : await commitToBranch(context, { from, deltas, branch }, options);
+  const isKept = new Set(made.kept);
+  return {
+    ...behind,
+    ...made,
+    files: filesOf(deltas, made.written),
+    left: [...behind.left, ...made.left],
+    reminders: [
+      ...installReminders(deltas.filter(({ path }) => !isKept.has(textOf(path)))),
+      ...behind.reminders,
+      ...made.reminders,
+    ],
+  };
+}
 
-  if (branch !== undefined) {
-    const made = await commitToBranch(context, { from, deltas, branch }, options);
-    return { ...made, ...behind, left: [...behind.left, ...made.left], reminders: [...reminders, ...made.reminders] };
-  }
-  const plan = await planMerge(store, spec.origin, deltas, taken);
-  if (putBack.length > 0 && plan.writes.length + plan.removals.length + plan.conflicts.length === 0) {
+/** `stored` is the state as it is on disk, which stays in force until the folder has been written. */
+async function intoFolder(
+  context: Context,
+  stored: State,
+  { deltas, outputs, putBack }: Pick<Awaited<ReturnType<typeof choose>>, 'deltas' | 'outputs' | 'putBack'>,
+  options: AcceptOptions,
+): Promise<Accepted> {
+  const { spec, state } = context;
+  const [taken, kept] = [new Map(state.accepted), new Map(state.kept)];
+  const { plan, settlements } = await planSettled({ ...context, state: stored }, deltas, taken, options);
+  if (putBack.length > 0 && plan.writes.length + plan.removals.length + settlements.length === 0) {
     const advice = 'To take one again, choose it by name.';
     throw new NightjarError(
       'illegal',
       `Nothing was written: you accepted ${listOf(putBack)} and then put that back. ${advice}`,
     );
   }
-  await carryOut(context, spec.origin, plan, onWriting);
+  await writeState(context, { ...stored, settlements });
+  await carryOut(context, spec.origin, plan, options.onWriting);
+
+  const takes = new Map(settlements.flatMap(({ paths, take }) => paths.map((path) => [path, take])));
+  for (const delta of deltas) {
+    kept.delete(delta.path);
+    if (takes.get(delta.path) === 'mine') kept.set(delta.path, delta.after ?? null);
+    else for (const { path, after } of splitRename(delta)) taken.set(path, after ?? null);
+  }
+  const acceptedOutputs = [...new Set([...state.acceptedOutputs, ...outputs.filter((path) => taken.has(path))])];
+  await writeState(context, {
+    ...state,
+    accepted: [...taken],
+    kept: [...kept],
+    acceptedOutputs,
+    settlements,
+    shown: [],
+  });
+
   const theirs = new Map(deltas.map(({ path, after }) => [path, after]));
-  const merged = plan.writes.filter(({ path, version }) => !isSame(version, theirs.get(path))).map(({ path }) => path);
-  if (merged.length > 0) reminders.push(`Your own edits to ${listOf(merged)} are merged in. Run your checks again.`);
-  for (const { path, after } of deltas.flatMap(splitRename)) taken.set(path, after ?? null);
-  const acceptedOutputs = [...new Set([...state.acceptedOutputs, ...outputs])];
-  await writeState(context, { ...state, accepted: [...taken], acceptedOutputs });
-  return { written: [...plan.writes, ...plan.removals].map(({ path }) => textOf(path)).sort(), ...behind, reminders };
+  const merged = plan.writes
+    .filter(({ path, version }) => !takes.has(path) && !isSame(version, theirs.get(path)))
+    .map(({ path }) => path);
+  const settledBy = (take: Take) => settlements.filter((each) => each.take === take).map(({ path }) => textOf(path));
+  return {
+    written: [...plan.writes, ...plan.removals].map(({ path }) => textOf(path)).sort(),
+    left: [],
+    ...(settlements.length > 0 && { kept: settledBy('mine'), marked: settledBy('markers') }),
+    reminders: merged.length > 0 ? [`Your own edits to ${listOf(merged)} are merged in. Run your checks again.`] : [],
+  };
 }

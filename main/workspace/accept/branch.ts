@@ -1,7 +1,7 @@
 import { NightjarError } from '#shared/base/errors';
 import type { Accepted } from '#shared/domain/changes';
 import { listOf } from '../../base/files/raw-paths.ts';
-import { branchOf, openRepository, type Repository } from '../../base/git/repository.ts';
+import { branchOf, describe, openRepository, type Repository } from '../../base/git/repository.ts';
 import { type Delta, type Edit, writeTree } from '../../base/git/trees.ts';
 import { type Context, repositoryTop } from '../context.ts';
 import type { AcceptOptions } from '../types.ts';
@@ -22,6 +22,12 @@ async function requireNewBranch({ git }: Repository, branch: string, mayExist = 
   const commit = stdout.toString().trim() || undefined;
   if (commit ? !mayExist : (await branchOf(git)) === branch) throw alreadyExists(branch);
   return commit;
+}
+
+export async function canBranch(context: Context): Promise<boolean> {
+  if (!context.start.repository) return false;
+  const repository = await openRepository(repositoryTop(context), context.untrusted);
+  return Boolean(await describe(repository.git));
 }
 
 /** The branch begins at the commit that the run started from, so nothing that happened since can conflict. */

@@ -21,6 +21,7 @@ const REASONS = {
   hidden: 'It is hidden, so accept does not bring it back. Take it from the copy.',
   closed: 'The run wrote to it, and accept never brings it back. Take what you need from the copy.',
   reverted: 'You accepted it and then put it back, so it comes back only if chosen by name.',
+  kept: 'You kept your own version, so it comes back only if chosen by name.',
   unreadable: 'It could not be read.',
   unchosen: 'It was not chosen.',
 };
@@ -33,7 +34,7 @@ type Unstored = { outputs: RawPath[]; owed: Behind[]; emptyFolders: RawPath[] };
 export type Taken = ReadonlyMap<RawPath, Version | null>;
 
 /** A path as the person gave it, from the top of their folder or of the copy, however they spelled the way there. */
-function nameOf({ spec, root }: Context, given: string): RawPath {
+export function nameOf({ spec, root }: Context, given: string): RawPath {
   const path = resolve(spec.origin, given);
   const tops = [spec.origin, ...withRealPath(root)];
   let top: string | undefined;
@@ -104,10 +105,27 @@ export async function reverted({ spec }: Context, deltas: Delta[], taken: Taken)
   return found.length === deltas.length ? [] : found;
 }
 
+/** Whether `versions` holds this change as it is now. */
+export const isAmong = (versions: Taken, { path, after }: Delta): boolean =>
+  versions.has(path) && isSame(versions.get(path) ?? undefined, after);
+
+/** Those of the outputs that an earlier accept wrote whole, as they are now. */
+async function takenOutputs(context: Context, outputs: RawPath[], taken: Taken): Promise<RawPath[]> {
+  const found: RawPath[] = [];
+  for (const output of outputs) {
+    if (!context.state.acceptedOutputs.some((path) => isWithin(path, output))) continue;
+    const deltas = await deltasOfOutputs(context, [output], [output]);
+    if (deltas.every((delta) => isAmong(taken, delta))) found.push(output);
+  }
+  return found;
+}
+
 /** Why each of these changes comes back only if it is chosen by name, for those that do. */
 export async function withheld(context: Context, deltas: Delta[], taken: Taken): Promise<Map<RawPath, Reason>> {
   const reasons = new Map<RawPath, Reason>(await heldBackIn(context, deltas));
   for (const { path } of await reverted(context, deltas, taken)) reasons.set(path, 'reverted');
+  const kept = new Map(context.state.kept);
+  for (const delta of deltas) if (isAmong(kept, delta)) reasons.set(delta.path, 'kept');
   return reasons;
 }
 
@@ -139,14 +157,15 @@ export async function choose(context: Context, changed: Delta[], paths: string[]
   const deltas: Delta[] = [];
   const left = owed.filter(({ path }) => !isExtra.has(path));
   for (const delta of all) {
-    const { path, after } = delta;
+    const { path } = delta;
     const reason = !isChosen(delta) && !onTheWay.has(path) ? 'unchosen' : !named.has(textOf(path)) && held.get(path);
     if (!reason) deltas.push(delta);
-    else if (held.get(path) === 'reverted' || !taken.has(path) || !isSame(taken.get(path) ?? undefined, after))
+    else if (held.get(path) === 'reverted' || (held.get(path) !== 'kept' && !isAmong(taken, delta)))
       left.push({ path, reason });
   }
+  const delivered = [...outputNames, ...(await takenOutputs(context, outputs, taken))];
   const ignored = outputs.filter(
-    (output) => !outputNames.some((name) => isWithin(output, name)) && !owed.some(({ path }) => path === output),
+    (output) => !delivered.some((name) => isWithin(output, name)) && !owed.some(({ path }) => path === output),
   );
   return {
     deltas,

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { closeSync, realpathSync, type Stats } from 'node:fs';
+import { isWithin } from '../../base/files/paths.ts';
 import {
   chunksOf,
   linkTarget,
@@ -18,7 +19,7 @@ import { MAX_FILE_BYTES } from '../checkpoint/scan.ts';
 import { mergeText, type Store, writeBlob } from '../checkpoint/store.ts';
 
 /** Larger files are not merged line by line. */
-const MAX_MERGE_BYTES = 32 << 20;
+export const MAX_MERGE_BYTES = 32 << 20;
 
 /** `seen` is the file that was there when the plan was made. */
 export interface Step {
@@ -121,6 +122,13 @@ export async function planMerge(
     return version;
   }
 
+  /** A file that one side renamed and the other deleted. Where one name is in the way of the other, a crash leaves neither. */
+  function isRenamedInVain({ path, oldPath, before }: Delta): boolean {
+    if (oldPath === undefined || taken.has(path) || !baseOf(oldPath, before)) return false;
+    const [from, to] = [oldPath.toLowerCase(), path.toLowerCase()];
+    return !isWithin(from, to) && !isWithin(to, from) && !statInside(root, oldPath) && !statInside(root, path);
+  }
+
   /** Whether the path will hold nothing once the removals are done. */
   async function isVacant(path: RawPath): Promise<boolean> {
     const obstacle = obstacleTo(root, path);
@@ -160,7 +168,8 @@ export async function planMerge(
   const plain: Delta[] = [];
   for (const delta of deltas) {
     const version = await followRename(delta);
-    plain.push(version ? { path: delta.path, after: version } : delta);
+    if (isRenamedInVain(delta)) plan.conflicts.push(delta.path);
+    else plain.push(version ? { path: delta.path, after: version } : delta);
   }
   for (const delta of removalsFirst(plain)) {
     if (sliceIsOver()) await nextSlice();

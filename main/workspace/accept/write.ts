@@ -23,10 +23,10 @@ import type { PendingWrites, Step } from './merge.ts';
 /** Files that are synced together share the disk's flushes. Each stays open until then. */
 const SYNCED_TOGETHER = 100;
 
-const conflictIn = (root: string, paths: RawPath[]): NightjarError =>
+export const conflictIn = (root: string, paths: RawPath[], more = ''): NightjarError =>
   new NightjarError(
     'conflict',
-    `Nothing was written: changes made in ${root} conflict with those of the run in ${listOf([...paths].sort())}.`,
+    `Nothing was written: changes made in ${root} conflict with those of the run in ${listOf([...paths].sort())}.${more}`,
   );
 
 const isAsSeen = (root: string, { path, seen }: Step) => {

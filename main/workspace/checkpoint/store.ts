@@ -72,19 +72,33 @@ export async function writeBlob({ git }: Store, bytes: Buffer): Promise<string> 
 /** merge-file exits with the number of conflicts, up to 127, or with 255 for a binary file. */
 const MERGE_EXITS = [...Array(128).keys(), 255];
 
-/** Undefined if the two sides conflict. */
-export async function mergeText(store: Store, ours: Buffer, base: Buffer, theirs: Buffer): Promise<Buffer | undefined> {
+/** Runs a git command that takes files, on files that hold these texts. */
+async function onTexts(store: Store, args: string[], texts: Buffer[], exit: number[]) {
   const scratch = await mkdtemp(join(store.dir, 'merge-'));
   try {
-    const files = await Promise.all(
-      Object.entries({ ours, base, theirs }).map(async ([name, bytes]) => {
-        await writeFile(join(scratch, name), bytes);
-        return join(scratch, name);
-      }),
-    );
-    const { code, stdout } = await store.git(['merge-file', '--stdout', '--quiet', ...files], { exit: MERGE_EXITS });
-    return code === 0 ? stdout : undefined;
+    const fileOf = (index: number) => join(scratch, String(index));
+    await Promise.all(texts.map((bytes, index) => writeFile(fileOf(index), bytes)));
+    return await store.git([...args, ...texts.map((_, index) => fileOf(index))], { exit });
   } finally {
     await rm(scratch, { recursive: true });
   }
+}
+
+const MERGE = ['merge-file', '--stdout', '--quiet', '-L', 'yours', '-L', 'start', '-L', 'the run'];
+
+/** Undefined if the two sides conflict. */
+export async function mergeText(store: Store, ours: Buffer, base: Buffer, theirs: Buffer): Promise<Buffer | undefined> {
+  const { code, stdout } = await onTexts(store, MERGE, [ours, base, theirs], MERGE_EXITS);
+  return code === 0 ? stdout : undefined;
+}
+
+/** The merge of three texts, with both sides between markers wherever they conflict. */
+export async function mergeWithMarkers(store: Store, ours: Buffer, base: Buffer, theirs: Buffer): Promise<Buffer> {
+  return (await onTexts(store, MERGE, [ours, base, theirs], MERGE_EXITS.slice(0, -1))).stdout;
+}
+
+/** A patch from one text to another, without its header. */
+export async function hunksBetween(store: Store, before: Buffer, after: Buffer): Promise<string> {
+  const args = ['diff', '--no-index', '--no-ext-diff', '--no-textconv'];
+  return /^@@.*/ms.exec((await onTexts(store, args, [before, after], [0, 1])).stdout.toString())?.[0] ?? '';
 }

@@ -50,8 +50,12 @@ export const turnFolds = {
     let stage: RunState['stage'] = state.stage;
     if (end === 'finished' && (inRound || state.claimed) && state.goal?.phase !== 'complete') stage = 'judging';
     if (end === 'blocked' && inRound) stage = 'closed';
+    // A fresh agent ends its round with a report.
+    const text = state.report || state.lastWords;
+    const endsWork = end !== 'cut' && (inRound || state.claimed);
     return {
       stage,
+      ...(endsWork && { account: text ? { round: state.rounds, text } : undefined }),
       inTurn: false,
       turnCut: end === 'cut' && !state.turn.round,
       // Authority ends with the turn. A message that the model never saw belongs to the next one.

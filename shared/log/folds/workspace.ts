@@ -1,4 +1,4 @@
-import type { Carried } from '../../domain/changes.ts';
+import type { Accepted, Carried } from '../../domain/changes.ts';
 import type { EventData } from '../events.ts';
 import type { RunState } from '../state.ts';
 import { withLasting } from './flags.ts';
@@ -44,6 +44,34 @@ function atCheckpoint(state: RunState, data: EventData<'workspace/checkpoint'>, 
   };
 }
 
+const union = (a: string[] = [], b: string[] = []) => [...new Set([...a, ...b])];
+
+function withAccepted({ accepted: before, acceptedSoFar }: RunState, data: Accepted): Partial<RunState> {
+  const { branch, files = data.written } = data;
+  const rewritten = new Set(branch === undefined ? data.written : []);
+  const lasting = (field: 'kept' | 'marked') => {
+    const paths = union(
+      before?.[field]?.filter((path) => !rewritten.has(path)),
+      data[field],
+    );
+    return paths.length > 0 && { [field]: paths };
+  };
+  const earlier = acceptedSoFar.find((each) => each.branch === branch);
+  return {
+    accepting: undefined,
+    accepted: {
+      ...data,
+      reminders: union(before?.reminders, data.reminders),
+      ...lasting('kept'),
+      ...lasting('marked'),
+    },
+    acceptedSoFar: [
+      ...acceptedSoFar.filter((each) => each !== earlier),
+      { branch, files: union(earlier?.files, files) },
+    ],
+  };
+}
+
 export const workspaceFolds = {
   'workspace/ready': (_, { data: { checkpoint, rules, projectRules } }, time) => ({
     checkpointAt: time,
@@ -66,7 +94,7 @@ export const workspaceFolds = {
     reviewed: undefined,
     ...(data.into && { accepting: data, ...(data.branch === undefined && { acceptedInto: data.into }) }),
   }),
-  'workspace/accepted': (_, { data }) => ({ accepted: data, accepting: undefined }),
+  'workspace/accepted': (state, { data }) => withAccepted(state, data),
   'workspace/discarded': () => ({ discarded: true, requests: [], accepting: undefined }),
   'run/rewound': (state, { data }) => ({
     undo:

@@ -1,0 +1,22 @@
+// What accepts have done, for the window, the CLI and the report.
+import { listed, plural } from '../base/text.ts';
+import type { Accepted } from '../domain/changes.ts';
+import type { RunFacts } from '../log/state.ts';
+
+/** One sentence for the folder and for each branch, over all the run's accepts. `quote` sets off a name. */
+export const acceptedWords = ({ acceptedSoFar }: RunFacts, quote = (name: string) => name): string[] =>
+  acceptedSoFar.map(({ branch, files }) =>
+    branch === undefined
+      ? `Wrote ${plural(files.length, 'file')} to your folder.`
+      : `Committed ${plural(files.length, 'file')} to the branch ${quote(branch)}.`,
+  );
+
+export const conflictWords = ({ kept = [], marked = [] }: Accepted, quote = (name: string) => name): string[] => [
+  ...(kept.length > 0 ? [`You kept your version of ${listed(kept.map(quote))}. Run your checks again.`] : []),
+  ...(marked.length > 0 ? [`Conflict markers are in ${listed(marked.map(quote))}. Resolve them in your editor.`] : []),
+];
+
+export const accountTitle = ({ round }: { round: number }): string =>
+  `The worker’s account${round > 1 ? ` of round ${round}` : ''}`;
+
+export const ACCOUNT_CAUTION = 'The model’s own words, which are not evidence';
