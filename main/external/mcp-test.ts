@@ -27,6 +27,7 @@ export async function testServer(name: string, server: McpServer, env: NodeJS.Pr
     stateDir,
     env,
     connectInside: () => Promise.reject(new Error('A test has no sandbox.')),
+    isOwnPort: () => false,
     onHost() {},
     onNotice(text) {
       failure = text;

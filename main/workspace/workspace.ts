@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import PQueue from 'p-queue';
 import { type RawPath, textOf } from '../base/files/raw-paths.ts';
-import { accept, conflictsOf, sinceAccepted } from './accept/accept.ts';
+import { accept, conflictingChanges, conflictsOf, sinceAccepted } from './accept/accept.ts';
 import { canBranch } from './accept/branch.ts';
 import { onlyInCopy, unstored } from './accept/choice.ts';
 import { deliver } from './accept/delivery.ts';
@@ -94,6 +94,7 @@ export function openWorkspace(spec: WorkspaceSpec) {
     deliver: inTurn(deliver),
     accept: inTurn(accept),
     conflicts: inTurn(conflictsOf),
+    conflictingChanges: reading(conflictingChanges),
     canBranch: reading(canBranch),
     placesNow: reading(placesNow),
     fork: inTurn(fork),

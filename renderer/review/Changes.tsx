@@ -1,6 +1,6 @@
 import { useMemo, useState } from 'react';
 import { plural } from '#shared/base/text';
-import type { Conflict, FileChange } from '#shared/domain/changes';
+import type { FileChange } from '#shared/domain/changes';
 import { endOf } from '#shared/log/state';
 import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
@@ -24,7 +24,8 @@ export interface Selection {
 interface Props {
   seen: Seen;
   ofRun: { value?: FileChange[]; error?: string };
-  conflicts: Conflict[];
+  /** The files that conflict with the person's folder. */
+  conflicts: string[];
   selection: Selection;
   onSelect(selection: Selection): void;
 }
@@ -37,7 +38,7 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, conflicts,
     from: state.start,
     to: endOf(state),
   };
-  const conflicting = new Set(conflicts.flatMap((conflict) => conflict.changes));
+  const conflicting = new Set(conflicts);
   const [layout, setLayout] = useState<'unified' | 'split'>('unified');
   const ofRound = useQuery('changes', round ? { runId, round } : null, head);
   const { value: changes = NONE, error } = round ? ofRound : ofRun;

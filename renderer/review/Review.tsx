@@ -24,7 +24,8 @@ export function Review({ seen }: { seen: Seen }) {
   const changes = useQuery('changes', start ? { runId } : null, head);
   const { seq, inPlace, accepting } = seen.state;
   const mayConflict = seen.settled && !inPlace && !accepting && Boolean(changes.value?.length);
-  const conflicts = useQuery('conflicts', mayConflict ? { runId } : null, `${seq} ${useReturns()}`).value ?? [];
+  const conflicts =
+    useQuery('conflictingChanges', mayConflict ? { runId } : null, `${seq} ${useReturns()}`).value ?? [];
   const [selection, setSelection] = useState<Selection>({});
   const diff = useRef<HTMLDivElement>(null);
   function showFile(path?: string): void {
@@ -40,12 +41,8 @@ export function Review({ seen }: { seen: Seen }) {
         )}
         {conflicts.length > 0 && !seen.run.discarded && (
           <Notice tone="warn">
-            Your folder conflicts with the work in{' '}
-            {listed(
-              conflicts.map(({ path }) => path),
-              FIRST_FLAGS,
-            )}
-            . <Link onClick={() => seen.open('accept')}>See both sides…</Link>
+            Your folder conflicts with the work in {listed(conflicts, FIRST_FLAGS)}.{' '}
+            <Link onClick={() => seen.open('accept')}>See both sides…</Link>
           </Notice>
         )}
         <Account seen={seen} />

@@ -60,6 +60,8 @@ export const queries = {
   folderChange: returns<FolderChange | null>()(target),
   /** Those that an accept of these paths would meet in that folder. */
   conflicts: returns<Conflict[]>()(target.extend({ paths: z.array(z.string()).optional() })),
+  /** The changes that are in a conflict. It is much quicker, as it describes no side. */
+  conflictingChanges: returns<string[]>()(run),
   /** Whether that folder is in a repository, as it was at the run's start. */
   canBranch: returns<boolean>()(target),
   /** Where these lines are in the run's files as they are now. */

@@ -15,8 +15,8 @@ async function native(d: Desk, title: string) {
   const isOpen = () => xdotool('search', '--onlyvisible', '--name', '').split('\n').includes(id);
   return {
     async press(key: string): Promise<void> {
-      xdotool('key', key);
-      await expect.poll(isOpen, { timeout: 20_000 }).toBe(false);
+      // GTK ignores its main button while it is still looking at the path.
+      await expect.poll(() => isOpen() && xdotool('key', key), { timeout: 20_000, interval: 300 }).toBe(false);
     },
     type(path: string) {
       xdotool('key', 'ctrl+a');
@@ -32,19 +32,19 @@ test('the system’s own choosers pick a folder and export a patch that applies 
   await d.launch();
   await d.page.getByRole('navigation').getByRole('button', { name: 'New goal' }).click();
   await d.button('Choose…').click();
-  await (await native(d, 'Choose a folder')).type(d.project).press('Return');
+  await (await native(d, 'Choose a folder')).type(d.project).press('alt+o');
   await see(d.field('Folder')).toHaveValue(d.project);
   await d.button('Choose…').click();
   await (await native(d, 'Choose a folder')).press('Escape');
   await see(d.page.locator('[aria-busy=true]')).toHaveCount(0);
   await see(d.field('Folder')).toHaveValue(d.project);
 
-  await d.button('The work').click();
+  await d.button(/^The work/).click();
   const [patch, report] = [join(d.root, 'work.patch'), join(d.root, 'work.md')];
   await d.menu('Export the report…');
   await (await native(d, 'Export')).type(report).press('Escape');
   await d.menu('Export a patch…');
-  await (await native(d, 'Export')).type(patch).press('Return');
+  await (await native(d, 'Export')).type(patch).press('alt+s');
   await see(d.page.getByText(`Saved as ${patch}`)).toBeVisible();
   expect(existsSync(report)).toBe(false);
   execFileSync('git', ['apply', patch], { cwd: d.project, env: d.env });
@@ -54,7 +54,7 @@ test('the system’s own choosers pick a folder and export a patch that applies 
   });
 
   await d.menu('Export the report…');
-  await (await native(d, 'Export')).type(report).press('Return');
+  await (await native(d, 'Export')).type(report).press('alt+s');
   await see(d.page.getByText(`Saved as ${report}`)).toBeVisible();
   expect(readFileSync(report, 'utf8')).toMatch(/^# The work\n.*The worker’s account/s);
 });

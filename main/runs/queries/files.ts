@@ -71,6 +71,10 @@ export function fileQueries(runs: Registry) {
       const { workspace, range, isOtherFolder } = await targetFilesOf(runId, into);
       return range ? workspace.conflicts(...range, { paths, isOtherFolder }) : [];
     },
+    async conflictingChanges({ runId }) {
+      const { workspace, range, isOtherFolder } = await targetFilesOf(runId);
+      return range ? workspace.conflictingChanges(...range, { isOtherFolder }) : [];
+    },
     async canBranch({ runId, into }) {
       const { workspace, range } = await targetFilesOf(runId, into);
       return range ? workspace.canBranch() : false;

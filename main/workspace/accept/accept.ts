@@ -8,7 +8,7 @@ import { type Context, type State, writeState } from '../context.ts';
 import type { AcceptOptions } from '../types.ts';
 import { commitToBranch } from './branch.ts';
 import { choose, isAmong, reverted, type Taken, withheld } from './choice.ts';
-import { clashesIn } from './clashes.ts';
+import { type Clash, clashesIn } from './clashes.ts';
 import { planMerge } from './merge.ts';
 import { planSettled } from './settle.ts';
 import { describeClashes } from './sides.ts';
@@ -78,13 +78,10 @@ const seenFrom = (context: Context, { branch, isOtherFolder }: Partial<AcceptOpt
     ? context
     : { ...context, state: { ...context.state, accepted: [], kept: [] } };
 
+type Preview = Pick<AcceptOptions, 'paths' | 'isOtherFolder'>;
+
 /** What an accept into the folder would refuse. It writes nothing there. */
-export async function conflictsOf(
-  whole: Context,
-  from: string,
-  to: string,
-  options: Pick<AcceptOptions, 'paths' | 'isOtherFolder'>,
-): Promise<Conflict[]> {
+async function clashesOf(whole: Context, from: string, to: string, options: Preview): Promise<Clash[]> {
   const context = seenFrom(whole, options);
   const { spec, state, store } = context;
   if (spec.inPlace || !statInside(spec.origin, '')?.isDirectory()) return [];
@@ -95,8 +92,19 @@ export async function conflictsOf(
     ? (await choose(context, all, options.paths, taken)).deltas
     : await withheld(context, all, taken).then((held) => all.filter(({ path }) => !held.has(path)));
   const { conflicts } = await planMerge(store, spec.origin, deltas, taken);
-  return describeClashes(context, await clashesIn(spec.origin, deltas, conflicts, taken));
+  return clashesIn(spec.origin, deltas, conflicts, taken);
 }
+
+export const conflictsOf = async (context: Context, from: string, to: string, options: Preview): Promise<Conflict[]> =>
+  describeClashes(context, await clashesOf(context, from, to, options));
+
+export const conflictingChanges = async (
+  context: Context,
+  from: string,
+  to: string,
+  options: Preview,
+): Promise<string[]> =>
+  (await clashesOf(context, from, to, options)).flatMap(({ deltas }) => deltas.map(({ path }) => textOf(path)));
 
 /** The changes of which something was written, each under one name. */
 function filesOf(deltas: Delta[], written: string[]): string[] {
