@@ -1,12 +1,9 @@
 import { systemClock } from '#shared/base/clock';
 import type { Health } from '#shared/domain/boundary';
-
+import type { Endpoint, Reply, ToolSpec, Usage } from '#shared/domain/model';
 import { blamesKey } from './faults.ts';
-
-import type { Usage } from '#shared/domain/model';
-
+import { SERVER_SETUP } from './flaws.ts';
 import { isFields, parseJson } from './json.ts';
-
 import { createModel } from './model.ts';
 import type { Model, ModelRequest, ModelResult } from './types.ts';
 import { SMALLEST_WINDOW } from './usage.ts';
