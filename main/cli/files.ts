@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import { codeOf, type ErrorCode, NightjarError } from '#shared/base/errors';
 import { listed, plural } from '#shared/base/text';
 import type { Conflict, Take } from '#shared/domain/changes';
-import { acceptedWords, conflictWords } from '#shared/words/accepted';
+import { conflictWords, inAll } from '#shared/words/accepted';
 import { isWithin } from '../base/files/paths.ts';
 import type { Session } from './session.ts';
 import { flagLines, statusDocument } from './status.ts';
@@ -97,10 +97,8 @@ async function accept(session: Session, runId: string, flags: AcceptFlags) {
   const unnamed = ignored.length - MAX_IGNORED_NAMED;
   const target = accepted.branch ? `the branch ${accepted.branch}` : state.acceptedInto;
   const { length } = accepted.files ?? accepted.written;
-  const isAll = state.acceptedSoFar.length === 1 && state.acceptedSoFar[0]?.files.length === length;
   const lines = [
-    `Accepted ${plural(length, 'file')} into ${target}.`,
-    ...(isAll ? [] : [`In all: ${acceptedWords(state).join(' ')}`]),
+    `Accepted ${plural(length, 'file')} into ${target}${inAll(length, state.acceptedSoFar.at(-1)?.files)}.`,
     ...conflictWords(accepted),
     ...flagLines(state),
     ...accepted.left.map(({ path, reason }) => `Left ${path}: ${reason}`),

@@ -29,15 +29,14 @@ const POLICIES = { ask: 'Ask first', allow: 'Allow', deny: 'Deny' };
 const wordsOf = (text: string) => text.split(/[\s,]+/).filter(Boolean);
 
 /** The sandbox itself says which paths it would refuse, since that depends on this computer and on the folder. */
-async function parseList(field: List, text: string, workspace?: string): Promise<string[]> {
-  const items = parseProfile(
-    JSON.stringify({ [field]: field === 'hosts' || field === 'env' ? wordsOf(text) : [text] }),
-  )[field];
-  const refusal =
-    (field === 'read' || field === 'write') &&
-    (await call('pathRefusal', { workspace, access: field, path: items[0] ?? text }));
-  if (refusal) throw new Error(refusal);
-  return items;
+function parseList(field: List, text: string, workspace?: string): string[] | Promise<string[]> {
+  const typed = field === 'hosts' || field === 'env' ? wordsOf(text) : [text];
+  const items = parseProfile(JSON.stringify({ [field]: typed }))[field];
+  if (field !== 'read' && field !== 'write') return items;
+  return call('pathRefusal', { workspace, access: field, path: items[0] ?? text }).then((refusal) => {
+    if (refusal) throw new Error(refusal);
+    return items;
+  });
 }
 
 const parsePorts = (text: string) =>

@@ -42,7 +42,7 @@ export type Listings = Record<string, ListedModel[]>;
 export const idOf = ({ baseUrl, model }: KnownModel): string => `${baseUrl} ${model}`;
 
 /** As it would be stored. A text that is not yet a base URL stays as it is. */
-export function storedUrl(text: string): string {
+function storedUrl(text: string): string {
   try {
     return parseBaseUrl(text);
   } catch {

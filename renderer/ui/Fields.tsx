@@ -145,7 +145,9 @@ export function ListField(
     if (!text.trim()) return;
     setChecking(true);
     try {
-      const items = await parse(text.trim());
+      // What needs no wait is added at once, before the click that took the focus away.
+      const parsed = parse(text.trim());
+      const items = Array.isArray(parsed) ? parsed : await parsed;
       latest.current.onChange([...new Set([...latest.current.value, ...items])]);
       setText((now) => (now === text ? '' : now));
     } catch (error) {

@@ -148,8 +148,8 @@ export const progressSchema = roundsSchema.extend({
   accepting: acceptingSchema.optional(),
   /** The latest accept, with what earlier accepts of the same files still have to say. */
   accepted: acceptedSchema.optional(),
-  /** The files that all accepts have brought to the folder, and to each branch. */
-  acceptedSoFar: list(z.object({ branch: text.optional(), files: z.array(text) })),
+  /** The files that all accepts have brought to the folder, and to each branch, and how many the latest did. */
+  acceptedSoFar: list(z.object({ branch: text.optional(), files: z.array(text), latest: number })),
   /** The folder that the latest accept wrote. */
   acceptedInto: text.optional(),
   /** The paths that grants which ran could write. */

@@ -3,12 +3,15 @@ import { listed, plural } from '../base/text.ts';
 import type { Accepted } from '../domain/changes.ts';
 import type { RunFacts } from '../log/state.ts';
 
+export const inAll = (latest: number, all: string[] = []): string =>
+  all.length > latest ? `, ${all.length} in all` : '';
+
 /** One sentence for the folder and for each branch, over all the run's accepts. `quote` sets off a name. */
 export const acceptedWords = ({ acceptedSoFar }: RunFacts, quote = (name: string) => name): string[] =>
-  acceptedSoFar.map(({ branch, files }) =>
+  acceptedSoFar.map(({ branch, files, latest }) =>
     branch === undefined
-      ? `Wrote ${plural(files.length, 'file')} to your folder.`
-      : `Committed ${plural(files.length, 'file')} to the branch ${quote(branch)}.`,
+      ? `Wrote ${plural(latest, 'file')} to your folder${inAll(latest, files)}.`
+      : `Committed ${plural(latest, 'file')} to the branch ${quote(branch)}.`,
   );
 
 export const conflictWords = ({ kept = [], marked = [] }: Accepted, quote = (name: string) => name): string[] => [

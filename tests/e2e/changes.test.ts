@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { commitAll } from '../proof/project.ts';
 import { bash, call, met, notMet, say } from '../support/model-server.ts';
 import { type Desk, desk, see } from './desk.ts';
 
@@ -56,7 +57,7 @@ test('a round of the goal before is not left chosen, and the comments of a delet
 
   await d.menu('Delete…');
   await d.button('Delete the run').click();
-  await expect.poll(() => d.page.evaluate('localStorage.comments')).not.toContain('secret');
+  await expect.poll(() => d.page.evaluate('localStorage.drafts')).not.toContain('secret');
 });
 
 test('what an earlier accept wrote and the run has since undone can be chosen, also when the diff is empty', async () => {
@@ -64,6 +65,7 @@ test('what an earlier accept wrote and the run has since undone can be chosen, a
     { worker: [bash('touch draft.txt; echo new > kept.txt; echo new > notes.txt')], judge: notMet() },
     { files: { 'kept.txt': 'old\n', 'notes.txt': 'old\n' } },
   );
+  commitAll(d);
   const { runId } = (await d.run('--goal', 'The work', '--max-rounds', '1')).json;
   await d.cli('accept', runId);
   await d.cli('rewind', runId, '0');
@@ -79,6 +81,6 @@ test('what an earlier accept wrote and the run has since undone can be chosen, a
   await d.button('Into your folder').click();
   await d.button('Accept 2 files').click();
   await see(d.region('Outcome')).toContainText('Wrote 2 files');
-  const contents = readdirSync(d.project).map((name) => [name, readFileSync(join(d.project, name), 'utf8')]);
+  const contents = readdirSync(d.project).filter((name) => name !== '.git').map((name) => [name, readFileSync(join(d.project, name), 'utf8')]);
   expect(Object.fromEntries(contents)).toEqual({ 'kept.txt': 'new\n', 'notes.txt': 'old\n' });
 });

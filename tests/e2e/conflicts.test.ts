@@ -73,7 +73,7 @@ test('a discarded run can be accepted in parts, which add up, and a success clea
   await see(d.button('Free the copy…')).toHaveCount(0);
   await d.button('Accept more…').click();
   await d.button('Accept 2 files').click();
-  await see(d.region('Outcome')).toContainText('Wrote 3 files to');
+  await see(d.region('Outcome')).toContainText('Wrote 2 files to your folder, 3 in all.');
   expect(readdirSync(d.project)).toEqual(['one', 'three', 'two']);
 });
 

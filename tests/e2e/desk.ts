@@ -111,7 +111,9 @@ export async function desk(script: Script, { files, firstRun, settings, ...deskt
     async closeWindow(): Promise<void> {
       await Promise.all([
         page.waitForEvent('close'),
-        app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]?.close()),
+        app.evaluate(
+          ({ BrowserWindow }) => new Promise<void>((closed) => BrowserWindow.getAllWindows()[0]?.once('closed', () => closed()).close()),
+        ),
       ]);
     },
     status: () => page.locator('header').getByRole('status'),

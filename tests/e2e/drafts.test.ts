@@ -8,8 +8,12 @@ const SECRET = 'typed-secret-7c41d0';
 
 test('what was typed outlives Escape, another screen and the window, and no secret reaches the disk', async () => {
   const d = await desk({ worker: [fix] }, { files: BASKET });
-  await d.run('--goal', 'The work');
+  const { runId } = (await d.run('--goal', 'The work')).json;
   await d.launch();
+  const comment = { path: 'src/total.js', line: 1, removed: false, code: '', text: 'From 0.3.0.' };
+  const earlier = JSON.stringify({ state: { [runId]: [comment] }, version: 1 });
+  await d.page.evaluate(`localStorage.comments = ${JSON.stringify(earlier)}`);
+  await d.page.reload();
   await d.button('The work').click();
   await d.button('Comment on line 3').click();
   await d.page.keyboard.type('Default to 1.');
@@ -33,6 +37,7 @@ test('what was typed outlives Escape, another screen and the window, and no secr
   for (const [tab, label, text] of typed) {
     await d.button(tab).click();
     await see(d.field(label)).toHaveValue(text);
+    if (tab === 'Notifications') await d.look('settings-alerts-unsaved');
   }
 
   await Promise.all([once(d.app.process(), 'exit'), d.app.close()]);
@@ -41,7 +46,7 @@ test('what was typed outlives Escape, another screen and the window, and no secr
   await d.launch();
   await d.button('The work').click();
   await d.button('Send back…').click();
-  await see(d.page.getByRole('dialog').locator('pre')).toContainText(/Add a test\..*line 3: Default to 1\./s);
+  await see(d.page.getByRole('dialog').locator('pre')).toContainText(/Add a test\..*From 0\.3\.0.*line 3: Default to 1\./s);
   await d.page.keyboard.press('Escape');
   await d.button('Settings').click();
   await d.button('General').click();

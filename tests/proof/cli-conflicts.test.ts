@@ -37,7 +37,7 @@ test('accepts add up across a branch and the folder, a rename counts once, and a
   expect((await m.json('accept', runId, '--path', 'two')).json).toMatchObject({ left: [] });
   expect(readdirSync(m.project)).toEqual(['.git', '.gitignore', 'new', 'out', 'two']);
   expect((await m.cli('report', runId)).stdout).toContain(
-    'Committed 1 file to the branch `night`. Wrote 3 files to your folder.',
+    'Committed 1 file to the branch `night`. Wrote 1 file to your folder, 3 in all.',
   );
 });
 

@@ -41,7 +41,7 @@ export function machineQueries({ dataDir, settings, env }: AppContext) {
     },
     async pathRefusal({ workspace, access, path }) {
       // Before a folder is chosen, any folder serves that the path cannot be in.
-      const origin = workspace ? workspaceFolder(dataDir, workspace) : join(homedir(), randomUUID());
+      const origin = workspace ?? join(homedir(), randomUUID());
       const spec = { profile: { ...defaultProfile(), [access]: [path] }, workspace: { origin, root: origin }, dataDir };
       try {
         return compileAccess({ ...spec, env: await env() }).advice[0] ?? null;

@@ -67,7 +67,7 @@ function withAccepted({ accepted: before, acceptedSoFar }: RunState, data: Accep
     },
     acceptedSoFar: [
       ...acceptedSoFar.filter((each) => each !== earlier),
-      { branch, files: union(earlier?.files, files) },
+      { branch, files: union(earlier?.files, files), latest: files.length },
     ],
   };
 }
