@@ -81,6 +81,8 @@ test('what an earlier accept wrote and the run has since undone can be chosen, a
   await d.button('Into your folder').click();
   await d.button('Accept 2 files').click();
   await see(d.region('Outcome')).toContainText('Wrote 2 files');
-  const contents = readdirSync(d.project).filter((name) => name !== '.git').map((name) => [name, readFileSync(join(d.project, name), 'utf8')]);
+  const contents = readdirSync(d.project)
+    .filter((name) => name !== '.git')
+    .map((name) => [name, readFileSync(join(d.project, name), 'utf8')]);
   expect(Object.fromEntries(contents)).toEqual({ 'kept.txt': 'new\n', 'notes.txt': 'old\n' });
 });

@@ -112,7 +112,12 @@ export async function desk(script: Script, { files, firstRun, settings, ...deskt
       await Promise.all([
         page.waitForEvent('close'),
         app.evaluate(
-          ({ BrowserWindow }) => new Promise<void>((closed) => BrowserWindow.getAllWindows()[0]?.once('closed', () => closed()).close()),
+          ({ BrowserWindow }) =>
+            new Promise<void>((closed) =>
+              BrowserWindow.getAllWindows()[0]
+                ?.once('closed', () => closed())
+                .close(),
+            ),
         ),
       ]);
     },

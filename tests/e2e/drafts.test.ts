@@ -46,7 +46,9 @@ test('what was typed outlives Escape, another screen and the window, and no secr
   await d.launch();
   await d.button('The work').click();
   await d.button('Send back…').click();
-  await see(d.page.getByRole('dialog').locator('pre')).toContainText(/Add a test\..*From 0\.3\.0.*line 3: Default to 1\./s);
+  await see(d.page.getByRole('dialog').locator('pre')).toContainText(
+    /Add a test\..*From 0\.3\.0.*line 3: Default to 1\./s,
+  );
   await d.page.keyboard.press('Escape');
   await d.button('Settings').click();
   await d.button('General').click();
