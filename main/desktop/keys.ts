@@ -5,7 +5,7 @@ import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import type { KeyStatus } from '#shared/api/window';
 import { messageOf, NightjarError } from '#shared/base/errors';
-import { type ModelRole, modelsSchema } from '#shared/domain/config';
+import { type ModelRole, modelRoleSchema } from '#shared/domain/config';
 import { attempt } from '../base/attempt.ts';
 import { keyFromEnvironment, storedForm } from '../base/secrets/keys.ts';
 
@@ -45,7 +45,7 @@ export function createKeys(dataDir: string, vault: Vault, env: () => NodeJS.Proc
       mode: 0o600,
     });
 
-  const owners = (baseUrl: string) => modelsSchema.keyof().options.filter((role) => slotOf(baseUrl, role) in stored());
+  const owners = (baseUrl: string) => modelRoleSchema.options.filter((role) => slotOf(baseUrl, role) in stored());
 
   function find(baseUrl: string, role: ModelRole): { key?: string; source: KeyStatus['source'] } {
     const slot = owners(baseUrl).includes(role) ? slotOf(baseUrl, role) : baseUrl;

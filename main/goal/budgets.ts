@@ -1,5 +1,5 @@
 import { dollars } from '#shared/base/text';
-import type { Models } from '#shared/domain/config';
+import { endpointOf, type Models } from '#shared/domain/config';
 import { Halt } from '#shared/domain/halt';
 import type { Role } from '#shared/log/events';
 import { HOST } from '#shared/log/source';
@@ -13,6 +13,8 @@ const ENDPOINT_OF = {
   summary: 'worker',
   judge: 'judge',
   reviewer: 'reviewer',
+  planner: 'planner',
+  inspector: 'inspector',
 } as const;
 const ROLES = Object.keys(ENDPOINT_OF) as Role[];
 
@@ -32,9 +34,11 @@ export function spentBudget(state: RunState, now: number): Halt | undefined {
   if (budgets.maxCost === null) return undefined;
   if (knownCost >= budgets.maxCost)
     return new Halt('cost-cap', `${dollars(knownCost)} is spent, and the cap is ${dollars(budgets.maxCost)}.`);
-  const unpriced = ROLES.find((role) => state.usageByRole[role]?.cost === null && !models[ENDPOINT_OF[role]].prices);
+  const unpriced = ROLES.find(
+    (role) => state.usageByRole[role]?.cost === null && !endpointOf(models, ENDPOINT_OF[role]).prices,
+  );
   if (!unpriced) return undefined;
-  const { model } = models[ENDPOINT_OF[unpriced]];
+  const { model } = endpointOf(models, ENDPOINT_OF[unpriced]);
   return new Halt(
     'cost-cap',
     `The cost cap cannot be kept, because ${model} has no known price. Set its prices or remove the cap.`,
@@ -50,8 +54,10 @@ export function haltFor(failure: ModelFailure, journal: Journal, signal: AbortSi
 /** Whether the role's address is known to work. For the reviewer only its own answers count: a person can decide instead. */
 function hasAnswered({ config: { models }, usageByRole }: RunState, role: Role): boolean {
   const peers = role === 'reviewer' ? [role] : ROLES;
-  const { baseUrl } = models[ENDPOINT_OF[role]];
-  return peers.some((peer) => models[ENDPOINT_OF[peer]].baseUrl === baseUrl && Boolean(usageByRole[peer]?.requests));
+  const { baseUrl } = endpointOf(models, ENDPOINT_OF[role]);
+  return peers.some(
+    (peer) => endpointOf(models, ENDPOINT_OF[peer]).baseUrl === baseUrl && Boolean(usageByRole[peer]?.requests),
+  );
 }
 
 /** The person is taken to watch for this long after they set the run going. */
@@ -77,7 +83,7 @@ export function metered(
       clock,
       deadline: journal.state.deadline,
       hasAnswered: hasAnswered(journal.state, role),
-      unattended: role === 'judge' || isUnattended(journal.state, clock.now()),
+      unattended: role === 'judge' || role === 'inspector' || isUnattended(journal.state, clock.now()),
       mayRequest: () => !spentBudget(journal.state, clock.now()),
       onWait: (wait) => journal.append('run/waiting', HOST, { role, ...wait }),
       ...(agent && { onText, isCallIdUsed }),

@@ -10,7 +10,7 @@ import { binder } from '../ui/Fields.tsx';
 import { linesOf, numberIn } from '../ui/field-text.ts';
 
 /** What is remembered for a folder, as the form holds it. */
-const choicesOf = ({ profile = defaultProfile(), choices = {} }: Project) => ({
+const choicesOf = ({ profile = defaultProfile(), choices = {}, narrow = false }: Project) => ({
   profile,
   checks: choices.checks?.join('\n') ?? '',
   setup: choices.setup ?? '',
@@ -21,7 +21,7 @@ const choicesOf = ({ profile = defaultProfile(), choices = {} }: Project) => ({
   approvals: choices.approvals ?? 'manual',
   onRequest: choices.onRequest ?? 'park',
   inPlace: choices.inPlace ?? false,
-  narrow: choices.narrow ?? false,
+  narrow,
   exclude: choices.exclude ?? [],
 });
 

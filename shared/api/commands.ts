@@ -1,14 +1,14 @@
 import * as z from 'zod';
 import type { Health } from '../domain/boundary.ts';
 import { type Accepted, resolutionSchema } from '../domain/changes.ts';
-import { budgetsSchema, modelsSchema } from '../domain/config.ts';
+import { budgetsSchema, modelRoleSchema, modelsSchema } from '../domain/config.ts';
 import { MAX_TEXT_CHARS, modeSchema, typed } from '../domain/goal.ts';
 import { endpointSchema, type Listing } from '../domain/model.ts';
 import { profileSchema } from '../domain/profile.ts';
 import { objective, runInputSchema, terms } from '../domain/run-input.ts';
 import { settingsSchema, webhookSchema } from '../domain/settings.ts';
 import { returns } from './table.ts';
-import type { Rehearsal } from './view.ts';
+import type { Proposal, Rehearsal } from './view.ts';
 
 export const runIdSchema = z.string().regex(/^[\w-]{1,64}$/, 'That is not the id of a run');
 export const nothing = z.strictObject({});
@@ -16,7 +16,7 @@ export const run = z.strictObject({ runId: runIdSchema });
 /** The revision that the person was looking at, or null if there was no goal. The command fails if it has moved on. */
 const atRevision = run.extend({ revision: z.int().nullable() });
 
-const role = modelsSchema.keyof();
+const role = modelRoleSchema;
 /** A key that was just typed, and the one base URL and role that it is for. An empty one stands for the key that is saved. */
 export const typedKey = z.strictObject({
   baseUrl: z.string(),
@@ -36,6 +36,8 @@ export const commands = {
   demo: returns<{ runId: string }>()(nothing),
   /** Tries all that the run would need, on a copy. It ends the rehearsal before, as `start` does. */
   rehearse: returns<Rehearsal>()(runInputSchema),
+  /** The rehearsal, and then the planner. It tells its progress, and is ended, as a rehearsal is. */
+  plan: returns<Proposal>()(runInputSchema),
   stopRehearsal: nothing,
   /** A message, or a `/goal` command. It joins the current turn, or starts a human turn if the run is stopped. */
   send: atRevision.extend({ text: typed('The message') }),

@@ -1,8 +1,10 @@
 import type { Health, Job } from '../domain/boundary.ts';
 import { chosenFolder } from '../domain/folder.ts';
+import type { Plan } from '../domain/plan.ts';
 import type { Remedy } from '../domain/remedy.ts';
-import type { RunEvent, Stop } from '../log/events.ts';
+import type { EventData, RunEvent, Stop } from '../log/events.ts';
 import { flagsOf, proofHolds } from '../log/proof.ts';
+import type { Spending } from '../log/state.ts';
 import { isPartlyAccepted, pendingOf, type RunFacts, type RunState } from '../log/state.ts';
 
 /** A run as it really is now: its log's state, and whether a process is driving it. */
@@ -95,6 +97,23 @@ export interface Rehearsal {
   warnings: string[];
   refusedHosts: string[];
   missingTools: string[];
+  /** Of the hidden tests in the plan that was given. */
+  hiddenTrial?: HiddenTrial;
+}
+
+/** The hidden tests on the code as it is. They can show that the goal was met only if they fail there. */
+export type HiddenTrial = Omit<EventData<'hidden/result'>, 'when' | 'checkpoint'>;
+
+/** What Plan first comes to. Nothing in it has any effect until a person starts a run with it. */
+export interface Proposal {
+  rehearsal: Rehearsal;
+  /** Absent if the planner gave none. `warnings` then says why. */
+  plan?: Plan;
+  /** Of the plan's hidden tests. */
+  hiddenTrial?: HiddenTrial;
+  warnings: string[];
+  /** What the planner spent. It does not count against the run's budgets. */
+  usage: Spending;
 }
 
 /** What the form can offer for a folder. Nothing in the folder was run to find it. */

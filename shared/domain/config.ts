@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { endpointSchema } from './model.ts';
+import { type Endpoint, endpointSchema } from './model.ts';
 import { backendChoiceSchema, profileSchema } from './profile.ts';
 
 const count = z.int().positive();
@@ -14,6 +14,8 @@ export const budgetsSchema = z.object({
   /** The end time in ms. Without one, a run ends 12 hours after the last start or resume. */
   until: z.number().nullable(),
   checkSeconds: count,
+  /** The most steps of an inspection. With none, as in a run of log format 1, the work is not inspected. */
+  inspectSteps: z.int().nonnegative().optional(),
 });
 export type Budgets = z.infer<typeof budgetsSchema>;
 
@@ -24,17 +26,30 @@ export const DEFAULT_BUDGETS: Budgets = {
   maxCost: null,
   until: null,
   checkSeconds: 3600,
+  inspectSteps: 30,
 };
 
-export const modelsSchema = z.object({ worker: endpointSchema, judge: endpointSchema, reviewer: endpointSchema });
+export const modelsSchema = z.object({
+  worker: endpointSchema,
+  judge: endpointSchema,
+  reviewer: endpointSchema,
+  planner: endpointSchema.optional(),
+  inspector: endpointSchema.optional(),
+});
 export type Models = z.infer<typeof modelsSchema>;
-export type ModelRole = keyof Models;
+
+/** The roles that always have a model, and may have a key, of their own. */
+export const modelRoleSchema = modelsSchema.keyof().exclude(['planner', 'inspector']);
+export type ModelRole = z.infer<typeof modelRoleSchema>;
 
 export const eachRole = <T>(make: (role: ModelRole) => T) => ({
   worker: make('worker'),
   judge: make('judge'),
   reviewer: make('reviewer'),
 });
+
+/** The planner and the inspector use the judge's model, unless the person names another. */
+export const endpointOf = (models: Models, role: keyof Models): Endpoint => models[role] ?? models.judge;
 
 /** What a person chose for a run. Only a person changes it. */
 export const configSchema = z.object({

@@ -25,7 +25,13 @@ export function fromChosen({ folder }: Folders, path: string): string {
   return [...from.slice(kept).map(() => '..'), ...to.slice(kept)].join('/') || '.';
 }
 
-export function profileFromOrigin(folders: Folders, profile: Profile): Profile {
+/** The profile as the sandbox and the copy take it. It also hides the file that holds the run's hidden tests. */
+export function profileFromOrigin(folders: Folders & { planFile?: string }, profile: Profile): Profile {
   const moved = (paths: string[]) => paths.map((path) => fromOrigin(folders, path));
-  return { ...profile, read: moved(profile.read), write: moved(profile.write), hide: moved(profile.hide) };
+  return {
+    ...profile,
+    read: moved(profile.read),
+    write: moved(profile.write),
+    hide: moved(profile.hide).concat(folders.planFile ?? []),
+  };
 }

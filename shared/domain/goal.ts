@@ -14,6 +14,9 @@ export const typed = (name: string) =>
 
 export const modeSchema = z.enum(['continue', 'fresh']);
 
+const criterionSchema = z.object({ id: z.int(), text: z.string() });
+export type Criterion = z.infer<typeof criterionSchema>;
+
 export const goalSchema = z.object({
   id: z.string(),
   revision: z.int(),
@@ -21,6 +24,8 @@ export const goalSchema = z.object({
   objective: z.string(),
   /** What the person wrote, where the model has worded the objective. */
   personsWording: z.string().optional(),
+  /** What the person approved as the meaning of done. Without them the judge finds its own. */
+  criteria: z.array(criterionSchema).optional(),
   checks: z.array(z.string()),
   setup: z.string().optional(),
   maxRounds: z.int().positive(),
@@ -40,7 +45,9 @@ export const TRANSITIONS = {
   complete: { from: ['active', 'paused', 'blocked'], to: 'complete' },
 } satisfies Record<string, { from: Goal['phase'][]; to?: Goal['phase'] }>;
 
-export type GoalEdit = Partial<Pick<Goal, 'objective' | 'personsWording' | 'checks' | 'setup' | 'maxRounds'>>;
+export type GoalEdit = Partial<
+  Pick<Goal, 'objective' | 'personsWording' | 'criteria' | 'checks' | 'setup' | 'maxRounds'>
+>;
 
 export function nextGoal(goal: Goal, action: keyof typeof TRANSITIONS, edit: GoalEdit = {}): Goal {
   const phase = action === 'edit' ? goal.phase : TRANSITIONS[action].to;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { budgetsSchema, configSchema, modelsSchema } from './config.ts';
 import { modeSchema, typed } from './goal.ts';
+import { planSchema } from './plan.ts';
 import { profileSchema } from './profile.ts';
 
 export const objective = typed('The goal');
@@ -38,6 +39,10 @@ export const runInputSchema = z.strictObject({
       narrow: z.boolean(),
       exclude: z.array(z.string()),
       startAt: z.number(),
+      /** Giving it is its approval. Its checks and hosts are added to the others. */
+      plan: planSchema,
+      /** The file that the plan came from, which holds the hidden tests and so is hidden from the run. */
+      planFile: z.string(),
     })
     .partial().shape,
 });

@@ -10,11 +10,8 @@ import { opinionSchema, requestSchema } from '../domain/request.ts';
 import { verdictSchema } from '../domain/verdict.ts';
 import type { Source } from './source.ts';
 
-/** The newest that this build reads. */
+/** What new runs are written in. A run in format 1 stays in it, so that the build that made it can still read it. */
 export const LOG_FORMAT = 2;
-
-/** The oldest format that holds a run. A build that knew nothing of `folder` would run its checks in the wrong place. */
-export const formatFor = ({ folder }: { folder?: string }): number => (folder ? 2 : 1);
 
 export const stopSchema = z.enum([
   'complete',
@@ -37,12 +34,14 @@ export const stopSchema = z.enum([
 ]);
 export type Stop = z.infer<typeof stopSchema>;
 
-export const roleSchema = z.enum(['worker', 'subagent', 'judge', 'reviewer', 'summary']);
+export const roleSchema = z.enum(['worker', 'subagent', 'judge', 'reviewer', 'summary', 'planner', 'inspector']);
 export type Role = z.infer<typeof roleSchema>;
 
 const text = z.string();
 const seq = z.int();
 const empty = z.object({});
+/** Files in the run's `blobs` folder. */
+const images = z.array(z.object({ mediaType: text, blob: text })).optional();
 
 /** The data of each type of event. docs/log.md describes them; `SOURCES` in replay.ts says who may write each. */
 export const eventSchemas = {
@@ -53,6 +52,8 @@ export const eventSchemas = {
     origin: text,
     /** Where commands run, if the person chose a folder inside the repository at `origin`. It has forward slashes. */
     folder: text.optional(),
+    /** The file that the plan came from. It holds the hidden tests, so no profile shows it. */
+    planFile: text.optional(),
     inPlace: z.boolean(),
     exclude: z.array(text),
     config: configSchema,
@@ -138,6 +139,32 @@ export const eventSchemas = {
     /** The delivered files that this command changed, which fails it. */
     rewrote: z.array(text).optional(),
   }),
+  /** They belong to the current goal. Paths begin at the chosen folder. Nothing of them reaches the worker or the judge. */
+  'hidden/tests': z.object({ files: z.record(text, text), command: text }),
+  /** A run of the hidden tests `before` the work, or `after` it on the delivery. */
+  'hidden/result': z.object({
+    when: z.enum(['before', 'after']),
+    exitCode: z.int(),
+    timedOut: z.boolean(),
+    output: text,
+    checkpoint: text,
+    /** The tests that the files declare. `failed` is absent if the command failed and its output does not name the test. */
+    tests: z.array(z.object({ name: text, failed: z.boolean().optional() })),
+  }),
+  /** The inspector begins on the delivery of this checkpoint. */
+  'inspection/start': z.object({ checkpoint: text }),
+  /** A call of the inspector's, as the host saw it. It is evidence. */
+  'inspection/call': z.object({
+    tool: text,
+    subject: text,
+    status: z.enum(['ok', 'error', 'not-run', 'unknown']),
+    text,
+    exitCode: z.int().optional(),
+    timedOut: z.boolean().optional(),
+    images,
+  }),
+  /** `notes` are the inspector's own words, and no evidence. With `skipped`, which says why, nothing was inspected. */
+  'inspection/end': z.object({ notes: text, skipped: text.optional() }),
   /** From the host when a check failed, and from the judge otherwise. */
   'goal/verdict': verdictSchema,
 
@@ -181,8 +208,7 @@ export const eventSchemas = {
     afterAccept: text.optional(),
     /** The `nestedRules` of a folder that the call touched, and the message that gives them to the agent. */
     rules: z.object({ indexes: z.array(z.int()), text }).optional(),
-    /** Files in the run's `blobs` folder. */
-    images: z.array(z.object({ mediaType: text, blob: text })).optional(),
+    images,
   }),
 
   'request/made': requestSchema,

@@ -1,4 +1,5 @@
 import type { EventType, RunEvent } from './events.ts';
+import { examinationFolds } from './folds/examination.ts';
 import { goalFolds } from './folds/goal.ts';
 import { requestFolds } from './folds/requests.ts';
 import { runFolds, stateAtCreation } from './folds/run.ts';
@@ -10,6 +11,7 @@ import type { RunState } from './state.ts';
 const FOLDS: { [T in Exclude<EventType, 'run/created'>]: Fold<T> } = {
   ...runFolds,
   ...goalFolds,
+  ...examinationFolds,
   ...turnFolds,
   ...requestFolds,
   ...workspaceFolds,

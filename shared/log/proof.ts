@@ -14,12 +14,23 @@ export type Proof = keyof typeof PROOF_WORDS;
 
 export const checksPass = ({ checks, setupFailed }: RunFacts): boolean => checks.every(passed) && !setupFailed;
 
+/** True too if the goal has none. */
+export const hiddenTestsPass = ({ hidden, head }: RunFacts): boolean =>
+  !hidden || (hidden.after !== undefined && hidden.after.checkpoint === head && passed(hidden.after));
+
+/** Whether an inspector has tried the files as they are. docs/cli.md promises these words in `--json`. */
+export function inspectionOf({ inspection, head }: RunFacts): { words: 'inspected' | 'not inspected'; why?: string } {
+  const isCurrent = inspection !== undefined && inspection.checkpoint === head && inspection.notes !== undefined;
+  if (isCurrent && !inspection.skipped) return { words: 'inspected' };
+  return { words: 'not inspected', why: isCurrent ? inspection.skipped : undefined };
+}
+
 /** How a complete goal came to be complete. */
 export function proofOf(state: RunFacts): Proof {
   if (state.verdict?.verdict !== 'MET') return 'marked';
   if (state.verdict.checkpoint !== state.head) return 'changed';
   if (!checksPass(state)) return 'failing';
-  return state.goal?.checks.length ? 'checked' : 'judged';
+  return state.goal?.checks.length || state.hidden ? 'checked' : 'judged';
 }
 
 export function proofHolds(state: RunFacts): boolean {

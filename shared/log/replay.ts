@@ -1,6 +1,7 @@
 import { type Goal, TRANSITIONS } from '../domain/goal.ts';
 import { refusalOf } from './authority.ts';
 import { type EventType, LOG_FORMAT, type RunEvent } from './events.ts';
+import { hiddenTestsPass } from './proof.ts';
 import type { RoundSource, Source } from './source.ts';
 import { pendingOf, type RunState } from './state.ts';
 
@@ -16,6 +17,8 @@ const SOURCES: Partial<Record<EventType, Source['kind'][]>> = {
   'goal/change': ['human', 'model', 'judge', 'host'],
   'goal/call': ['model', 'subagent'],
   'goal/report': ['model', 'host'],
+  'hidden/tests': ['human'],
+  'inspection/call': ['tool'],
   'goal/verdict': ['judge', 'host'],
   message: ['human', 'goal-round', 'host'],
   'model/reply': ['model', 'subagent'],
@@ -62,7 +65,12 @@ export function faultOf(state: RunState | undefined, event: RunEvent): Fault {
       return !event.data.refused && authorityFault(state, event);
     case 'goal/verdict':
       if (state.stage !== 'judging' || pendingOf(state).length > 0) return 'no verdict is due';
-      return event.data.verdict === 'MET' && kind !== 'judge' && 'only the judge can say MET';
+      if (event.data.verdict !== 'MET') return undefined;
+      return kind === 'judge'
+        ? !hiddenTestsPass(state) && 'the hidden tests have not passed'
+        : 'only the judge can say MET';
+    case 'hidden/tests':
+      return (!state.goal || state.rounds > 0 || state.hidden) && 'hidden tests come with a new goal';
     case 'request/decided': {
       const request = pendingOf(state).find(({ id }) => id === event.data.id);
       if (!request) return `request ${event.data.id} is not pending`;
@@ -114,7 +122,7 @@ function transitionFault(
     return `illegal transition: ${action} does not apply to a goal that is ${old.phase}`;
   }
   const fixed: (keyof Goal)[] =
-    action === 'edit' ? [] : ['objective', 'personsWording', 'checks', 'setup', 'maxRounds'];
+    action === 'edit' ? [] : ['objective', 'personsWording', 'criteria', 'checks', 'setup', 'maxRounds'];
   return differ(old, goal, ['mode', ...fixed]) && `${action} changes more of the goal than it may`;
 }
 
@@ -136,6 +144,8 @@ function authorFault(state: RunState, event: RunEvent<'goal/change'>): Fault {
       return (
         authorityFault(state, event) ||
         (differ(lastGoal, goal, ['checks', 'setup']) && 'the model cannot change checks or setup') ||
+        (differ(action === 'create' ? undefined : lastGoal, goal, ['criteria']) &&
+          'the model cannot change criteria') ||
         (tooHigh && `the model cannot set a cap above ${config.roundCeiling}`) ||
         (action === 'edit' && goal.mode === 'fresh' && 'the model cannot edit a goal in fresh mode')
       );

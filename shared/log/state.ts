@@ -52,6 +52,8 @@ const roundSchema = z.object({
   cost: number,
 });
 
+const hiddenResultSchema = eventSchemas['hidden/result'].omit({ output: true }).extend({ seq: number });
+
 /** It lasts until the next span begins. */
 const spanSchema = z.object({
   kind: z.enum(['queued', 'working', 'waiting', 'asleep', 'parked', 'stopped']),
@@ -80,6 +82,20 @@ export const roundsSchema = z.object({
   setupFailed: z.boolean().optional(),
   /** Set only while the latest results are a finished proof. `flagsOf` has all of a run's flags. */
   proofFlags: z.array(flagSchema).optional(),
+  /** The goal's hidden tests, whose text is in the event at `seq`, with their latest results. */
+  hidden: z
+    .object({
+      seq: number,
+      command: text,
+      paths: z.array(text),
+      before: hiddenResultSchema.optional(),
+      after: hiddenResultSchema.optional(),
+    })
+    .optional(),
+  /** The latest inspection, whose calls follow `seq`. `notes` is absent until it has ended. */
+  inspection: z
+    .object({ seq: number, checkpoint: text, calls: number, notes: text.optional(), skipped: text.optional() })
+    .optional(),
   /** The worker's latest words, cut to size. They are never evidence. */
   lastWords: text.default(''),
   /** What the worker said as it last ended a round. An answer to a message does not replace it. */
@@ -176,13 +192,17 @@ export const progressSchema = roundsSchema.extend({
 });
 
 /** All that a run's log comes to, except its conversation. It is plain JSON and does not grow with the steps. */
-export const runStateSchema = eventSchemas['run/created']
-  .omit({ format: true })
-  .extend({ ...progressSchema.shape, seq: number, createdAt: time, updatedAt: time, deadline: time });
+export const runStateSchema = eventSchemas['run/created'].extend({
+  ...progressSchema.shape,
+  seq: number,
+  createdAt: time,
+  updatedAt: time,
+  deadline: time,
+});
 
 export type RunState = z.infer<typeof runStateSchema>;
 /** The part of the state that says how a run stands. */
-export type RunFacts = Omit<RunState, 'config' | 'exclude' | 'seq' | 'deadline'>;
+export type RunFacts = Omit<RunState, 'config' | 'format' | 'exclude' | 'seq' | 'deadline'>;
 export type Spending = z.infer<typeof spendingSchema>;
 export type OpenRequest = z.infer<typeof openRequestSchema>;
 export type CheckRecord = z.infer<typeof checkSchema>;

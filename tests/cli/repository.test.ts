@@ -84,7 +84,7 @@ test.each([
   const { m, app } = await monorepo({ worker: [bash('cat ../lib/a.js')] });
   atHome(m, steps);
   await m.run('--workspace', app, ...flags);
-  expect(m.events('run/created')[0]).toMatchObject({ origin: app, format: 1 });
+  expect(m.events('run/created')[0]).toMatchObject({ origin: app });
   expect(firstResult(m)).not.toContain('first');
 });
 

@@ -1,6 +1,6 @@
 // What a run needs besides its checks. A rehearsal reports it, and a run tests it before it spends anything.
 import type { Finding } from '#shared/api/view';
-import type { Config } from '#shared/domain/config';
+import { type Config, endpointOf } from '#shared/domain/config';
 import { Halt } from '#shared/domain/halt';
 import { presetAt } from '#shared/domain/presets';
 import { HOST } from '#shared/log/source';
@@ -23,13 +23,15 @@ export const serverFinding = (detail: string): Finding => {
 
 /** The roles whose spending a cap can count only if their endpoint reports it. */
 export function unpricedRoles({ budgets, models, approvals }: Config): Role[] {
-  const roles: Role[] = approvals === 'auto' ? ['worker', 'judge', 'reviewer'] : ['worker', 'judge'];
-  return budgets.maxCost === null ? [] : roles.filter((role) => !models[role].prices);
+  const roles: Role[] = ['worker', 'judge'];
+  if (approvals === 'auto') roles.push('reviewer');
+  if (models.inspector && budgets.inspectSteps) roles.push('inspector');
+  return budgets.maxCost === null ? [] : roles.filter((role) => !endpointOf(models, role).prices);
 }
 
 export function capFinding({ models, profile }: Config, roles: Role[]): Finding[] {
   if (roles.length === 0) return [];
-  const names = [...new Set(roles.map((role) => models[role].model))].join(', ');
+  const names = [...new Set(roles.map((role) => endpointOf(models, role).model))].join(', ');
   const remedies = [{ kind: 'noCap' } as const];
   const detail = `The spend cap cannot be kept: there is no known price for ${names}, and the endpoint reports no costs.`;
   const advice = 'Enter the prices in Settings → Models.';
@@ -48,7 +50,7 @@ const reportsNoCosts = (baseUrl: string) => {
 /** Once the work has begun, a server that does not start costs only its tools. */
 export function expectReady({ journal, serverFaults }: GoalContext): void {
   const { config, anyway, usage } = journal.state;
-  const uncounted = unpricedRoles(config).filter((role) => reportsNoCosts(config.models[role].baseUrl));
+  const uncounted = unpricedRoles(config).filter((role) => reportsNoCosts(endpointOf(config.models, role).baseUrl));
   const findings = [...serverFaults.map(serverFinding), ...capFinding(config, uncounted)];
   if (findings.length > 0 && !anyway && usage.requests === 0) throw stopBefore(findings);
   for (const text of serverFaults) journal.append('message', HOST, { text });

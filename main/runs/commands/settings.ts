@@ -66,9 +66,19 @@ export function settingsCommands({ settings, queue, env, keyFor }: AppContext) {
       }));
       queue.concurrency = settings.read().concurrency;
     },
-    rememberChoices: ({ workspace, profile, objective: _o, models: _m, startAt: _s, ...choices }) =>
+    rememberChoices: ({
+      workspace,
+      profile,
+      objective: _o,
+      models: _m,
+      startAt: _s,
+      plan: _p,
+      planFile: _f,
+      narrow,
+      ...choices
+    }) =>
       settings.change(({ projects }) => ({
-        projects: { ...projects, [realpathSync.native(workspace)]: { profile, choices, usedAt: Date.now() } },
+        projects: { ...projects, [realpathSync.native(workspace)]: { profile, choices, narrow, usedAt: Date.now() } },
       })),
     addMcpServers({ json }) {
       const added = parseMcpSettings(json);

@@ -4,7 +4,7 @@ import { Latest } from '../../base/latest.ts';
 import { demoInput } from '../demo/project.ts';
 import { checkNewRun, logCreation, makeRunFolder, newRunId } from '../lifecycle/create.ts';
 import { removeDeadRehearsals } from '../lifecycle/leftovers.ts';
-import { rehearse } from '../lifecycle/rehearse.ts';
+import { plan, rehearse } from '../lifecycle/rehearse.ts';
 import type { Registry } from '../registry.ts';
 import { setGoing } from './set-going.ts';
 import type { SomeCommands } from './types.ts';
@@ -31,6 +31,7 @@ export function startCommands(runs: Registry) {
     start,
     demo: (_, human) => start(demoInput(), human),
     rehearse: (input, human) => rehearse(app, human, input, endRehearsal()),
+    plan: (input, human) => plan(app, human, input, endRehearsal()),
     stopRehearsal: () => void endRehearsal(),
   } satisfies SomeCommands;
 }

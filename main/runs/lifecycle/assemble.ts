@@ -1,4 +1,4 @@
-import type { Models } from '#shared/domain/config';
+import { endpointOf, type Models } from '#shared/domain/config';
 import { profileFromOrigin } from '#shared/domain/folder';
 import { HOST } from '#shared/log/source';
 import { nativeWorker } from '../../engine/native/worker.ts';
@@ -107,8 +107,10 @@ export async function assemble(
 /** Each role's model, made when it is first needed. */
 function modelsFor(app: AppContext, run: KeyHolder): (name: keyof Models) => Model {
   const { models } = run.config;
-  const make = (name: keyof Models) =>
-    models[name].baseUrl === DEMO_URL ? scriptedModel(name) : createModel(models[name], keyOf(app, run, name));
+  function make(name: keyof Models): Model {
+    const endpoint = endpointOf(models, name);
+    return endpoint.baseUrl === DEMO_URL ? scriptedModel(name) : createModel(endpoint, keyOf(app, run, name));
+  }
   const made: Partial<Record<keyof Models, Model>> = {};
   return (name) => (made[name] ??= make(name));
 }

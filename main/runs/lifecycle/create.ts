@@ -4,10 +4,12 @@ import { dirname } from 'node:path';
 import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/base/errors';
 import { type Config, DEFAULT_BUDGETS, type Models } from '#shared/domain/config';
+import { numbered, withAnswers } from '#shared/domain/plan';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { defaultProfile } from '#shared/domain/profile';
-import { formatFor } from '#shared/log/events';
+import { LOG_FORMAT } from '#shared/log/events';
 import type { Human } from '#shared/log/source';
+import { lstat, realPath } from '../../base/files/paths.ts';
 import { given, newGoal } from '../../goal/change.ts';
 import { goalTooLarge } from '../../goal/judge/judge.ts';
 import type { Journal } from '../../log/journal.ts';
@@ -18,12 +20,13 @@ import { foldersOf, workspaceFolder } from './folders.ts';
 
 const badInput = (message: string) => new NightjarError('bad-input', message);
 
-export function checkedModels({ worker, judge, reviewer }: Models): Models {
+export function checkedModels(models: Models): Models {
   const checked = (endpoint: Models['worker']) => ({
     ...endpoint,
     baseUrl: endpoint.baseUrl === DEMO_URL ? DEMO_URL : parseBaseUrl(endpoint.baseUrl),
   });
-  return { worker: checked(worker), judge: checked(judge), reviewer: checked(reviewer) };
+  const named = Object.entries(given(models)).map(([role, endpoint]) => [role, checked(endpoint)]);
+  return Object.fromEntries(named);
 }
 
 export function expectJudgeable(objective: string, { models }: Pick<Config, 'models'>): void {
@@ -36,11 +39,14 @@ export async function checkNewRun(app: AppContext, input: Parsed<'start'>) {
   const chosen = workspaceFolder(app.dataDir, input.workspace);
   const { projects, roundCeiling, instructions } = app.settings.read();
   const { backend = 'auto', image, approvals = 'manual', onRequest = 'park', inPlace = false, exclude = [] } = input;
+  const { plan = {} } = input;
+  const profile = input.profile ?? projects[chosen]?.profile ?? defaultProfile();
+  const objective = withAnswers(input.objective, plan);
   const config: Config = {
     models: checkedModels(input.models),
     keyGivenFor: input.keyGivenFor ?? null,
     budgets: { ...DEFAULT_BUDGETS, ...given(input.budgets ?? {}) },
-    profile: input.profile ?? projects[chosen]?.profile ?? defaultProfile(),
+    profile: { ...profile, hosts: [...new Set([...profile.hosts, ...(plan.hosts ?? [])])] },
     backend,
     image,
     approvals,
@@ -48,13 +54,26 @@ export async function checkNewRun(app: AppContext, input: Parsed<'start'>) {
     roundCeiling,
     instructions,
   };
-  expectJudgeable(input.objective, config);
+  expectJudgeable([objective, ...(plan.criteria ?? [])].join('\n'), config);
   if (config.budgets.until !== null && config.budgets.until <= Math.max(app.clock.now(), input.startAt ?? 0)) {
     throw badInput('The end time comes before the run would start.');
   }
-  const { objective, checks, setup, maxRounds, mode } = input;
+  const { setup = plan.setup, maxRounds, mode } = input;
+  const checks = [...new Set([...(input.checks ?? []), ...(plan.checks ?? [])])];
+  const criteria = plan.criteria?.length ? numbered(plan.criteria) : undefined;
+  const planFile = plan.hiddenTests && input.planFile && realPath(input.planFile);
   const folders = await foldersOf(app.dataDir, chosen, { narrow: input.narrow, profile: config.profile });
-  return { created: { ...folders, inPlace, exclude, config }, goal: { objective, checks, setup, maxRounds, mode } };
+  return {
+    created: {
+      ...folders,
+      planFile: planFile && lstat(planFile)?.isFile() ? planFile : undefined,
+      inPlace,
+      exclude,
+      config,
+    },
+    goal: { objective, criteria, checks, setup, maxRounds, mode },
+    hiddenTests: plan.hiddenTests,
+  };
 }
 
 export function logCreation(
@@ -63,8 +82,9 @@ export function logCreation(
   runId: string,
   newRun: Awaited<ReturnType<typeof checkNewRun>>,
 ): void {
-  journal.append('run/created', human, { format: formatFor(newRun.created), runId, ...newRun.created });
+  journal.append('run/created', human, { format: LOG_FORMAT, runId, ...newRun.created });
   journal.append('goal/change', human, { action: 'create', goal: newGoal(journal.state, newRun.goal) });
+  if (newRun.hiddenTests) journal.append('hidden/tests', human, newRun.hiddenTests);
 }
 
 /** The date and a random suffix. */

@@ -1,4 +1,4 @@
-import type { Models } from '#shared/domain/config';
+import { endpointOf, type Models, modelRoleSchema, modelsSchema } from '#shared/domain/config';
 import type { RunState } from '#shared/log/state';
 import type { AppContext } from '../app-context.ts';
 
@@ -13,7 +13,11 @@ function givenFor(app: AppContext, { origin, config: { models, keyGivenFor } }: 
 }
 
 export const keyOf = (app: AppContext, run: KeyHolder, role: keyof Models): string | undefined =>
-  app.keyFor(run.config.models[role].baseUrl, givenFor(app, run), role);
+  app.keyFor(
+    endpointOf(run.config.models, role).baseUrl,
+    givenFor(app, run),
+    modelRoleSchema.catch('judge').parse(role),
+  );
 
 export const keysOf = (app: AppContext, run: KeyHolder): string[] =>
-  (['worker', 'judge', 'reviewer'] as const).flatMap((role) => keyOf(app, run, role) ?? []);
+  modelsSchema.keyof().options.flatMap((role) => keyOf(app, run, role) ?? []);

@@ -1,10 +1,10 @@
 import type { Parsed } from '#shared/api/api';
-import type { Finding, Rehearsal } from '#shared/api/view';
+import type { Finding, Proposal, Rehearsal } from '#shared/api/view';
 import { messageOf } from '#shared/base/errors';
 import { plural } from '#shared/base/text';
 import type { Goal } from '#shared/domain/goal';
 import type { Human } from '#shared/log/source';
-import { passed } from '#shared/log/state';
+import { passed, spendingSchema } from '#shared/log/state';
 import { freeBytesAt, removeTree } from '../../base/files/raw-files.ts';
 import { findingOf } from '../../goal/obstacles/finding.ts';
 import { capFinding, serverFinding, unpricedRoles } from '../../goal/obstacles/start.ts';
@@ -111,3 +111,9 @@ async function tryModels(app: AppContext, run: KeyHolder, signal: AbortSignal): 
     ),
   ];
 }
+
+export const plan = async (...args: Parameters<typeof rehearse>): Promise<Proposal> => ({
+  rehearsal: await rehearse(...args),
+  warnings: [],
+  usage: spendingSchema.parse({}),
+});

@@ -11,8 +11,7 @@ const MAX_HOSTS = 500;
 const VISIBLE_WAIT_MS = 5000;
 
 export function stateAtCreation({ seq, data }: RunEvent<'run/created'>, time: number): RunState {
-  const { format: _, ...created } = data;
-  return { ...progressSchema.parse({}), ...created, seq, createdAt: time, updatedAt: time, deadline: time };
+  return { ...progressSchema.parse({}), ...data, seq, createdAt: time, updatedAt: time, deadline: time };
 }
 
 function enter(spans: Span[], kind: Span['kind'], from: number): Span[] {

@@ -1,0 +1,13 @@
+import type { Folds } from './types.ts';
+
+export const examinationFolds = {
+  'hidden/tests': (_, { seq, data: { files, command } }) => ({ hidden: { seq, command, paths: Object.keys(files) } }),
+  'hidden/result': ({ hidden }, { seq, data: { output: _output, ...result } }) => ({
+    hidden: hidden && { ...hidden, [result.when]: { ...result, seq } },
+  }),
+  'inspection/start': (_, { seq, data: { checkpoint } }) => ({ inspection: { seq, checkpoint, calls: 0 } }),
+  'inspection/call': ({ inspection }, { data }) => ({
+    inspection: inspection && { ...inspection, calls: inspection.calls + Number(data.status !== 'not-run') },
+  }),
+  'inspection/end': ({ inspection }, { data }) => ({ inspection: inspection && { ...inspection, ...data } }),
+} satisfies Folds;
