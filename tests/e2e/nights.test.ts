@@ -217,7 +217,7 @@ test('a folder with spaces, quotes and Chinese characters in its name goes from 
   await see(d.region('Outcome')).toContainText('Done: checked and judged');
   await see(d.page.getByRole('group', { name: 'Diff' })).toContainText(folder);
   await d.look('odd-folder-review');
-  await d.button('Choose files or a branch…').click();
+  await d.button('Choose files…').click();
   await d.button('Accept 2 files').click();
   await see(d.status()).toHaveText('Accepted');
   expect([outside, join(folder, "it's 这里.txt")].map((file) => readFileSync(file, 'utf8'))).toEqual([

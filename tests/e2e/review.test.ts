@@ -108,6 +108,7 @@ test('work can be rewound, sent back with comments, exported, forked and deleted
   await d.look('rewind');
   await d.button('Rewind 1 file').click();
   await see(d.region('Outcome')).toContainText('No longer proven: changed since it was judged');
+  await see(d.region('Outcome')).toContainText('choose "Set a follow-up goal" in the run');
   await see(d.region('Proof')).toContainText('Passed, stale');
   await d.region('Proof').getByRole('button', { name: 'Run the checks again' }).click();
   await see(d.region('Proof')).not.toContainText('stale');

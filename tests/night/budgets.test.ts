@@ -39,6 +39,7 @@ test('cached input counts a tenth, and usage that was not reported is labelled a
 test('the cost cap holds where prices are set, and stops the run where it cannot be kept', async () => {
   const m = await machine({ worker: costing(thousand) });
   const priced = (await m.run('--max-cost', '0.25', '--prices', '100,100')).json;
+  expect((await m.json('resume', priced.runId, '--max-cost', '0.2')).json.detail).toContain('the cap is $0.20.');
   expect([priced.stop, priced.usage.requests]).toEqual(['cost-cap', 3]);
   expect(priced.usage.cost).toBeCloseTo(0.3);
   const unpriced = (await m.run('--max-cost', '0.25')).json;
