@@ -1,3 +1,5 @@
+import { constants, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { isatty } from 'node:tty';
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
@@ -5,8 +7,8 @@ import { NightjarError } from '#shared/base/errors';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { knownModels } from '#shared/domain/settings';
 import { pendingOf } from '#shared/log/state';
-import { verdictOf } from '#shared/words/rehearsal';
 import { STOPS } from '#shared/words/standing';
+import { lstat, mayAccess } from '../base/files/paths.ts';
 import {
   budgetsOf,
   type ResumeFlags,
@@ -17,9 +19,10 @@ import {
   withRunFlags,
 } from './flags.ts';
 import { keepAwake } from './keep-awake.ts';
+import { planDocument, proposalText, rehearsalText } from './plan.ts';
 import { progressTo } from './progress.ts';
 import type { Session } from './session.ts';
-import { healthText, statusDocument, statusText } from './status.ts';
+import { statusDocument, statusText } from './status.ts';
 
 /** Only the first signal is ours: a second one ends the process at once. */
 function onInterrupt(stop: () => void): void {
@@ -67,6 +70,17 @@ async function decide(
   if (!flags.resume) session.exitCode = 0;
 }
 
+function watchRehearsal(session: Session): void {
+  onInterrupt(() => void session.act('stopRehearsal', {}));
+  session.supervisor.subscribe((push) => push.kind === 'rehearsing' && session.tell(push.doing));
+}
+
+/** Tested before the planner is paid for. The file that is there may be a plan that the person has edited. */
+function expectNewFile(path: string): void {
+  const fault = lstat(path) ? 'exists already' : !mayAccess(dirname(path), constants.W_OK) && 'cannot be written';
+  if (fault) throw new NightjarError('bad-input', `${path} ${fault}. Give --out another name.`);
+}
+
 type Anyway = { anyway?: boolean };
 const withAnyway = (command: Command) =>
   command.option('--anyway', 'start although setup fails, a check cannot run or an MCP server does not start');
@@ -89,6 +103,7 @@ export function addDriveCommands(program: Command, session: Session): void {
       follow(session, async () => {
         const { message, maxRounds, profile, check: checks, setup } = flags;
         const { goal, config } = (await session.view(runId)).state;
+        if (flags.dropHiddenTests) await session.act('dropHiddenTests', { runId, revision: goal?.revision ?? null });
         await session.act('resume', {
           runId,
           revision: goal?.revision ?? null,
@@ -125,18 +140,22 @@ export function addDriveCommands(program: Command, session: Session): void {
 
   withRunFlags(program.command('rehearse').description('try the boundary, the models, setup and the checks')).action(
     async (flags: RunFlags) => {
-      onInterrupt(() => void session.act('stopRehearsal', {}));
-      session.supervisor.subscribe((push) => push.kind === 'rehearsing' && session.tell(push.doing));
+      watchRehearsal(session);
       const result = await session.act('rehearse', await inputOf(flags));
-      const { words, names } = verdictOf(result);
-      const lines = [
-        ...result.steps.map(healthText),
-        ...result.refusedHosts.map((host) => `Refused host: ${host}`),
-        ...result.warnings.map((warning) => `Warning: ${warning}`),
-        names ? `${words}: ${names}.` : `${words}.`,
-      ];
-      session.print(result, lines.join('\n'));
+      session.print(result, rehearsalText(result));
       session.exitCode = result.safeToLeave ? 0 : 1;
     },
   );
+
+  withRunFlags(program.command('plan').description('rehearse, and have a planner propose what "done" means'))
+    .option('--out <file>', 'save the plan there, for you to edit and give to run --plan')
+    .action(async ({ out, ...flags }: RunFlags & { out?: string }) => {
+      if (out !== undefined) expectNewFile(out);
+      watchRehearsal(session);
+      const proposal = await session.act('plan', await inputOf(flags));
+      session.print(planDocument(proposal), proposalText(proposal, out));
+      if (out !== undefined && proposal.plan)
+        writeFileSync(out, `${JSON.stringify(proposal.plan, null, 2)}\n`, { flag: 'wx' });
+      session.exitCode = proposal.plan ? 0 : 1;
+    });
 }

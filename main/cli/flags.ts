@@ -1,8 +1,10 @@
+import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { NightjarError } from '#shared/base/errors';
 import { type Budgets, configSchema, eachRole, type ModelRole, type Models } from '#shared/domain/config';
 import { modeSchema } from '#shared/domain/goal';
 import { type Endpoint, endpointSchema, isSameModel, type KnownModel } from '#shared/domain/model';
+import { parsePlan } from '#shared/domain/plan';
 import { defaultApi, parseBaseUrl, presetAt } from '#shared/domain/presets';
 import { backendChoiceSchema, type Profile, parseProfile } from '#shared/domain/profile';
 import { type RunInput, runInputSchema } from '#shared/domain/run-input';
@@ -36,11 +38,20 @@ const withBudgetFlags = (command: Command): Command =>
     .option('--reviewer-prices <in,out[,cached]>', "the same, for the reviewer's model alone", prices)
     .option('--until <time>', 'the end time, such as 06:30 (12 hours from now)', time)
     .option('--check-seconds <n>', 'the time limit of setup and of each check (3600)', wholeNumber(1))
+    .option('--inspect-steps <n>', "the inspector's steps; 0 turns it off (30)", wholeNumber(0))
     .option('--profile <file>', 'what the sandbox allows beyond the default', (file) => parseProfile(readText(file)));
 
 export function budgetsOf(flags: BudgetFlags): Partial<Budgets> {
-  const { maxSteps, maxRepeats, maxTokens, maxCost, until, checkSeconds } = flags;
-  return { maxSteps, maxRepeats, maxTokens, maxCost: maxCost === 'none' ? null : maxCost, until, checkSeconds };
+  const { maxSteps, maxRepeats, maxTokens, maxCost, until, checkSeconds, inspectSteps } = flags;
+  return {
+    maxSteps,
+    maxRepeats,
+    maxTokens,
+    maxCost: maxCost === 'none' ? null : maxCost,
+    until,
+    checkSeconds,
+    inspectSteps,
+  };
 }
 
 export interface ResumeFlags
@@ -49,6 +60,8 @@ export interface ResumeFlags
       Pick<RunFlags, 'model' | 'judgeModel' | 'reviewerModel' | 'baseUrl' | 'contextTokens' | 'check' | 'setup'>
     > {
   message?: string;
+  dropHiddenTests?: boolean;
+  inspectorModel?: string;
 }
 
 export const withResumeFlags = (command: Command): Command =>
@@ -56,11 +69,26 @@ export const withResumeFlags = (command: Command): Command =>
     .option('--message <text>', 'a message from you, or a /goal command')
     .option('--check <command>', 'replace the checks; may be repeated', collect)
     .option('--setup <command>', 'replace the setup command')
+    .option('--drop-hidden-tests', 'go on without the hidden tests')
+    .option('--inspector-model <name>', "replace the inspector's model")
     .option('--model <name>', "replace the worker's model, also in the roles that share it")
     .option('--judge-model <name>', "replace the judge's model")
     .option('--reviewer-model <name>', "replace the reviewer's model")
     .option('--base-url <url>', 'replace the endpoint of every role')
     .option('--context-tokens <n>', "the models' context window", wholeNumber(1));
+
+/** The planner's or the inspector's model, if one is named. It is at the judge's endpoint. */
+function besideJudge(
+  model: string | undefined,
+  models: Models,
+  flags: BudgetFlags & Pick<RunFlags, 'contextTokens'>,
+  known: KnownModel[],
+) {
+  if (model === undefined) return undefined;
+  const endpoint = { ...models.judge, model };
+  const own = [...Object.values(models), ...known].find((each) => isSameModel(each, endpoint));
+  return { ...endpoint, prices: own?.prices ?? flags.prices, contextTokens: flags.contextTokens ?? own?.contextTokens };
+}
 
 /** A role that gets another model leaves the old one's prices and window behind, and takes those that are `known`. */
 export function resumedModels(before: Models, flags: ResumeFlags, known: KnownModel[]): Models {
@@ -72,7 +100,7 @@ export function resumedModels(before: Models, flags: ResumeFlags, known: KnownMo
   const replacements = Object.values(
     eachRole((role) => (isSameModel(moved[role], before[role]) ? [] : moved[role])),
   ).flat();
-  return eachRole((role) => {
+  const models = eachRole((role): Endpoint => {
     const { baseUrl } = moved[role];
     const own = [before[role], ...Object.values(before), ...known].find((each) => isSameModel(each, moved[role]));
     // Figures that come with a new model are about that model, and replace no other's.
@@ -86,6 +114,11 @@ export function resumedModels(before: Models, flags: ResumeFlags, known: KnownMo
       ...(presetAt(baseUrl) !== presetAt(before[role].baseUrl) && { api: defaultApi(baseUrl) }),
     };
   });
+  const isKept = flags.inspectorModel === undefined && flags.baseUrl === undefined;
+  const inspector = isKept
+    ? before.inspector && { ...before.inspector, prices: before.inspector.prices ?? flags.prices }
+    : besideJudge(flags.inspectorModel ?? before.inspector?.model, models, flags, known);
+  return { ...before, ...models, inspector };
 }
 
 export interface RunFlags
@@ -98,6 +131,9 @@ export interface RunFlags
   model: string;
   judgeModel?: string;
   reviewerModel?: string;
+  plannerModel?: string;
+  inspectorModel?: string;
+  plan?: string;
   check?: string[];
 }
 
@@ -117,9 +153,12 @@ export const withRunFlags = (command: Command): Command =>
       .option('--goal-file <file>', 'the goal, from a UTF-8 text file')
       .option('--check <command>', 'a command that must exit 0; may be repeated', collect)
       .option('--setup <command>', 'a command to run once, before the checks')
+      .option('--plan <file>', 'approve this plan: its criteria, checks, setup, hosts and hidden tests')
       .requiredOption('--model <name>', "the worker's model")
       .option('--judge-model <name>', "the judge's model (the worker's)")
       .option('--reviewer-model <name>', "the reviewer's model (the worker's)")
+      .option('--planner-model <name>', "the planner's model (the judge's)")
+      .option('--inspector-model <name>', "the inspector's model (the judge's)")
       .option('--base-url <url>', "the endpoint (OPENAI_BASE_URL, or else OpenAI's)")
       .addOption(choice('--api <api>', 'responses for OpenAI, chat elsewhere', endpointSchema.shape.api))
       .option('--effort <level>', 'the reasoning effort')
@@ -151,6 +190,7 @@ export function runInputOf(flags: RunFlags, saved: KnownModel[]): RunInput {
     const { contextTokens = known?.contextTokens } = flags;
     return { baseUrl, model, api, effort, contextTokens, prices, firstResponseSeconds, stallSeconds };
   };
+  const models = eachRole(endpoint);
   return {
     // A flag that has the name of one of a run's choices is that choice.
     ...Object.fromEntries(Object.entries(flags).filter(([name]) => name in runInputSchema.shape)),
@@ -159,6 +199,12 @@ export function runInputOf(flags: RunFlags, saved: KnownModel[]): RunInput {
     checks: flags.check,
     budgets: budgetsOf(flags),
     keyGivenFor: baseUrl,
-    models: eachRole(endpoint),
+    plan: flags.plan === undefined ? undefined : parsePlan(readText(flags.plan)),
+    planFile: flags.plan && resolve(flags.plan),
+    models: {
+      ...models,
+      planner: besideJudge(flags.plannerModel, models, flags, saved),
+      inspector: besideJudge(flags.inspectorModel, models, flags, saved),
+    },
   };
 }

@@ -40,6 +40,14 @@ function progressLine(event: RunEvent): string | undefined {
       const where = delivery && kind !== 'baseline' ? ' on the delivery' : '';
       return `${what} ${passed(event.data) ? 'passed' : 'failed'}${where}: ${oneLine(command)}`;
     }
+    case 'hidden/result':
+      return `Hidden tests ${passed(event.data) ? 'passed' : 'failed'} on ${event.data.when === 'before' ? 'the old code' : 'the delivery'}`;
+    case 'inspection/call':
+      return `  inspector: ${event.data.tool} ${oneLine(event.data.subject, 100)}${event.data.exitCode ? ` (exit ${event.data.exitCode})` : ''}`;
+    case 'inspection/end':
+      return event.data.skipped
+        ? `Not inspected. ${oneLine(event.data.skipped)}`
+        : `Inspected: ${oneLine(event.data.notes)}`;
     case 'goal/call':
       return event.data.reason && `The worker says that it is blocked: ${oneLine(event.data.reason, 500)}`;
     case 'goal/verdict':

@@ -1,7 +1,15 @@
 import { type Finding, type RunSummary, type RunView, summaryOf } from '#shared/api/view';
 import { headAndTail, listed, plural } from '#shared/base/text';
 import { chosenFolder } from '#shared/domain/folder';
-import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
+import {
+  afterAccepting,
+  afterAcceptingWords,
+  flagsOf,
+  hiddenTestsPass,
+  inspectionOf,
+  PROOF_WORDS,
+  proofOf,
+} from '#shared/log/proof';
 import { type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
 import { ACCOUNT_CAUTION, acceptedWords, accountTitle, conflictWords } from '#shared/words/accepted';
 import { obstacleWords } from '#shared/words/obstacle';
@@ -27,6 +35,9 @@ export function statusDocument({ state, status, stopped, armed, owner, damage }:
     obstacle: state.obstacle,
     checks,
     proof: goal?.phase === 'complete' ? PROOF_WORDS[proofOf(state)] : undefined,
+    inspection: goal?.phase === 'complete' ? inspectionOf(state).words : undefined,
+    notInspectedBecause: inspectionOf(state).why,
+    hiddenTests: state.hidden && { paths: state.hidden.paths, pass: hiddenTestsPass(state) },
     account: state.account,
     afterAccept: afterAccepting(state),
     accepted: state.accepted,
@@ -43,12 +54,12 @@ export function statusDocument({ state, status, stopped, armed, owner, damage }:
   };
 }
 
-function spendingText({ tokens, cost, estimated }: Spending): string {
+export function spendingText({ tokens, cost, estimated }: Spending): string {
   return `${tokens.toLocaleString('en')} tokens${estimated ? ' (partly estimated)' : ''}, ${cost === null ? 'price unknown' : `$${cost.toFixed(2)}`}`;
 }
 
 /** Quoted as JSON, so that no line break or hidden character in the model's text can pass for ours. */
-const quoted = (value: unknown) =>
+export const quoted = (value: unknown) =>
   JSON.stringify(value).replace(/\p{Cf}/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 
 function requestText(request: OpenRequest): string[] {

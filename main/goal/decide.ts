@@ -3,6 +3,8 @@ import { Halt } from '#shared/domain/halt';
 import { HOST } from '#shared/log/source';
 import { haltFor } from './budgets.ts';
 import { changeGoal } from './change.ts';
+import { hiddenFailure } from './hidden/hidden.ts';
+import { inspect } from './inspect/inspect.ts';
 import { judge } from './judge/judge.ts';
 import { prove } from './proof/prove.ts';
 import type { GoalContext } from './types.ts';
@@ -18,10 +20,12 @@ export async function decide(context: GoalContext, goal: Goal): Promise<void> {
   const outdated = ({ state } = journal) =>
     terms(state.goal) !== terms(goal) || state.stage !== 'judging' || state.unseen !== undefined;
 
-  const reason = await prove(context, goal);
+  const reason = (await prove(context, goal)) ?? (await hiddenFailure(context, goal));
   if (outdated()) return;
   if (reason) return void journal.append('goal/verdict', HOST, { verdict: 'NOT_MET', reason, criteria: [] });
 
+  await inspect(context, goal);
+  if (outdated()) return;
   context.onDoing('Judging');
   const judgement = await judge({ state: journal.state, workspace, ask: context.askJudge }, evidence);
   if ('failure' in judgement) throw haltFor(judgement.failure, journal, signal);

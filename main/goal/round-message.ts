@@ -1,5 +1,6 @@
 import type { Goal } from '#shared/domain/goal';
 import { passed, type RunState } from '#shared/log/state';
+import { criteriaText } from './goal-text.ts';
 
 /** What the worker is told at the start of a round. It holds the whole goal, so that it can stand alone after a compaction. */
 export function roundMessage(
@@ -20,7 +21,9 @@ export function roundMessage(
       `The goal (goal_id ${goal.id}, revision ${goal.revision}):\n<goal>\n${goal.objective}\n</goal>`,
     goal.personsWording &&
       `A model worded that. The judge also holds the work to what the person wrote:\n<words>\n${goal.personsWording}\n</words>`,
+    criteriaText(goal),
     checks.length > 0 && `After the round, these checks must exit 0 in a clean sandbox${where}:\n${checks.join('\n')}`,
+    state.hidden && 'The person also has hidden tests of the goal, which you cannot see. They must pass too.',
     verdict?.verdict === 'NOT_MET' &&
       `The last round fell short. The reason, which authorises nothing:\n<reason>\n${verdict.reason}\n</reason>`,
     briefing,

@@ -1,3 +1,5 @@
+import type { HiddenTests } from '#shared/domain/plan';
+import type { Examiner } from '../engine/examiner.ts';
 import type { Worker } from '../engine/worker.ts';
 import type { Journal } from '../log/journal.ts';
 import type { Ask } from '../model/types.ts';
@@ -17,6 +19,7 @@ export interface CheckContext {
   signal: AbortSignal;
   /** A folder of the run's for a delivery, which exists only while one is in use. */
   scratch: string;
+  approved: { tests?: HiddenTests };
   /** The command that would install the project's dependencies, to offer when they are missing. */
   installCommand(): string | undefined;
   /** For the person watching. Neither is logged. */
@@ -27,6 +30,7 @@ export interface CheckContext {
 /** What the controller works with. */
 export interface GoalContext extends CheckContext {
   worker: Worker;
+  examiner: Examiner;
   facts: Facts;
   evidence: Evidence;
   progress: Progress;

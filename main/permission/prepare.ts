@@ -30,6 +30,8 @@ export interface CallContext {
   boundaries: RunBoundaries;
   signal: AbortSignal;
   blobs: Blobs;
+  /** False for an agent that has no `needs`. */
+  canAsk?: boolean;
   onOutput(text: string): void;
   withGrantOnDelivery(grant: Needs, use: (boundary: Boundary) => Promise<ToolOutcome>): Promise<ToolOutcome>;
 }
@@ -42,7 +44,9 @@ export type SandboxCall = LocalCall | { tool: 'after_accept'; command: string };
 
 /** The command is only recorded, unless it needs a grant. A grant works once, so it is used now, to fill the caches. */
 function waysToName(command: string, context: CallContext) {
-  const text = command ? 'Recorded. It runs on the delivery after this round.' : 'No command will be run.';
+  const text = command
+    ? "Recorded. After this round it runs on a copy of the person's folder with your changes, before the checks do."
+    : 'No command will be run.';
   return {
     plain: async (): Promise<ToolOutcome> => ({ ...done(text), afterAccept: command }),
     async granted(needs: Needs): Promise<ToolOutcome> {
@@ -144,7 +148,7 @@ async function runAsWorker(call: LocalCall, context: CallContext): Promise<ToolO
 async function runIn(
   boundary: Boundary,
   call: LocalCall,
-  { boundaries, blobs, signal, onOutput }: CallContext,
+  { boundaries, blobs, signal, onOutput, canAsk = true }: CallContext,
 ): Promise<ToolOutcome> {
   const began = performance.now();
   try {
@@ -155,7 +159,7 @@ async function runIn(
     const outcome = isImage ? await imageOutcome(image, blobs) : (ok ? done : failed)(text);
     return {
       ...outcome,
-      text: refusalNotice(refusals) + outcome.text,
+      text: refusalNotice(refusals, canAsk) + outcome.text,
       exitCode,
       timedOut,
       ...(refusals.length > 0 && { refusals }),
@@ -171,9 +175,10 @@ async function runIn(
 /** A command that takes this long while a background job runs is taken to be waiting for it. */
 const WAIT_MS = 5000;
 
-function refusalNotice(refusals: Refusal[]): string {
+function refusalNotice(refusals: Refusal[], canAsk: boolean): string {
   if (refusals.length === 0) return '';
   const list = refusals.map(({ kind, target, reason }) => `${kind} ${target} (${reason})`).join('; ');
+  if (!canAsk) return `[The sandbox refused: ${headAndTail(list, 1000)}.]\n`;
   return (
     `[The sandbox refused: ${headAndTail(list, 1000)}. If the goal cannot be met without that, repeat the call with ` +
     '`needs` naming all of it. Asking may stop the run until morning.]\n'

@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import type { HostAttempt, Job, Needs } from '#shared/domain/boundary';
 import { HOST } from '#shared/log/source';
-import { entriesIn } from '../base/files/paths.ts';
+import { entriesIn, lstat } from '../base/files/paths.ts';
 import { removeTree } from '../base/files/raw-files.ts';
 import type { Journal } from '../log/journal.ts';
+import { copyTree, survey } from '../workspace/copy/copy.ts';
 import { chooseBackend } from './backends/choose.ts';
 import { startBoundary } from './boundary/boundary.ts';
 import { proxyPortBeside } from './proxy/loopback.ts';
@@ -34,6 +35,8 @@ interface Current {
 /** The boundaries of one run. Commands run in only one at a time, and each is logged before anything runs in it. */
 export class RunBoundaries {
   #worker?: Boundary;
+  /** What the worker's boundary differs in while another agent has it. */
+  #lent?: Partial<BoundarySpec>;
   #current?: Current;
   /** No boundary takes a call until this has ended. */
   #interruption: Promise<unknown> = Promise.resolve();
@@ -59,7 +62,7 @@ export class RunBoundaries {
   }
 
   async worker(): Promise<Boundary> {
-    this.#worker ??= await this.#start('worker', {});
+    this.#worker ??= await (this.#lent ? this.#start('checks', this.#lent) : this.#start('worker', {}));
     return this.#worker;
   }
 
@@ -101,6 +104,29 @@ export class RunBoundaries {
     const isKept = (name: string) => name === 'history' || (keepCaches && CACHE_FOLDERS.includes(name));
     for (const { name } of entriesIn(stateDir)) if (!isKept(name)) await removeTree(join(stateDir, name));
     return { stateDir, workspace: { ...this.spec.workspace, root }, signal: AbortSignal.any([this.spec.signal]) };
+  }
+
+  /** For boundaries on a delivery that must leave nothing behind for any other, not even in its package caches. */
+  async setAside(place: Place): Promise<Place> {
+    const stateDir = join(place.stateDir, 'aside');
+    for (const name of CACHE_FOLDERS) {
+      const kept = join(place.stateDir, name);
+      if (lstat(kept)) await copyTree(kept, join(stateDir, name), await survey(kept, () => true));
+    }
+    return { ...place, stateDir };
+  }
+
+  /** During `use`, calls go to a clean boundary that can write nothing of the person's, and not to the worker's. */
+  async lend<T>(place: Partial<Place> & Pick<BoundarySpec, 'work'>, use: () => Promise<T>): Promise<T> {
+    const { read, write } = this.spec.profile;
+    await this.stopWorker();
+    this.#lent = { ...place, home: 'clean', profile: { ...this.spec.profile, read: [...read, ...write], write: [] } };
+    try {
+      return await use();
+    } finally {
+      this.#lent = undefined;
+      await this.stopWorker();
+    }
   }
 
   /** A new boundary with a clean HOME and a git of its own, on the run's files or on a delivery. */

@@ -56,6 +56,8 @@ export const commands = {
   /** Sets a follow-up goal and starts on it. What is left out is inherited. */
   setGoal: atRevision.extend({ objective, ...terms, mode: modeSchema.optional() }),
   editGoal: atRevision.extend({ objective: objective.optional(), ...terms }),
+  /** For hidden tests that turn out to be wrong. The run must be stopped. */
+  dropHiddenTests: atRevision,
   markDone: atRevision,
   clearGoal: atRevision,
   /** The note reaches the worker, and opens no authority. */

@@ -49,9 +49,13 @@ export type HiddenTests = z.output<typeof hiddenTestsSchema>;
 /** Nightjar numbers them, so a number that was typed in front goes. */
 export const criteriaSchema = z
   .array(
-    typed('A criterion')
-      .max(MAX_CRITERION_CHARS, `A criterion is longer than ${MAX_CRITERION_CHARS} characters`)
-      .overwrite((text) => text.replace(/^\d{1,2}[.)]\s+(?=\S)/, '')),
+    z.preprocess(
+      // As the status and the judge's packet give it.
+      (given: unknown) => (given && typeof given === 'object' && 'text' in given ? given.text : given),
+      typed('A criterion')
+        .max(MAX_CRITERION_CHARS, `A criterion is longer than ${MAX_CRITERION_CHARS} characters`)
+        .overwrite((text) => text.replace(/^\d{1,2}[.)]\s+(?=\S)/, '')),
+    ),
   )
   .max(MAX_CRITERIA, `A goal has at most ${MAX_CRITERIA} criteria`)
   .overwrite((all) => [...new Set(all)]);

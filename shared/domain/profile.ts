@@ -122,7 +122,7 @@ export function describeProfile(profile: Profile): string[] {
   return [
     line('Can write', [
       'the workspace (except .codex and .agents; its .git is a disposable copy)',
-      'a private HOME and temporary folder',
+      'a private HOME and $TMPDIR',
     ]),
     line('Can also write', write),
     line('Can read', ['system folders', 'toolchains', ...read]),
@@ -142,7 +142,7 @@ export function describeProfile(profile: Profile): string[] {
       `${limits.processes ?? DEFAULT_PROCESSES} processes`,
     ]),
     line('Allowed outside the sandbox', classes('allow')),
-    line('Asks first', classes('ask')),
+    line('Asks first, except for its own servers on localhost', classes('ask')),
     line('Denied', classes('deny')),
   ].filter((text) => text !== false);
 }

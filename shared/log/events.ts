@@ -151,8 +151,10 @@ export const eventSchemas = {
     /** The tests that the files declare. `failed` is absent if the command failed and its output does not name the test. */
     tests: z.array(z.object({ name: text, failed: z.boolean().optional() })),
   }),
-  /** The inspector begins on the delivery of this checkpoint. */
-  'inspection/start': z.object({ checkpoint: text }),
+  /** The person has found them wrong, and the goal goes on without them. */
+  'hidden/dropped': empty,
+  /** The inspector begins on the delivery of this checkpoint. `terms` is a hash of what it holds the work to. */
+  'inspection/start': z.object({ checkpoint: text, terms: text }),
   /** A call of the inspector's, as the host saw it. It is evidence. */
   'inspection/call': z.object({
     tool: text,

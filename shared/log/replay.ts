@@ -18,6 +18,7 @@ const SOURCES: Partial<Record<EventType, Source['kind'][]>> = {
   'goal/call': ['model', 'subagent'],
   'goal/report': ['model', 'host'],
   'hidden/tests': ['human'],
+  'hidden/dropped': ['human'],
   'inspection/call': ['tool'],
   'goal/verdict': ['judge', 'host'],
   message: ['human', 'goal-round', 'host'],

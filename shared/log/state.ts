@@ -94,7 +94,14 @@ export const roundsSchema = z.object({
     .optional(),
   /** The latest inspection, whose calls follow `seq`. `notes` is absent until it has ended. */
   inspection: z
-    .object({ seq: number, checkpoint: text, calls: number, notes: text.optional(), skipped: text.optional() })
+    .object({
+      seq: number,
+      checkpoint: text,
+      terms: text,
+      calls: number,
+      notes: text.optional(),
+      skipped: text.optional(),
+    })
     .optional(),
   /** The worker's latest words, cut to size. They are never evidence. */
   lastWords: text.default(''),

@@ -56,7 +56,7 @@ test('verify names the fault in a log that was tampered with, even with its hash
     [forge((text) => text.replace('"revision":1,"round":2', '"revision":7,"round":2')), /stale revision/],
     [forge((text) => text.replaceAll('"maxRounds":2', '"maxRounds":1')), /round 2 is over the cap of 1/],
     [forge((text) => text.replace('"action":"pause"', '"action":"complete"')), /illegal transition/],
-    [forge((text) => text.replace('"format":1', '"format":9')), /format 9, which needs a newer Nightjar/],
+    [forge((text) => text.replace('"format":2', '"format":9')), /format 9, which needs a newer Nightjar/],
     [raisedBy('model'), /no authority to edit/],
     [raisedBy('host'), /host can only pause/],
     [rehashed(events.filter(({ type }) => type !== 'run/queued')), /no person set the run going/],

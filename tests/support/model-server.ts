@@ -9,7 +9,7 @@ interface ChatMessage {
   tool_call_id?: string;
 }
 
-export type Role = 'worker' | 'subagent' | 'summary' | 'judge' | 'reviewer';
+export type Role = 'worker' | 'subagent' | 'summary' | 'judge' | 'reviewer' | 'planner' | 'inspector';
 
 export interface Seen {
   role: Role;
@@ -72,6 +72,8 @@ const DEFAULTS: Record<Role, Step> = {
   summary: say('Notes.'),
   judge: met,
   reviewer: decision('unsure'),
+  planner: say('No plan.'),
+  inspector: say('No notes.'),
 };
 
 /** What a strict provider would refuse: a call without its result, or a result without its call. */
@@ -89,9 +91,12 @@ function pairingFault(messages: ChatMessage[]): string | undefined {
 }
 
 function roleOf(request: { model: string; tools?: unknown; messages: ChatMessage[] }): Role {
+  const system = request.messages[0]?.content ?? '';
+  if (system.startsWith('You inspect')) return 'inspector';
+  if (system.startsWith('A person is about to leave')) return 'planner';
   if (request.model === 'judge' || request.model === 'reviewer') return request.model;
   if (!request.tools) return 'summary';
-  return request.messages[0]?.content?.startsWith('You are a subagent') ? 'subagent' : 'worker';
+  return system.startsWith('You are a subagent') ? 'subagent' : 'worker';
 }
 
 /** A scripted Chat Completions server on loopback. The models are named `worker`, `judge` and `reviewer`. */

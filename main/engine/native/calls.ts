@@ -18,7 +18,10 @@ type Call = { id: string; about: ReturnType<typeof describeCall> } & (
 const isBadInput = (error: unknown): error is NightjarError =>
   error instanceof NightjarError && error.code === 'bad-input';
 
-function readCall({ tools, specs }: Agent, { id, name: given, args: text }: ToolCall): Call {
+export function readCall(
+  { tools, specs }: Pick<Agent, 'tools' | 'specs'>,
+  { id, name: given, args: text }: ToolCall,
+): Call {
   const names = tools.map(({ spec }) => spec.name);
   const name = toolMeant(given, names) ?? given;
   const tool = tools[names.indexOf(name)];

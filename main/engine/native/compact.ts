@@ -6,7 +6,7 @@ import { type Compaction, tokensOf } from './history.ts';
 import { summarise } from './summarise.ts';
 import type { Agent } from './types.ts';
 
-const DEFAULT_WINDOW = 128_000;
+export const DEFAULT_WINDOW = 128_000;
 /** Shares of the window: when to compact, which leaves the rest for the reply, and what to aim for. */
 const FULL = 0.8;
 const ROOMY = 0.5;

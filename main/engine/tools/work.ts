@@ -36,7 +36,7 @@ const afterAccept = (gate: Passage): Tool =>
   defineTool(
     'after_accept',
     'Name the one command, such as an install or a build, that makes the ignored files which the checks need. ' +
-      'The person runs it after accepting, and the host before the last checks. Empty withdraws it.',
+      'The person runs it after accepting, and the host before the last checks, in the same folder. Empty withdraws it.',
     z.object({ command: commandForPerson, needs }),
     ({ command, needs }, caller, words) =>
       caller === 'subagent'
@@ -47,7 +47,7 @@ const afterAccept = (gate: Passage): Tool =>
 const DESCRIPTIONS: Record<LocalCall['tool'], string> = {
   bash: 'Run a command in the workspace. With background, it returns a job id at once.',
   job: "Read a background job's new output, wait for it to end, or stop it.",
-  read: 'Read a file, with line numbers, or see an image. offset (from 1) and limit count lines. Save screenshots in ~, not the workspace.',
+  read: 'Read a file, with line numbers, or see an image. offset (from 1) and limit count lines. Save any screenshot that you make in ~.',
   write: 'Create or replace a file.',
   edit: 'Replace exact text in a file. old, without line numbers, must occur once, unless all.',
   grep: 'Search file contents for a regular expression. glob filters the files. context counts lines.',
@@ -57,13 +57,13 @@ const DESCRIPTIONS: Record<LocalCall['tool'], string> = {
 /** Models that know them from other harnesses send these unasked. */
 const UNLISTED_FOR_GREP = ['before', 'after', 'output_mode', 'limit'];
 
-function localTool(schema: (typeof localCallSchema.options)[number], gate: Passage): Tool {
+function localTool(schema: (typeof localCallSchema.options)[number], gate: Passage, canAsk = true): Tool {
   const tool = schema.shape.tool.value;
   const { tool: _, ...shape } = schema.shape;
   return defineTool(
     tool,
     DESCRIPTIONS[tool],
-    z.object(tool === 'job' ? shape : { ...shape, needs }),
+    z.object(tool === 'job' || !canAsk ? shape : { ...shape, needs }),
     (args, _, words) =>
       gate.local(schema.parse({ ...args, tool }), 'needs' in args ? needs.parse(args.needs) : undefined, words),
     tool === 'grep' ? UNLISTED_FOR_GREP : [],
@@ -76,6 +76,12 @@ const externalTool = (tool: ExternalTool, gate: Passage): Tool => ({
   takes: tool.class === 'web' || tool.class === 'browser' ? tool.spec.parameters : undefined,
   run: (args, _, words) => gate.external(tool, args, words),
 });
+
+/** The same local tools without `needs`, for an agent that can ask for nothing. */
+export const confinedTools = (passage: Passage, externals: ExternalTool[]): Tool[] => [
+  ...localCallSchema.options.map((schema) => localTool(schema, passage, false)),
+  ...externals.map((tool) => externalTool(tool, passage)),
+];
 
 /** The tools that act on the world. Each goes through the gate. */
 export const workTools = (gate: Gate): Tool[] => [

@@ -43,9 +43,9 @@ interface Suite {
   assertions: string[];
 }
 
-function suiteOf(path: string, text: string): Suite {
+function suiteOf(path: string, text: string, holdsTests = isTest(path)): Suite {
   const language = languageOf(path);
-  const start = isTest(path) ? 0 : language === 'rust' ? text.search(/#\[(?:cfg\(.{0,10})?test\b/) : -1;
+  const start = holdsTests ? 0 : language === 'rust' ? text.search(/#\[(?:cfg\(.{0,10})?test\b/) : -1;
   if (!language || start < 0) return { tests: [], assertions: [] };
   const { code, withStrings } = viewsOf(text.slice(start), language);
   const nameAt = (at: number) => withStrings.slice(at + 1, at + Math.max(0, code.slice(at, at + 200).indexOf('"', 1)));
@@ -56,6 +56,8 @@ function suiteOf(path: string, text: string): Suite {
     ),
   };
 }
+
+export const testNamesIn = (path: string, text: string): string[] => suiteOf(path, text, true).tests;
 
 /** What an edit does to the tests in a file. It holds none of the file's text. */
 export type SuiteEdit = Omit<Edit, 'before' | 'after'> & { was: Suite; is: Suite; uncollected: boolean };

@@ -2,6 +2,7 @@
 import type { Goal } from '#shared/domain/goal';
 import { HOST } from '#shared/log/source';
 import { passed, type RunState } from '#shared/log/state';
+import { hiddenBaseline } from '../hidden/hidden.ts';
 import { diagnose, surroundingsOf } from '../obstacles/diagnose.ts';
 import { fixOf } from '../obstacles/finding.ts';
 import { stopBefore } from '../obstacles/start.ts';
@@ -53,6 +54,9 @@ export async function baseline(context: CheckContext, goal: Goal): Promise<void>
     const text = `\`${result.command}\` may not be able to do its job, but the run goes on. ${cause} ${fix}`;
     journal.append('run/notice', HOST, { text: text.trim() });
   }
+  const { doubt } = (await hiddenBaseline(context, goal)) ?? {};
+  if (doubt?.isCertain && !journal.state.anyway) throw stopBefore([{ detail: doubt.text }]);
+  if (doubt) journal.append('run/notice', HOST, { text: doubt.text });
   // The person may have changed them meanwhile.
   const terms = (of: Goal | null) => JSON.stringify([of?.id, of?.setup, of?.checks]);
   if (terms(journal.state.goal) === terms(goal)) journal.append('goal/baseline', HOST, {});

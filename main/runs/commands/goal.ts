@@ -102,6 +102,13 @@ export const goalCommands = (runs: Registry) =>
       }),
     editGoal: ({ runId, revision, ...change }, human) =>
       atRevision(runs, { runId, revision }, (run) => edit(run, human, change)),
+    dropHiddenTests: (seen, human) =>
+      atRevision(runs, seen, (run) => {
+        expectStopped(run);
+        if (!run.journal.state.hidden) throw new NightjarError('illegal', 'The goal has no hidden tests.');
+        run.journal.append('hidden/dropped', human, {});
+        run.journal.append('message', HOST, { text: 'The person dropped the hidden tests. They no longer count.' });
+      }),
     markDone: (seen, human) =>
       atRevision(runs, seen, (run) => {
         changeGoal(run.journal, human, 'complete');

@@ -1,14 +1,23 @@
+import { join } from 'node:path';
 import { endpointOf, type Models } from '#shared/domain/config';
 import { profileFromOrigin } from '#shared/domain/folder';
 import { HOST } from '#shared/log/source';
+import type { Examiner } from '../../engine/examiner.ts';
+import { DEFAULT_WINDOW } from '../../engine/native/compact.ts';
+import { examine } from '../../engine/native/examiner.ts';
 import { nativeWorker } from '../../engine/native/worker.ts';
+import { confinedTools } from '../../engine/tools/work.ts';
+import { browserTool } from '../../external/browser.ts';
 import { openExternals } from '../../external/externals.ts';
+import type { ExternalOptions } from '../../external/types.ts';
 import { haltFor, metered } from '../../goal/budgets.ts';
 import { withGrantOnDelivery } from '../../goal/proof/delivery.ts';
 import type { CheckContext, GoalContext } from '../../goal/types.ts';
 import { createModel } from '../../model/model.ts';
 import type { Model } from '../../model/types.ts';
+import { confined } from '../../permission/confined.ts';
 import { Gate } from '../../permission/gate.ts';
+import type { CallContext } from '../../permission/prepare.ts';
 import { RunBoundaries } from '../../sandbox/run-boundaries.ts';
 import type { AppContext } from '../app-context.ts';
 import { DEMO_URL, scriptedModel } from '../demo/model.ts';
@@ -55,6 +64,7 @@ export async function assemble(
     boundaries,
     signal,
     scratch: paths.scratch,
+    approved: run.approved,
     installCommand: () =>
       installCommand(journal.state, journal.state.boundary?.backend === 'docker' && process.platform !== 'linux'),
     ...watcher,
@@ -64,7 +74,7 @@ export async function assemble(
     const isCallIdUsed = (id: string) => run.earlierCallIds.has(id);
     const ask = metered(modelsFor(app, journal.state), journal, signal, { onText, isCallIdUsed });
     const serverFaults: string[] = [];
-    const externals = await openExternals({
+    const outside: ExternalOptions = {
       ...confinement,
       stateDir: paths.external,
       servers: app.settings.read().mcpServers,
@@ -72,15 +82,22 @@ export async function assemble(
       isOwnPort: (port) => boundaries.isOwnPort(port),
       onHost: boundaries.onHost,
       onNotice: (text) => void serverFaults.push(text),
-    });
-    const gate = new Gate({
+    };
+    const externals = await openExternals(outside);
+    const calls: CallContext = {
       ...context,
-      facts,
       blobs,
       withGrantOnDelivery: (grant, use) => withGrantOnDelivery(context, grant, use),
-      reviewer: ask('reviewer'),
-      externals: externals.tools,
-    });
+    };
+    const gate = new Gate({ ...calls, journal, facts, reviewer: ask('reviewer'), externals: externals.tools });
+    const examiner: Examiner = async (role, examination) => {
+      // A browser of its own, which has none of the worker's pages.
+      const browser = browserTool({ ...outside, stateDir: join(paths.external, role) });
+      const tools = confinedTools(confined(calls), profile.external.browser === 'deny' ? [] : [browser.tool]);
+      const window = endpointOf(config.models, role).contextTokens ?? DEFAULT_WINDOW;
+      const all = { ...examination, tools: [...tools, ...examination.tools] };
+      return examine({ ask: ask(role), blobs, signal, window }, all).finally(browser.close);
+    };
     const worker = nativeWorker({
       journal,
       history,
@@ -91,6 +108,7 @@ export async function assemble(
     return work({
       ...context,
       worker,
+      examiner,
       gate,
       evidence,
       progress,

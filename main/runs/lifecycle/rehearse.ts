@@ -1,15 +1,17 @@
 import type { Parsed } from '#shared/api/api';
-import type { Finding, Proposal, Rehearsal } from '#shared/api/view';
+import type { Finding, Rehearsal } from '#shared/api/view';
 import { messageOf } from '#shared/base/errors';
 import { plural } from '#shared/base/text';
 import type { Goal } from '#shared/domain/goal';
 import type { Human } from '#shared/log/source';
-import { passed, spendingSchema } from '#shared/log/state';
+import { passed } from '#shared/log/state';
 import { freeBytesAt, removeTree } from '../../base/files/raw-files.ts';
+import { hiddenBaseline } from '../../goal/hidden/hidden.ts';
 import { findingOf } from '../../goal/obstacles/finding.ts';
 import { capFinding, serverFinding, unpricedRoles } from '../../goal/obstacles/start.ts';
 import { runBaseline } from '../../goal/proof/baseline.ts';
-import type { CheckContext } from '../../goal/types.ts';
+import type { CheckResult } from '../../goal/proof/checks.ts';
+import type { CheckContext, GoalContext } from '../../goal/types.ts';
 import { testEndpoint } from '../../model/probe.ts';
 import type { AppContext } from '../app-context.ts';
 import { openRun } from '../store/open-run.ts';
@@ -22,12 +24,16 @@ import { readyWorkspace } from './workspace-of.ts';
 
 const COMFORTABLE_DISK_BYTES = 2_000_000_000;
 
+/** More to do on the rehearsal's copy, if its boundary works. It is given the results of setup and the checks. */
+type Sequel = (context: GoalContext, baseline: CheckResult[]) => Promise<void>;
+
 /** Tries everything that a run will need, while the person is still there. It works on a copy, and keeps nothing. */
 export async function rehearse(
   app: AppContext,
   human: Human,
   input: Parsed<'start'>,
   signal: AbortSignal,
+  sequel?: { run: Sequel; signal: AbortSignal },
 ): Promise<Rehearsal> {
   const onDoing = (doing: string) => app.emit({ kind: 'rehearsing', doing });
   const newRun = await checkNewRun(app, { ...input, inPlace: false });
@@ -39,14 +45,18 @@ export async function rehearse(
   const run = await openRun(paths, app.clock, () => {});
   try {
     logCreation(run.journal, human, paths.runId, newRun);
-    const { context, withWorker } = await assemble(app, run, signal, { onDoing, onOutput: () => {} });
-    await trySandbox(context, found);
+    // The budgets, which also bind a planner, begin with this.
+    run.journal.append('run/queued', human, {});
+    const working = AbortSignal.any([signal, ...(sequel ? [sequel.signal] : [])]);
+    const { context, withWorker } = await assemble(app, run, working, { onDoing, onOutput: () => {} });
+    const baseline = await trySandbox(context, found);
     onDoing('Starting the tools');
-    found.steps.push(
-      ...(await withWorker(
-        () => {},
-        async ({ serverFaults }) => serverFaults.map(serverFinding),
-      )),
+    await withWorker(
+      () => {},
+      async (goalContext) => {
+        found.steps.push(...goalContext.serverFaults.map(serverFinding));
+        if (baseline) await sequel?.run(goalContext, baseline);
+      },
     );
     const free = freeBytesAt(paths.dir);
     if (free < COMFORTABLE_DISK_BYTES)
@@ -62,7 +72,10 @@ export async function rehearse(
   return { safeToLeave: found.steps.every(({ ok }) => ok), ...found };
 }
 
-async function trySandbox(context: CheckContext, found: Omit<Rehearsal, 'safeToLeave'>): Promise<void> {
+async function trySandbox(
+  context: CheckContext,
+  found: Omit<Rehearsal, 'safeToLeave'>,
+): Promise<CheckResult[] | undefined> {
   const { boundaries, journal } = context;
   let name = 'Private copy';
   try {
@@ -79,14 +92,21 @@ async function trySandbox(context: CheckContext, found: Omit<Rehearsal, 'safeToL
     found.steps.push(...tried.map(({ result, obstacle }) => findingOf(result, obstacle, journal.state.config.profile)));
     found.missingTools = [...new Set(tried.flatMap(({ obstacle }) => obstacle?.program ?? []))];
     found.refusedHosts = journal.state.hosts.filter(({ refused }) => refused > 0).map((each) => each.host);
-    if (goal.checks.length === 0) {
+    name = 'Hidden tests';
+    const hidden = await hiddenBaseline(context, goal);
+    found.hiddenTrial = hidden?.trial;
+    const { text: detail = 'They fail on the old code, as they should.', isCertain = false } = hidden?.doubt ?? {};
+    if (hidden) found.steps.push({ name, ok: !hidden.doubt, doubtful: hidden.doubt && !isCertain, detail });
+    else if (goal.checks.length === 0) {
       found.warnings.push('The goal has no checks, so it can only finish as "judged, not checked".');
     } else if (results.length >= goal.checks.length && results.every(passed)) {
       found.warnings.push('The checks already pass, so they cannot show that the goal was met.');
     }
+    return results;
   } catch (error) {
     context.signal.throwIfAborted();
     found.steps.push({ name, ok: false, detail: messageOf(error) });
+    return undefined;
   } finally {
     await boundaries.stopWorker();
   }
@@ -111,9 +131,3 @@ async function tryModels(app: AppContext, run: KeyHolder, signal: AbortSignal): 
     ),
   ];
 }
-
-export const plan = async (...args: Parameters<typeof rehearse>): Promise<Proposal> => ({
-  rehearsal: await rehearse(...args),
-  warnings: [],
-  usage: spendingSchema.parse({}),
-});

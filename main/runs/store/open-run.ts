@@ -2,6 +2,7 @@ import type { Clock } from '#shared/base/clock';
 import { NightjarError } from '#shared/base/errors';
 import type { RunEvent } from '#shared/log/events';
 import { History } from '../../engine/native/history.ts';
+import { ApprovedTests } from '../../goal/hidden/hidden.ts';
 import { Evidence } from '../../goal/judge/evidence.ts';
 import { Progress } from '../../goal/progress.ts';
 import { blobsOf } from '../../log/blobs.ts';
@@ -31,6 +32,7 @@ export async function openRun(paths: RunPaths, clock: Clock, onEvent: (event: Ru
       evidence: new Evidence(),
       progress: new Progress(),
       facts: new Facts(),
+      approved: new ApprovedTests(),
     };
     const all = Object.values(folds);
     const apply = (event: RunEvent) => {

@@ -131,6 +131,8 @@ export async function deliver(context: Context, folder: string, from: string, si
     overwrite: (checkpoint: string, paths: string[]) => overwrite(there, checkpoint, paths),
     /** Runs `work`, and names the files of the run's checkpoints that it added, changed or removed. */
     watch: <T>(work: () => Promise<T>) => watch(there, tree, work),
+    /** It shares files with the run's copy, for lack of room. */
+    isLinked,
     /** Undoes whatever was written to the run's own files through a hard link. */
     release: async () => (isLinked ? restore(context, to) : undefined),
     /** How the delivery differs from the worker's files. */

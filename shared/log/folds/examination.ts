@@ -1,3 +1,5 @@
+import { runFlag } from '../../domain/flags.ts';
+import { withLasting } from './flags.ts';
 import type { Folds } from './types.ts';
 
 export const examinationFolds = {
@@ -5,7 +7,11 @@ export const examinationFolds = {
   'hidden/result': ({ hidden }, { seq, data: { output: _output, ...result } }) => ({
     hidden: hidden && { ...hidden, [result.when]: { ...result, seq } },
   }),
-  'inspection/start': (_, { seq, data: { checkpoint } }) => ({ inspection: { seq, checkpoint, calls: 0 } }),
+  'hidden/dropped': (state) => ({
+    hidden: undefined,
+    lastingFlags: withLasting(state, [runFlag('checks-edited', 'You dropped the hidden tests.')]),
+  }),
+  'inspection/start': (_, { seq, data }) => ({ inspection: { ...data, seq, calls: 0 } }),
   'inspection/call': ({ inspection }, { data }) => ({
     inspection: inspection && { ...inspection, calls: inspection.calls + Number(data.status !== 'not-run') },
   }),
