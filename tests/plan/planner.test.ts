@@ -27,11 +27,11 @@ test('a plan is proposed from a throwaway copy, has no effect, and is approved b
   ]);
   expect(stderr).toContain('Planning: bash cat add.js');
   expect(m.model.of('planner')[0]?.last).toMatch(/Do the task.*`node visible.js` fails.*0 == 5.*ls: add.js/s);
-  expect([contentsOf(m.project), existsSync(join(m.data, 'runs')), readdirSync(join(m.data, 'rehearsals/runs'))]).toEqual([
-    before,
-    false,
-    [],
-  ]);
+  expect([
+    contentsOf(m.project),
+    existsSync(join(m.data, 'runs')),
+    readdirSync(join(m.data, 'rehearsals/runs')),
+  ]).toEqual([before, false, []]);
 
   m.model.play({ worker: [bash(RIGHT)] });
   const { json } = await m.run('--check', CHECK, ...planFlags(m, stdout), '--max-rounds', '1');
