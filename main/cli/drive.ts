@@ -9,6 +9,7 @@ import { knownModels } from '#shared/domain/settings';
 import { pendingOf } from '#shared/log/state';
 import { STOPS } from '#shared/words/standing';
 import { lstat, mayAccess } from '../base/files/paths.ts';
+import { announce } from './announce.ts';
 import {
   budgetsOf,
   type ResumeFlags,
@@ -25,7 +26,7 @@ import type { Session } from './session.ts';
 import { statusDocument, statusText } from './status.ts';
 
 /** Only the first signal is ours: a second one ends the process at once. */
-function onInterrupt(stop: () => void): void {
+function onInterrupt(stop: (signal: NodeJS.Signals) => void): void {
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop);
   // Node undoes the ignoring of SIGHUP that `nohup` sets up. What still shows of `nohup` is that no output is a terminal.
   if ([1, 2].some(isatty)) process.once('SIGHUP', stop);
@@ -36,8 +37,15 @@ function onInterrupt(stop: () => void): void {
 async function follow(session: Session, begin: () => Promise<string>): Promise<void> {
   const { supervisor } = session;
   supervisor.subscribe(progressTo((line) => session.tell(line)));
+  let [wentOn, isOwnStop] = [false, false];
+  supervisor.subscribe((push) => {
+    if (push.kind === 'event' && push.event.type === 'run/queued') wentOn = true;
+  });
   const begun = begin();
-  onInterrupt(() => void begun.then(supervisor.shutdown, () => {}));
+  onInterrupt((signal) => {
+    isOwnStop = signal === 'SIGINT';
+    begun.then(supervisor.shutdown, () => {});
+  });
   const runId = await begun;
   if ((await supervisor.ask('driving', {})).length > 0) {
     const { origin } = (await session.view(runId)).state;
@@ -49,6 +57,7 @@ async function follow(session: Session, begin: () => Promise<string>): Promise<v
   session.print(statusDocument(view), statusText(view));
   if (session.json && view.stopped) session.tell(`Stopped, ${view.stopped.stop}: ${view.stopped.detail}`);
   session.exitCode = view.stopped ? STOPS[view.stopped.stop].exitCode : 0;
+  if (wentOn && !isOwnStop) await announce(session, view);
 }
 
 async function decide(

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { messageOf, NightjarError } from '#shared/base/errors';
+import { explained } from '#shared/base/errors';
 import { version } from '../../package.json';
 import { addDriveCommands } from './drive.ts';
 import { addFileCommands } from './files.ts';
@@ -24,10 +24,11 @@ async function main(argv: string[]): Promise<number> {
     return session.exitCode;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
-    const code = error instanceof CommanderError ? 'bad-input' : error instanceof NightjarError ? error.code : 'failed';
+    const isUsage = error instanceof CommanderError;
+    const { code, message } = isUsage ? { code: 'bad-input', message: error.message } : explained(error);
     // Commander has printed its own message.
-    if (!(error instanceof CommanderError)) session.tell(`nightjar: ${messageOf(error)}`);
-    session.print({ error: { code, message: messageOf(error) } }, '');
+    if (!isUsage) session.tell(`nightjar: ${message}`);
+    session.print({ error: { code, message } }, '');
     return code === 'bad-input' ? 2 : 1;
   }
 }

@@ -72,7 +72,7 @@ async function start(): Promise<void> {
   installTray(api, board);
   keepAwake(supervisor, board);
   // The person who quits need not be told that it interrupts the runs.
-  guardQuit(supervisor, announceStops(api, board));
+  guardQuit(supervisor, announceStops(api, board, dataDir));
   // Some desktops show no tray, and there a second launch is the way back to the window.
   app.on('second-instance', () => showWindow());
   app.on('activate', () => showWindow());

@@ -5,8 +5,9 @@ import type { commands } from '#shared/api/commands';
 import type { queries } from '#shared/api/queries';
 import type { Handlers, Table } from '#shared/api/table';
 import { type Answer, windowCommands, windowQueries } from '#shared/api/window';
-import { messageOf, NightjarError, parseInput } from '#shared/base/errors';
+import { explained, parseInput } from '#shared/base/errors';
 import type { Human } from '#shared/log/source';
+import { FIELD_NAMES } from '#shared/words/fields';
 import { humanStamp } from '../runs/human.ts';
 import { isOurPage } from './window.ts';
 
@@ -21,9 +22,10 @@ function handle(name: string, schema: z.ZodType, handler: (input: never) => unkn
     // Before any await: afterwards the frame may be another.
     if (!isOurPage(event)) return { ok: false, code: 'illegal', message: 'Only the window of Nightjar may ask this.' };
     try {
-      return { ok: true, value: await handler(parseInput(schema, payload) as never) };
+      return { ok: true, value: await handler(parseInput(schema, payload, FIELD_NAMES) as never) };
     } catch (error) {
-      return { ok: false, code: error instanceof NightjarError ? error.code : 'failed', message: messageOf(error) };
+      const { code, message } = explained(error);
+      return { ok: false, code, message };
     }
   });
 }

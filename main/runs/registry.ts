@@ -61,7 +61,7 @@ export class Registry {
       if (halt.stop === 'log-error') this.#unlogged.set(runId, halt);
       await this.#inTurn(runId, async () => this.#release(runId, driver));
       if (this.#released.get(runId) === released) this.#released.delete(runId);
-      this.app.emit({ runId, kind: 'stopped', stop: halt.stop, detail: halt.message });
+      this.app.emit({ runId, kind: 'stopped', stop: halt.stop, detail: halt.message, byPerson: halt.byPerson });
     });
     this.#released.set(runId, released);
   }

@@ -1,14 +1,16 @@
 import { mkdirSync, realpathSync } from 'node:fs';
 import PQueue from 'p-queue';
+import type * as z from 'zod';
 import type { Api, Push } from '#shared/api/api';
 import { commands } from '#shared/api/commands';
 import { queries } from '#shared/api/queries';
 import type { Handlers } from '#shared/api/table';
 import { summaryOf } from '#shared/api/view';
 import { systemClock } from '#shared/base/clock';
-import { parseInput } from '#shared/base/errors';
+import { explained, parseInput } from '#shared/base/errors';
 import { Halt } from '#shared/domain/halt';
 import { HOST } from '#shared/log/source';
+import { FIELD_NAMES } from '#shared/words/fields';
 import type { SupervisorOptions } from './app-context.ts';
 import { acceptCommands } from './commands/accept.ts';
 import { fileCommands, settledFiles } from './commands/files.ts';
@@ -34,6 +36,15 @@ export interface Supervisor extends Api {
   slept(from: number): void;
   /** Stops every run as `interrupted`. */
   shutdown(): Promise<void>;
+}
+
+/** The API's edge: an input is validated on its way in, and a failure is put into a person's words on its way out. */
+async function serve(schema: z.ZodType, input: unknown, handler: (parsed: never) => unknown): Promise<never> {
+  try {
+    return (await handler(parseInput(schema, input, FIELD_NAMES) as never)) as never;
+  } catch (error) {
+    throw explained(error);
+  }
 }
 
 export function createSupervisor(options: SupervisorOptions): Supervisor {
@@ -65,8 +76,8 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
 
   // A name, its schema and its handler belong together, which TypeScript cannot see through a generic name.
   return {
-    ask: async (name, input) => onQuery[name](parseInput(queries[name], input) as never) as never,
-    act: async (human, name, input) => onCommand[name](parseInput(commands[name], input) as never, human) as never,
+    ask: (name, input) => serve(queries[name], input, onQuery[name]),
+    act: (human, name, input) => serve(commands[name], input, (parsed) => onCommand[name](parsed, human)),
     subscribe(listener) {
       listeners.add(listener);
       return () => void listeners.delete(listener);

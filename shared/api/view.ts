@@ -68,8 +68,8 @@ export type RunUpdate = { runId: string } & (
   | { kind: 'event'; event: RunEvent }
   | { kind: 'text' | 'output'; delta: string }
   | { kind: 'doing'; doing: string }
-  /** The run has stopped and let go of its lock: once for each stop. */
-  | { kind: 'stopped'; stop: Stop; detail: string }
+  /** The run has stopped and let go of its lock: once for each stop. `byPerson` if it was their own command. */
+  | { kind: 'stopped'; stop: Stop; detail: string; byPerson: boolean }
   /** It was made, changed while stopped, or deleted. */
   | { kind: 'changed' }
 );

@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import { faultWords, gitWords, systemWords } from './plain-words.ts';
 
 export type ErrorCode =
   | 'bad-input'
@@ -26,7 +27,24 @@ export class NightjarError extends Error {
   }
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+/** What zod, the file system or git said, reworded. Nothing for any other error. */
+function reworded(error: Error): string | undefined {
+  if (error.name !== 'ZodError') return systemWords(error) ?? gitWords(error.message);
+  const path = (error as z.ZodError).issues[0]?.path.join('.');
+  return `${path ? `"${path}"` : 'What it holds'} is not as expected`;
+}
+
+export const messageOf = (error: unknown): string =>
+  error instanceof Error ? (reworded(error) ?? error.message) : String(error);
+
+/** Every failure leaves the API in this form, whatever threw it. */
+export function explained(error: unknown): NightjarError {
+  const words = error instanceof Error && reworded(error);
+  if (error instanceof NightjarError) return words ? new NightjarError(error.code, `${words}.`) : error;
+  const isBug = error instanceof TypeError || error instanceof RangeError || error instanceof SyntaxError;
+  const message = `${isBug ? 'Nightjar did not expect this: ' : ''}${messageOf(error)}`;
+  return Object.assign(new NightjarError('failed', words ? `${words}.` : message), { cause: error });
+}
 
 /** Such as `ENOENT`. */
 export const codeOf = (error: unknown): string | undefined => (error as { code?: string } | undefined)?.code;
@@ -40,13 +58,19 @@ export function expectKnownArguments(args: object, known: string[]): void {
   throw new NightjarError('bad-input', `Not run: there is no argument ${names.join(' or ')}. ${advice}`);
 }
 
-/** The input as the schema reads it, or a `bad-input` error that names each field at fault. */
-export function parseInput<S extends z.ZodType>(schema: S, input: unknown): z.output<S> {
-  const result = schema.safeParse(input);
+/**
+ * The input as the schema reads it, or a `bad-input` error that names each field at fault: by `names`, or else by its
+ * path. A message of the schema's own names its subject itself.
+ */
+export function parseInput<S extends z.ZodType>(
+  schema: S,
+  input: unknown,
+  names: Record<string, string> = {},
+): z.output<S> {
+  const nameOf = (path: PropertyKey[] = []) =>
+    names[String(path.at(-1))] ?? (path.length > 0 ? `"${path.join('.')}"` : 'The input');
+  const result = schema.safeParse(input, { error: (issue) => `${nameOf(issue.path)} ${faultWords(issue)}` });
   if (result.success) return result.data;
-  // A message of our own names its subject. One of zod's needs the field's name.
-  const faults = result.error.issues.map(({ path, message }) =>
-    /^(Invalid|Too|Unrecognized)/.test(message) && path.length > 0 ? `${path.join('.')}: ${message}` : message,
-  );
-  throw new NightjarError('bad-input', `${[...new Set(faults)].slice(0, 5).join('; ')}.`);
+  const faults = result.error.issues.map(({ message }) => message);
+  throw new NightjarError('bad-input', `${[...new Set(faults)].slice(0, 5).join('. ')}.`);
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { messageOf, NightjarError } from '../base/errors.ts';
 import { opensObject, parseJsonc } from '../base/jsonc.ts';
+import { faultWords } from '../base/plain-words.ts';
 
 const strings = z.record(z.string(), z.string()).default({});
 const toolNames = z.array(z.string()).optional();
@@ -47,11 +48,14 @@ function readServer(name: string, entry: Record<string, unknown>): McpServer {
       ...common,
       disabledTools: toolNames,
     })
-    .safeParse({
-      ...entry,
-      url: entry.url ?? entry.serverUrl ?? entry.httpUrl,
-      includeTools: entry.includeTools ?? entry.enabledTools,
-    });
+    .safeParse(
+      {
+        ...entry,
+        url: entry.url ?? entry.serverUrl ?? entry.httpUrl,
+        includeTools: entry.includeTools ?? entry.enabledTools,
+      },
+      { error: (issue) => `it ${faultWords(issue)}` },
+    );
   const issue = parsed.error?.issues[0];
   if (!parsed.data) throw refuse(`has a bad "${issue?.path.join('.')}": ${issue?.message}`);
   const { command, args, env, url, headers, disabledTools, ...chosen } = parsed.data;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { messageOf, NightjarError } from '../base/errors.ts';
 import { parseJsonc } from '../base/jsonc.ts';
+import { faultWords } from '../base/plain-words.ts';
 import { parseHostRule } from './hosts.ts';
 
 export const externalClassSchema = z.enum(['web', 'browser', 'mcp', 'computer']);
@@ -91,7 +92,7 @@ export function parseProfile(text: string): Profile {
   } catch (error) {
     throw badProfile('', `It is not JSON: ${messageOf(error)}.`);
   }
-  const { data: profile, error } = profileSchema.safeParse(value);
+  const { data: profile, error } = profileSchema.safeParse(value, { error: (issue) => `It ${faultWords(issue)}` });
   if (!profile) throw badProfile(error.issues[0]?.path.join('.') ?? '', `${error.issues[0]?.message}.`);
 
   const each = (field: 'read' | 'write' | 'hide' | 'hosts' | 'env', parse: (entry: string) => string) => {

@@ -15,7 +15,7 @@ import type { SomeCommands } from './types.ts';
 /** Ends whatever is in flight. A run that is stopped already gets the new stop, since the old one no longer holds. */
 function halt(runs: Registry, { journal, paths }: OpenRun, why: Halt): undefined {
   const driver = runs.driver(paths.runId);
-  if (driver) driver.stop(why);
+  if (driver) driver.stop(Object.assign(why, { byPerson: true }));
   else journal.append('run/stopped', HOST, { stop: why.stop, detail: why.message });
 }
 

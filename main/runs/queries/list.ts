@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { runIdSchema } from '#shared/api/commands';
 import { type RunSummary, summaryOf } from '#shared/api/view';
-import { codeOf, parseInput } from '#shared/base/errors';
+import { codeOf, explained, parseInput } from '#shared/base/errors';
 import { progressSchema } from '#shared/log/state';
 import { nextSlice, sliceIsOver } from '../../base/files/raw-files.ts';
 import { ownerOf } from '../../log/lock.ts';
@@ -42,7 +42,7 @@ export function listing(runs: Registry): () => Promise<RunSummary[]> {
 
 function unreadable(runId: string, error: Error): RunSummary {
   const state = { ...progressSchema.parse({}), runId, origin: '', inPlace: false, createdAt: 0, updatedAt: 0 };
-  const stopped = { stop: 'log-error', detail: error.message, time: 0 } as const;
-  const summary = summaryOf({ state, status: 'stopped', stopped, damage: error.message });
+  const stopped = { stop: 'log-error', detail: explained(error).message, time: 0 } as const;
+  const summary = summaryOf({ state, status: 'stopped', stopped, damage: stopped.detail });
   return { ...summary, title: `Run ${runId}`, isNewer: codeOf(error) === 'newer-format' };
 }

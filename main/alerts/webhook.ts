@@ -1,10 +1,14 @@
 import { unescape as decode } from 'node:querystring';
-import { setTimeout as sleep } from 'node:timers/promises';
+import type { Api } from '#shared/api/api';
+import type { RunSummary } from '#shared/api/view';
+import type { Clock } from '#shared/base/clock';
 import { messageOf } from '#shared/base/errors';
 import type { Webhook } from '#shared/domain/settings';
+import { folderName, standingOf } from '#shared/words/standing';
+import { escapeMarkup, settingsOf } from './alert.ts';
 
 const TIMEOUT_MS = 10_000;
-const PAUSES_MS = [0, 5_000, 60_000, 600_000];
+const PAUSES_MS = [5_000, 60_000, 600_000];
 
 /** All that leaves the machine. It holds nothing that a model or a command wrote, and nothing that could act on a run. */
 interface Announcement {
@@ -25,9 +29,6 @@ function requestFor(format: Webhook['format'], outcome: Announcement): { type: s
   return { type: 'application/json', body: JSON.stringify(json) };
 }
 
-export const escapeMarkup = (text: string): string =>
-  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-
 export async function postOutcome({ url, format }: Webhook, outcome: Announcement): Promise<void> {
   const { type, body } = requestFor(format, outcome);
   // Fetch refuses an address that holds a password, with an error that repeats it.
@@ -39,18 +40,30 @@ export async function postOutcome({ url, format }: Webhook, outcome: Announcemen
     body,
     redirect: 'error',
     signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch((error: Error) => {
+    // Its own message is always "fetch failed".
+    throw error.cause ?? error;
   });
   await response.body?.cancel();
   if (!response.ok) throw new Error(`It answered with status ${response.status}.`);
 }
 
-export async function deliver(webhook: Webhook, outcome: Announcement): Promise<void> {
-  for (const pause of PAUSES_MS) {
-    await sleep(pause);
-    try {
-      return await postOutcome(webhook, outcome);
-    } catch (error) {
-      console.error(`The webhook failed: ${messageOf(error)}`);
-    }
+/**
+ * Posts a run's stop, and after a failure tries again after each pause. Each try goes to the webhook that is set by
+ * then, if any. It gives the last failure, unless the stop arrived.
+ */
+export async function deliver(api: Api, run: RunSummary, clock: Clock, pauses = PAUSES_MS) {
+  const { runId, rounds, usage } = run;
+  const [project, stop, status] = [folderName(run.origin), run.stopped?.stop ?? '', standingOf(run).words];
+  const outcome = { runId, project, stop, status, rounds, tokens: usage.tokens, cost: usage.cost };
+  let failure: string | undefined;
+  for (const pause of [0, ...pauses]) {
+    await clock.sleepUntil(clock.now() + pause, new AbortController().signal);
+    const { webhook } = await settingsOf(api);
+    failure = webhook ? await postOutcome(webhook, outcome).then(() => undefined, failureWords) : undefined;
+    if (!failure) break;
   }
+  return failure;
 }
+
+export const failureWords = (error: unknown): string => `The webhook failed. ${messageOf(error)}`;

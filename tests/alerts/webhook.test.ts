@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { postOutcome } from '#main/desktop/webhook';
+import { postOutcome } from '#main/alerts/webhook';
 import { listen } from '../e2e/projects.ts';
 
 const outcome = {

@@ -1,0 +1,24 @@
+// What the app and the CLI have in common when they tell a person that a run has stopped.
+import type { Api } from '#shared/api/api';
+import type { RunSummary } from '#shared/api/view';
+import { nextTime } from '#shared/base/time';
+import { type Settings, settingsSchema } from '#shared/domain/settings';
+import { folderName, standingOf } from '#shared/words/standing';
+
+export const escapeMarkup = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+
+/** Settings that cannot be read must not cost the notification. */
+export const settingsOf = (api: Api): Promise<Settings> =>
+  api.ask('settings', {}).catch(() => settingsSchema.parse({}));
+
+export async function isQuiet(api: Api): Promise<boolean> {
+  const [{ quietHours }, now] = [await settingsOf(api), Date.now()];
+  return quietHours !== null && nextTime(quietHours.to, now) < nextTime(quietHours.from, now);
+}
+
+export const notificationOf = (run: RunSummary) => ({
+  title: `${standingOf(run).words} · ${folderName(run.origin)}`,
+  // Linux's notification servers read the body as markup.
+  body: process.platform === 'linux' ? escapeMarkup(run.title) : run.title,
+});
