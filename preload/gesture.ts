@@ -2,7 +2,8 @@
 // listeners are the window's first, so a script in the page can neither reach nor get ahead of it.
 //
 // A control is a button or a text area with `data-command`, and `data-about`: the fields, as JSON, that the command must
-// carry. With `data-text`, the id of a text area, the command's message must be what the person typed there.
+// carry. With `data-text`, the id of a text area, the command's message must be what the person typed there for that run.
+import { keepTyped, typedFor } from './typed.ts';
 
 const NAMING = ['data-command', 'data-about', 'data-text'];
 
@@ -12,7 +13,6 @@ let pressed: HTMLElement | undefined;
 /** The element to which the person, and not a script, last moved the focus. */
 let reached: EventTarget | null = null;
 let typingIn: EventTarget | undefined;
-const typed = new WeakMap<EventTarget, string>();
 
 // The app never renames a control: it makes a new one. So one that was renamed has been tampered with.
 const renamed = new WeakSet<Node>();
@@ -24,6 +24,16 @@ const renames = new MutationObserver(noteRenamed);
 function controlOf({ target }: Event): HTMLElement | undefined {
   const control = target instanceof Element ? target.closest<HTMLElement>('button, textarea') : null;
   return control?.dataset.command ? control : undefined;
+}
+
+const aboutOf = ({ dataset }: HTMLElement): Record<string, unknown> => JSON.parse(dataset.about ?? '{}');
+
+/** A text area that is a control, with the run that it names. */
+function messageBoxOf(event: Event): { box: HTMLTextAreaElement; runId: string } | undefined {
+  const box = controlOf(event);
+  return box instanceof HTMLTextAreaElement && !renamed.has(box)
+    ? { box, runId: String(aboutOf(box).runId) }
+    : undefined;
 }
 
 function on<T extends keyof WindowEventMap>(type: T, listener: (event: WindowEventMap[T]) => void): void {
@@ -56,23 +66,32 @@ export function watchGestures(): void {
   });
 
   // `execCommand` makes a trusted `input` event, but no `beforeinput`.
-  on('beforeinput', ({ target }) => {
-    const intact = target instanceof HTMLTextAreaElement && (target.value === '' || target.value === typed.get(target));
-    typingIn = intact ? target : undefined;
+  on('beforeinput', (event) => {
+    const { box, runId = '' } = messageBoxOf(event) ?? {};
+    typingIn = box?.value === '' || box?.value === typedFor(runId) ? box : undefined;
   });
-  on('input', ({ target }) => {
-    if (target instanceof HTMLTextAreaElement && target === typingIn) typed.set(target, target.value);
+  on('input', (event) => {
+    const { box, runId = '' } = messageBoxOf(event) ?? {};
+    // Emptying the box always takes back what was typed.
+    if (box && (box === typingIn || box.value === '')) keepTyped(runId, box.value);
     typingIn = undefined;
   });
 }
 
-function isAbout({ dataset }: HTMLElement, input: Record<string, unknown>): boolean {
-  const about: Record<string, unknown> = JSON.parse(dataset.about ?? '{}');
-  if (Object.entries(about).some(([field, value]) => input[field] !== value)) return false;
-  if (dataset.text === undefined) return true;
-  const field = document.getElementById(dataset.text);
-  const message = input.text ?? input.message;
-  return field instanceof HTMLTextAreaElement && message === field.value && message === typed.get(field);
+const messageIn = (input: Record<string, unknown>) => input.text ?? input.message;
+
+function isAbout(control: HTMLElement, input: Record<string, unknown>): boolean {
+  if (Object.entries(aboutOf(control)).some(([field, value]) => input[field] !== value)) return false;
+  if (control.dataset.text === undefined) return true;
+  const field = document.getElementById(control.dataset.text);
+  const message = messageIn(input);
+  return field instanceof HTMLTextAreaElement && message === field.value && message === typedFor(String(input.runId));
+}
+
+/** A message that has been sent cannot be sent again without being typed again. */
+export function spendMessage(input: Record<string, unknown>): void {
+  const runId = String(input.runId);
+  if (messageIn(input) === typedFor(runId)) keepTyped(runId, '');
 }
 
 /** True at most once for each use of a control, and only while that event is being dispatched. */

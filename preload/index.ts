@@ -1,6 +1,7 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
 import type { Answer, WindowPush } from '#shared/api/window';
-import { spendGesture, watchGestures } from './gesture.ts';
+import { spendGesture, spendMessage, watchGestures } from './gesture.ts';
+import { typedFor } from './typed.ts';
 
 /** The main process passes the names in shared/api/window.ts as arguments, which keeps the schemas out of every launch. */
 const namesOf = (kind: 'queries' | 'commands') =>
@@ -13,8 +14,12 @@ const refusal: Answer<never> = {
 };
 
 const query = (name: string) => (input: unknown) => ipcRenderer.invoke(name, input);
-const command = (name: string) => async (input: unknown) =>
-  spendGesture(name, input) ? ipcRenderer.invoke(name, input) : refusal;
+const command = (name: string) => async (input: unknown) => {
+  if (!spendGesture(name, input)) return refusal;
+  const answer: Answer<unknown> = await ipcRenderer.invoke(name, input);
+  if (answer.ok) spendMessage(Object(input));
+  return answer;
+};
 
 watchGestures();
 contextBridge.exposeInMainWorld('nightjar', {
@@ -24,4 +29,5 @@ contextBridge.exposeInMainWorld('nightjar', {
     ipcRenderer.on('push', (_event, push: WindowPush) => listener(push));
   },
   pathOf: (file: File) => webUtils.getPathForFile(file),
+  unsent: typedFor,
 });

@@ -29,13 +29,26 @@ export function forgetDrafts(key: DraftKey | `run/${string}`): void {
   storeOf(key).setState(Object.fromEntries(others), true);
 }
 
+export const draftAt = <T>(key: DraftKey, blank: T): T => (storeOf(key).getState()[key] as T | undefined) ?? blank;
+
 /** `blank` is the value while nothing has been typed. A draft that equals it is not kept. Values are plain JSON. */
 export function setDraft<T>(key: DraftKey, blank: T, change: SetStateAction<T>): void {
-  const before = (storeOf(key).getState()[key] as T | undefined) ?? blank;
-  const value = change instanceof Function ? change(before) : change;
+  const value = change instanceof Function ? change(draftAt(key, blank)) : change;
   if (JSON.stringify(value) === JSON.stringify(blank)) forgetDrafts(key);
   else storeOf(key).setState({ [key]: value });
 }
+
+/** A form over values that may change meanwhile. Only the fields that the person changed are its draft. */
+export function useEdits<T extends object>(key: DraftKey, saved: T) {
+  const [edits, setEdits, forget] = useDraft<Partial<T>>(key, {});
+  const set = (form: T) => setEdits(changedFields(saved, form));
+  return [{ ...saved, ...edits }, set, forget] as const;
+}
+
+export const changedFields = <T extends object>(before: T, after: Partial<T>) =>
+  Object.fromEntries(
+    Object.entries(after).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name as keyof T])),
+  ) as Partial<T>;
 
 /** As `useState`, but the value outlives the component. The last member forgets it, and is absent if there is no draft. */
 export function useDraft<T>(key: DraftKey, blank: T) {

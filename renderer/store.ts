@@ -7,6 +7,8 @@ import { call } from './bridge.ts';
 
 interface Store {
   route: Route;
+  /** How often a notification, the tray or the menu has called up a screen. */
+  calls: number;
   /** Newest first. */
   runs?: RunSummary[];
   preferences?: Preferences;
@@ -16,7 +18,7 @@ interface Store {
   rehearsing?: string;
 }
 
-export const useStore = create<Store>(() => ({ route: (location.hash.slice(1) || 'home') as Route }));
+export const useStore = create<Store>(() => ({ route: (location.hash.slice(1) || 'home') as Route, calls: 0 }));
 
 /** A failure stays until the person moves on: to another screen, or to their next command. */
 export const forgetFailure = () =>
@@ -45,8 +47,10 @@ export function load(): void {
 /** Loads the runs and the settings, and keeps the store in step with what the main process pushes. */
 export function connect(): void {
   window.nightjar.onPush((push) => {
-    if (push.kind === 'go') go(push.route);
-    else if (push.kind === 'rehearsing') useStore.setState({ rehearsing: push.doing });
+    if (push.kind === 'go') {
+      go(push.route);
+      useStore.setState(({ calls }) => ({ calls: calls + 1 }));
+    } else if (push.kind === 'rehearsing') useStore.setState({ rehearsing: push.doing });
     else {
       const replaced = new Set([...push.removed, ...push.changed.map((run) => run.runId)]);
       useStore.setState(({ runs }) => ({

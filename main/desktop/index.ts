@@ -15,6 +15,7 @@ import { installMenu } from './menu.ts';
 import { keepAwake } from './power.ts';
 import { guardQuit } from './quit.ts';
 import { installTray } from './tray.ts';
+import { keepUnsentMessages } from './unsent.ts';
 import { confineSession, openWindow, push, registerScheme, showWindow } from './window.ts';
 
 /** How often to look at runs that the CLI drives, while the window or the tray would show them. */
@@ -56,6 +57,7 @@ async function start(): Promise<void> {
     act: (human, name, input) => supervisor.act(human, name, input).finally(board.flush),
   };
   confineSession();
+  keepUnsentMessages(board);
   serveWindow(api, ownQueries(api, board, keys, env), ownCommands(api, keys));
   api.subscribe((update) => update.kind === 'rehearsing' && push(update));
   board.onChange((changed, removed) => push({ kind: 'runs', changed, removed }));

@@ -2,6 +2,7 @@ import { app, dialog, Menu, type MenuItemConstructorOptions, nativeImage, Tray }
 import type { Api } from '#shared/api/api';
 import type { RunSummary } from '#shared/api/view';
 import { messageOf } from '#shared/base/errors';
+import { mostUrgentFirst } from '#shared/words/open-runs';
 import { canResume, folderName, standingOf } from '#shared/words/standing';
 import { humanStamp } from '../runs/human.ts';
 import type { Board } from './board.ts';
@@ -10,8 +11,6 @@ import { assetPath, showWindow } from './window.ts';
 const MAX_LINES = 12;
 const STATES = { idle: 'Idle', working: 'Working', waiting: 'Waiting', 'needs-you': 'Needs you' };
 
-/** Old runs pile up, and must not push out one that asks or works. */
-const rankOf = (run: RunSummary) => ['needs-you', 'going', 'done', 'stopped'].indexOf(standingOf(run).group);
 const wantsAttention = (run: RunSummary) => standingOf(run).wantsAttention;
 
 function stateOf(runs: RunSummary[]): keyof typeof STATES {
@@ -52,7 +51,7 @@ export function installTray(api: Api, board: Board): void {
   let drawn = '';
   function draw(): void {
     const open = board.runs().filter((run) => standingOf(run).group !== 'closed');
-    const lines = open.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, MAX_LINES);
+    const lines = mostUrgentFirst(open).slice(0, MAX_LINES);
     const state = stateOf(open);
     const waiting = open.filter(wantsAttention).length;
     const going = board.going().length > 0;

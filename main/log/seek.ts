@@ -1,4 +1,6 @@
 import type { EventType, RunEvent } from '#shared/log/events';
+import { describe, stampOf } from '#shared/words/event';
+import { attempt } from '../base/attempt.ts';
 import { decodeLine } from './line.ts';
 import { linesOf } from './lines.ts';
 
@@ -20,8 +22,8 @@ async function lineAfter(file: string, offset: number, end: number) {
   return undefined;
 }
 
-/** Events from a `seq` on, among the first `end` bytes. Lines are in order, so bisection finds it with no index. */
-export async function eventsFrom(file: string, end: number, from: number, limit: number): Promise<RunEvent[]> {
+/** The start of a line at or a little before this `seq`. Lines are in order, so bisection finds it with no index. */
+async function offsetNear(file: string, end: number, from: number): Promise<number> {
   let low = 0;
   for (let high = end; high - low > PROBE_BYTES; ) {
     const middle = Math.floor((low + high) / 2);
@@ -29,8 +31,13 @@ export async function eventsFrom(file: string, end: number, from: number, limit:
     if (line && line.seq <= from) low = line.start;
     else high = middle;
   }
+  return low;
+}
+
+/** Events from a `seq` on, among the first `end` bytes. */
+export async function eventsFrom(file: string, end: number, from: number, limit: number): Promise<RunEvent[]> {
   const events: RunEvent[] = [];
-  for await (const lines of linesOf(file, low, end)) {
+  for await (const lines of linesOf(file, await offsetNear(file, end, from), end)) {
     for (const { text } of lines) {
       if (seqOf(text) < from) continue;
       const decoded = decodeLine(text);
@@ -40,22 +47,33 @@ export async function eventsFrom(file: string, end: number, from: number, limit:
   return events;
 }
 
+/** The names of its fields do not count, or "text" would be found everywhere. */
+const holds = (value: unknown, wanted: string): boolean =>
+  value && typeof value === 'object'
+    ? Object.values(value).some((inner) => holds(inner, wanted))
+    : typeof value === 'string' && value.toLowerCase().includes(wanted);
+
+/** It looks in the event's row as the timeline words it, and in all that the event holds. */
+function mentions(line: string, wanted: string): boolean {
+  const event: RunEvent = JSON.parse(line);
+  const { title, text } = describe(event);
+  return holds([`${stampOf(event.source)} ${title} ${text}`, event.type, event.data], wanted);
+}
+
 export async function searchLog(
   file: string,
   end: number,
-  query: { text?: string; types?: EventType[] },
+  query: { text?: string; types?: EventType[]; after?: number },
 ): Promise<number[]> {
-  // The text is looked for as JSON spells it, so that no line has to be parsed.
-  const wanted = JSON.stringify(query.text?.toLowerCase() ?? '').slice(1, -1);
+  const { after = 0 } = query;
+  const wanted = query.text?.toLowerCase();
   const types = query.types && new Set<string>(query.types);
   let matches: number[] = [];
-  for await (const lines of linesOf(file, 0, end)) {
+  for await (const lines of linesOf(file, await offsetNear(file, end, after), end)) {
     for (const { text } of lines) {
-      const [, seq, type = ''] = HEAD.exec(text) ?? [];
-      if (types && !types.has(type)) continue;
-      if (!wanted || text.slice(text.indexOf('"type"'), text.lastIndexOf(',"hash"')).toLowerCase().includes(wanted)) {
-        matches.push(Number(seq));
-      }
+      const [, seq = 0, type = ''] = HEAD.exec(text) ?? [];
+      if (Number(seq) <= after || (types && !types.has(type))) continue;
+      if (!wanted || attempt(() => mentions(text, wanted))) matches.push(Number(seq));
     }
     if (matches.length > 2 * MAX_MATCHES) matches = matches.slice(-MAX_MATCHES);
   }

@@ -1,14 +1,15 @@
-import { memo, useState } from 'react';
+import { ArrowDown } from 'lucide-react';
+import { memo, type UIEvent, useRef, useState } from 'react';
 import type { EventType, RunEvent } from '#shared/log/events';
 import type { RunState } from '#shared/log/state';
+import { describe } from '#shared/words/event';
 import { canResume } from '#shared/words/standing';
 import { stripColours, when } from '../format.ts';
 import { Urgent } from '../run/Outcome.tsx';
 import type { Seen } from '../run/types.ts';
-import { describe } from '../timeline/describe.ts';
 import { Images } from '../timeline/Images.tsx';
 import { range, useEvents } from '../timeline/useEvents.ts';
-import { Link, Spinner } from '../ui/Button.tsx';
+import { Button, Link, Spinner } from '../ui/Button.tsx';
 import { Scroll } from '../ui/Dialog.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { Prose } from '../ui/Prose.tsx';
@@ -18,6 +19,7 @@ import { Rail } from './Rail.tsx';
 const TAIL = 50;
 const MAX_TAIL = 500;
 const OUTPUT_LINES = 12;
+const AT_END_PX = 4;
 
 /** Events that only the timeline shows, because in the feed they would crowd out the work. */
 const BOOKKEEPING: EventType[] = [
@@ -104,22 +106,39 @@ function Now({ seen: { run, view, state }, events }: { seen: Seen; events: RunEv
   );
 }
 
-export function Activity({ seen }: { seen: Seen }) {
+/** It follows the run until the person scrolls back. From then on no line above what they read is taken away. */
+export function Activity({ seen, onReadBack }: { seen: Seen; onReadBack(): void }) {
   const { runId, seq } = seen.state;
+  const feed = useRef<HTMLDivElement>(null);
   const [tail, setTail] = useState(TAIL);
-  const seqs = range(Math.max(1, seq - tail + 1), seq);
-  const { events, error } = useEvents(runId, seqs);
+  const [heldFrom, setHeldFrom] = useState<number>();
+  const first = Math.max(1, heldFrom ?? seq - tail + 1);
+  const last = Math.min(seq, first + MAX_TAIL - 1);
+  const { events, error } = useEvents(runId, range(first, last));
+  const loaded = [...events.values()].filter((event) => event !== null).sort((a, b) => a.seq - b.seq);
   // When the run outpaces the reading, the lines that are already here stay until newer ones have come.
-  const shown = [...events.values()]
-    .filter((event) => event !== null)
-    .sort((a, b) => a.seq - b.seq)
-    .slice(-tail);
+  const shown = heldFrom ? loaded.filter((event) => event.seq >= first && event.seq <= last) : loaded.slice(-tail);
+
+  // The feed is laid out from the bottom, so its end is at 0, and the rest is negative.
+  function onScroll({ currentTarget: { scrollTop } }: UIEvent): void {
+    if (scrollTop > -AT_END_PX) setHeldFrom(undefined);
+    else if (!heldFrom) {
+      setHeldFrom(shown[0]?.seq ?? first);
+      onReadBack();
+    }
+  }
+  function showEarlier(): void {
+    setTail(Math.min(tail + TAIL, MAX_TAIL));
+    if (heldFrom) setHeldFrom(Math.max(1, heldFrom - TAIL));
+    onReadBack();
+  }
+  const isFull = last - first + 1 >= MAX_TAIL;
   return (
     <div className={styles.sides}>
-      <Scroll className={styles.feed}>
+      <Scroll ref={feed} role="group" aria-label="Feed" className={styles.feed} onScroll={onScroll}>
         <div className="stack">
-          {seq > tail && tail < MAX_TAIL && <Link onClick={() => setTail(tail + TAIL)}>Show earlier</Link>}
-          {seq > tail && tail >= MAX_TAIL && <p className="muted">The timeline has the rest.</p>}
+          {first > 1 && !isFull && <Link onClick={showEarlier}>Show earlier</Link>}
+          {first > 1 && isFull && <p className="muted">The timeline has the rest.</p>}
           {error && <Notice tone="bad">{error}</Notice>}
           {shown.map((event) => (
             <Entry key={event.seq} runId={runId} event={event} onOpen={seen.showEvent} />
@@ -128,6 +147,13 @@ export function Activity({ seen }: { seen: Seen }) {
           <Now seen={seen} events={shown} />
         </div>
       </Scroll>
+      {heldFrom && (
+        <div className={styles.latest}>
+          <Button icon={ArrowDown} onClick={() => feed.current?.scrollTo(0, 0)}>
+            Go to the latest
+          </Button>
+        </div>
+      )}
       <Rail seen={seen} />
     </div>
   );

@@ -8,7 +8,7 @@ import { spent, when } from '../format.ts';
 import { Pause, Resume } from '../run/Resume.tsx';
 import { go, useStore } from '../store.ts';
 import { Button, Link } from '../ui/Button.tsx';
-import { Badge, Section } from '../ui/Notice.tsx';
+import { Badge, Section, withCode } from '../ui/Notice.tsx';
 import { StatusIcon } from '../ui/Status.tsx';
 import styles from './home.module.css';
 import { Demo, Welcome } from './Welcome.tsx';
@@ -47,6 +47,19 @@ function NextAction({ run }: { run: RunSummary }) {
   );
 }
 
+/** Where there is too little room, the reason gives way first and then the folder's name, but never the status. */
+function About({ run }: { run: RunSummary }) {
+  const { words, namesFlags } = standingOf(run);
+  const reason = reasonOf(run);
+  return (
+    <p className={`muted ${styles.about}`}>
+      <span className={`clip ${styles.folder}`}>{folderName(run.origin)}</span>
+      {!namesFlags && <span className="fixed"> · {words}</span>}
+      {reason && <span className="grow clip"> · {withCode(reason)}</span>}
+    </p>
+  );
+}
+
 const Row = memo(({ run }: { run: RunSummary }) => (
   <li className={`row hoverable ${styles.run}`}>
     <StatusIcon run={run} />
@@ -54,11 +67,7 @@ const Row = memo(({ run }: { run: RunSummary }) => (
       <button type="button" className={`clip ${styles.title}`} onClick={() => go(`run/${run.runId}`)}>
         {run.title || run.runId}
       </button>
-      <p className="clip muted">
-        {[folderName(run.origin), !standingOf(run).namesFlags && standingOf(run).words, reasonOf(run)]
-          .filter(Boolean)
-          .join(' · ')}
-      </p>
+      <About run={run} />
     </div>
     {run.flags > 0 && standingOf(run).group !== 'closed' && <Badge tone="warn">{plural(run.flags, 'flag')}</Badge>}
     <div className={`fixed muted small ${styles.facts}`}>

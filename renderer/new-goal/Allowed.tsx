@@ -6,16 +6,16 @@ import { useQuery } from '../bridge.ts';
 import { ProfileEditor, ProfileWords } from '../profile/ProfileEditor.tsx';
 import { Link } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-import { Section } from '../ui/Notice.tsx';
+import { Notice, Section } from '../ui/Notice.tsx';
 import { Done } from '../ui/Submit.tsx';
-import { edit, useDraft } from './draft.ts';
+import { edit, useDraft, useSetAside } from './draft.ts';
 import { Offers } from './Offer.tsx';
 
 const MOST_OFFERED = 12;
 
 /** Paths that a run cannot read, each of which one click opens. */
 function Openable({ label, paths }: { label: string; paths: { path: string; words: string; why: string }[] }) {
-  const profile = useDraft((draft) => draft.profile);
+  const { profile } = useDraft();
   const [all, setAll] = useState(false);
   const hidden = paths.filter(({ path }) => ![...profile.read, ...profile.write, ...profile.hide].includes(path));
   const offers = hidden.slice(0, all ? undefined : MOST_OFFERED).map(({ path, ...offer }) => ({
@@ -35,7 +35,7 @@ function Openable({ label, paths }: { label: string; paths: { path: string; word
 }
 
 function OutOfReach({ workspace }: { workspace: string }) {
-  const narrow = useDraft((draft) => draft.narrow);
+  const { narrow } = useDraft();
   const { credentials = [], links = [] } = useQuery('outOfReach', { workspace, narrow }).value ?? {};
   const why = 'The model will be able to see what is in it';
   return (
@@ -56,8 +56,30 @@ function OutOfReach({ workspace }: { workspace: string }) {
   );
 }
 
+const SET_ASIDE = {
+  profile: 'what it may do',
+  approvals: 'who decides requests',
+  inPlace: 'where it works',
+  narrow: 'where it works',
+  exclude: 'what is left out',
+};
+
+/** A permission is given for one folder. The person may have only corrected the path, so one click brings it along. */
+export function SetAside() {
+  const setAside = useSetAside();
+  if (!setAside) return null;
+  const { folder, permissions } = setAside;
+  const names = Object.entries(SET_ASIDE).flatMap(([name, words]) => (name in permissions ? words : []));
+  return (
+    <Notice tone="warn">
+      Your choice of {new Intl.ListFormat('en').format(new Set(names))} {folder && `for ${folder} `}does not apply to
+      this folder. <Link onClick={() => edit(permissions)}>Apply it here too</Link>
+    </Notice>
+  );
+}
+
 export function Allowed({ workspace, suggestions }: { workspace?: string; suggestions?: Suggestions }) {
-  const profile = useDraft((draft) => draft.profile);
+  const { profile } = useDraft();
   const [editing, setEditing] = useState(false);
   const allow = (change: Partial<Profile>) => () => edit({ profile: { ...profile, ...change } });
   const { hosts = [], services = [] } = suggestions ?? {};

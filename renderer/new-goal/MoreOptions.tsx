@@ -1,6 +1,7 @@
+import { type Budgets, DEFAULT_BUDGETS } from '#shared/domain/config';
 import { OtherLimits } from '../profile/Limits.tsx';
 import { SelectField, TextField } from '../ui/Fields.tsx';
-import { useDraft, useDraftFields } from './draft.ts';
+import { type Draft, useDraft, useDraftFields } from './draft.ts';
 
 const BACKENDS = {
   auto: 'This system’s default',
@@ -15,12 +16,30 @@ const DIFFERENCES = {
   docker: 'Linux with the image’s own toolchains, so the setup command must install dependencies.',
 };
 
+/** The options are folded away and may come from an earlier run, so those that are not the usual ones are named. */
+function unusualIn({ approvals, onRequest, mode, startTime, backend, image, limits }: Draft): string {
+  const { maxRounds: _rounds, endTime: _end, maxCost: _cost, ...others } = limits;
+  const isUsual = ([name, text]: [string, string]) => !text || Number(text) === DEFAULT_BUDGETS[name as keyof Budgets];
+  const names = [
+    approvals === 'auto' && 'the reviewer decides requests',
+    onRequest === 'continue' && 'works on while a request waits',
+    mode === 'fresh' && 'a fresh agent each round',
+    startTime && 'a start time',
+    backend !== 'auto' && BACKENDS[backend],
+    image.trim() && 'a Docker image',
+    !Object.entries(others).every(isUsual) && 'other limits',
+  ];
+  return names.filter(Boolean).join(', ');
+}
+
 export function MoreOptions() {
-  const { startTime, backend } = useDraft();
+  const draft = useDraft();
+  const { startTime, backend } = draft;
+  const unusual = unusualIn(draft);
   const bind = useDraftFields();
   return (
     <details>
-      <summary>More options</summary>
+      <summary>More options{unusual && `: ${unusual}`}</summary>
       <div className="stack">
         <div className="columns">
           <SelectField

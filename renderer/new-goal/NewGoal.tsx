@@ -19,7 +19,7 @@ import { Notice } from '../ui/Notice.tsx';
 import { Submit } from '../ui/Submit.tsx';
 import { useNow } from '../ui/useNow.ts';
 import { useSettled } from '../ui/useSettled.ts';
-import { Allowed } from './Allowed.tsx';
+import { Allowed, SetAside } from './Allowed.tsx';
 import { adopt, clearDraft, edit, inputOf, useDraft, useDraftFields } from './draft.ts';
 import { MoreOptions } from './MoreOptions.tsx';
 import styles from './new-goal.module.css';
@@ -29,7 +29,7 @@ import { Rehearse } from './Rehearse.tsx';
 import { forgetRehearsal } from './rehearsal.ts';
 
 function FolderField({ recent, error }: { recent: string[]; error?: string }) {
-  const folder = useDraft((draft) => draft.folder);
+  const { folder } = useDraft();
   const bind = useDraftFields();
   const offers = recent
     .filter((path) => path !== folder)
@@ -45,6 +45,7 @@ function FolderField({ recent, error }: { recent: string[]; error?: string }) {
         </Command>
       </div>
       {error && <Notice tone="bad">{error}</Notice>}
+      <SetAside />
       <Offers label="Recent" icon={Folder} offers={offers} />
     </div>
   );

@@ -55,7 +55,7 @@ function Repository({ workspace, repository }: { workspace: string; repository: 
 }
 
 export function Place({ workspace, repository }: { workspace?: string; repository?: string }) {
-  const inPlace = useDraft((draft) => draft.inPlace);
+  const { inPlace } = useDraft();
   return (
     <Section title="Where it works" card>
       <Segments

@@ -1,7 +1,7 @@
 import { type CheckRecord, passed } from '#shared/log/state';
+import { describe } from '#shared/words/event';
 import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
-import { describe } from '../timeline/describe.ts';
 import { Command } from '../ui/Button.tsx';
 import { Badge, Detail, Notice, Point, Section } from '../ui/Notice.tsx';
 import styles from './review.module.css';

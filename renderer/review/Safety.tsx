@@ -1,8 +1,8 @@
 import { Ban, Globe, ShieldCheck } from 'lucide-react';
 import { plural } from '#shared/base/text';
 import type { BoundaryReport } from '#shared/domain/boundary';
+import { needWords } from '#shared/words/needs';
 import { ProfileWords } from '../profile/ProfileEditor.tsx';
-import { needWords } from '../run/RequestCard.tsx';
 import type { Seen } from '../run/types.ts';
 import { Exact, ExactCode } from '../ui/Exact.tsx';
 import { Point, Section } from '../ui/Notice.tsx';

@@ -6,7 +6,7 @@ import type { Seen } from './types.ts';
 
 export function Composer({ seen: { run, at }, onSent }: { seen: Seen; onSent(): void }) {
   const id = useId();
-  const [text, setText] = useState('');
+  const [text, setText] = useState(() => window.nightjar.unsent(run.runId));
   function onDone(): void {
     setText('');
     onSent();

@@ -1,21 +1,35 @@
 import { useState } from 'react';
 import { DEFAULT_ROUNDS } from '#shared/domain/goal';
+import { useEdits } from '../drafts.ts';
 import { budgetsOf, limitsFormOf, MainLimits, OtherLimits } from '../profile/Limits.tsx';
 import { ProfileEditor } from '../profile/ProfileEditor.tsx';
+import { Unsaved } from '../settings/Save.tsx';
 import { Command } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { AreaField, binder, TextField } from '../ui/Fields.tsx';
 import { linesOf, numberIn } from '../ui/field-text.ts';
 import { Notice } from '../ui/Notice.tsx';
-import type { DialogProps, Seen } from './types.ts';
+import type { DialogProps } from './types.ts';
+
+/** A dialog's form, which keeps what was typed until its command has succeeded. `unsaved` says so, and can undo it. */
+function useForm<T extends object>({ seen, onClose }: DialogProps, name: string, saved: T) {
+  const [before] = useState(saved);
+  const [form, setForm, forget] = useEdits(`run/${seen.run.runId}/${name}`, before);
+  function onDone(): void {
+    forget?.();
+    onClose();
+  }
+  return { before, form, setForm, onDone, unsaved: <Unsaved forget={forget} /> };
+}
 
 /**
  * Only the fields that the person changed are sent. Otherwise a goal that the model worded would count as the person's
  * own words, and a check of several lines would be split into several checks.
  */
-function useGoalFields({ state: { lastGoal } }: Seen, objective: string) {
-  const [before] = useState({ objective, checks: lastGoal?.checks.join('\n') ?? '', setup: lastGoal?.setup ?? '' });
-  const [form, setForm] = useState(before);
+function useGoalFields(props: DialogProps, name: string, objective: string) {
+  const { lastGoal } = props.seen.state;
+  const saved = { objective, checks: lastGoal?.checks.join('\n') ?? '', setup: lastGoal?.setup ?? '' };
+  const { before, form, setForm, ...draft } = useForm(props, name, saved);
   const bind = binder(form, setForm);
   const fields = (
     <>
@@ -29,18 +43,23 @@ function useGoalFields({ state: { lastGoal } }: Seen, objective: string) {
     ...(form.checks !== before.checks && { checks: linesOf(form.checks) }),
     ...(form.setup !== before.setup && { setup: form.setup.trim() }),
   };
-  return { fields, change };
+  return { fields, change, ...draft };
 }
 
 export function GoalDialog({ seen, onClose }: DialogProps) {
-  const { fields, change } = useGoalFields(seen, seen.state.goal?.objective ?? '');
-  const save = { name: 'editGoal', input: { ...seen.at, ...change }, children: 'Save' } as const;
+  const { fields, change, onDone, unsaved } = useGoalFields(
+    { seen, onClose },
+    'goal',
+    seen.state.goal?.objective ?? '',
+  );
+  const save = { name: 'editGoal', input: { ...seen.at, ...change }, onDone, children: 'Save' } as const;
   const clear = (
     <>
-      <Command name="clearGoal" input={seen.at} look="quiet" onDone={onClose}>
+      <Command name="clearGoal" input={seen.at} look="quiet" onDone={onDone}>
         Clear the goal
       </Command>
       <span className="grow" />
+      {unsaved}
     </>
   );
   return (
@@ -51,25 +70,36 @@ export function GoalDialog({ seen, onClose }: DialogProps) {
 }
 
 export function FollowUpDialog({ seen, onClose }: DialogProps) {
-  const { fields, change } = useGoalFields(seen, '');
+  const { fields, change, onDone, unsaved } = useGoalFields({ seen, onClose }, 'follow-up', '');
   const input = change.objective?.trim() ? { ...seen.at, ...change, objective: change.objective } : null;
   return (
-    <Dialog title="Follow-up goal" onClose={onClose} submit={{ name: 'setGoal', input, children: 'Start' }}>
+    <Dialog
+      title="Follow-up goal"
+      onClose={onClose}
+      actions={unsaved}
+      submit={{ name: 'setGoal', input, onDone, children: 'Start' }}
+    >
       <p className="muted">It goes on from this run’s files and conversation. Its evidence starts afresh.</p>
       {fields}
     </Dialog>
   );
 }
 
-export function LimitsDialog({ seen: { state, at }, onClose }: DialogProps) {
-  const before = limitsFormOf(state.goal?.maxRounds, state.config.budgets);
-  const [limits, setLimits] = useState(before);
+export function LimitsDialog({ seen, onClose }: DialogProps) {
+  const { state, at } = seen;
+  const saved = limitsFormOf(state.goal?.maxRounds, state.config.budgets);
+  const { before, form: limits, setForm: setLimits, onDone, unsaved } = useForm({ seen, onClose }, 'limits', saved);
   const budgets = budgetsOf(limits, Date.now());
   // The field holds only the time of day, and an end time may be days away.
   if (limits.endTime === before.endTime) budgets.until &&= Math.max(budgets.until, state.config.budgets.until ?? 0);
   const input = { ...at, maxRounds: numberIn(limits.maxRounds), budgets };
   return (
-    <Dialog title="Limits" onClose={onClose} submit={{ name: 'resume', input, children: 'Save and resume' }}>
+    <Dialog
+      title="Limits"
+      onClose={onClose}
+      actions={unsaved}
+      submit={{ name: 'resume', input, onDone, children: 'Save and resume' }}
+    >
       <p className="muted">They cover the whole run, with what it has spent so far.</p>
       <MainLimits rounds={state.goal?.maxRounds ?? DEFAULT_ROUNDS} value={limits} onChange={setLimits} />
       <OtherLimits value={limits} onChange={setLimits} />
@@ -77,11 +107,22 @@ export function LimitsDialog({ seen: { state, at }, onClose }: DialogProps) {
   );
 }
 
-export function ProfileDialog({ seen: { state, run, at }, onClose }: DialogProps) {
-  const [profile, setProfile] = useState(state.config.profile);
+export function ProfileDialog({ seen, onClose }: DialogProps) {
+  const { state, run, at } = seen;
+  const {
+    form: profile,
+    setForm: setProfile,
+    onDone,
+    unsaved,
+  } = useForm({ seen, onClose }, 'profile', state.config.profile);
   const input = { ...at, profile };
   return (
-    <Dialog title="What it may do" onClose={onClose} submit={{ name: 'setProfile', input, children: 'Save' }}>
+    <Dialog
+      title="What it may do"
+      onClose={onClose}
+      actions={unsaved}
+      submit={{ name: 'setProfile', input, onDone, children: 'Save' }}
+    >
       {run.pending > 0 && <Notice tone="warn">A change voids the pending request. The worker will try again.</Notice>}
       <ProfileEditor workspace={state.origin} value={profile} onChange={setProfile} />
     </Dialog>

@@ -1,6 +1,8 @@
 import { Hand } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { OpenRequest } from '#shared/log/state';
+import { needsOf } from '#shared/words/needs';
+import { useDraft } from '../drafts.ts';
 import { when } from '../format.ts';
 import { Command } from '../ui/Button.tsx';
 import { Exact, ExactCode } from '../ui/Exact.tsx';
@@ -8,7 +10,6 @@ import { Badge, Notice } from '../ui/Notice.tsx';
 import styles from './run.module.css';
 import type { Seen } from './types.ts';
 
-const VERBS = { hosts: 'Reach', read: 'Read', write: 'Write' } as const;
 const OPINIONS = {
   approve: 'Would approve',
   deny: 'Would deny',
@@ -16,19 +17,6 @@ const OPINIONS = {
   unavailable: 'Reviewer unavailable',
 };
 const CLASSES = { web: 'web page', browser: 'browser action', mcp: 'MCP tool', computer: 'action on your desktop' };
-
-const needsOf = ({ needs, seen }: Pick<OpenRequest, 'needs'> & Partial<OpenRequest>) =>
-  (['hosts', 'read', 'write'] as const).flatMap((kind) =>
-    (needs[kind] ?? []).map((target) => ({
-      words: `${VERBS[kind]} ${target}`,
-      refused: seen?.[kind]?.includes(target),
-    })),
-  );
-
-export const needWords = (request: Pick<OpenRequest, 'needs'>) =>
-  needsOf(request)
-    .map(({ words }) => words)
-    .join(', ');
 
 function Fact({ name, children }: { name: ReactNode; children: ReactNode }) {
   return (
@@ -109,7 +97,7 @@ function Facts({ request, head }: { request: OpenRequest; head?: string }) {
 }
 
 export function RequestCard({ seen: { run, state, settled }, request }: { seen: Seen; request: OpenRequest }) {
-  const [note, setNote] = useState('');
+  const [note, setNote, forgetNote] = useDraft(`run/${run.runId}/note/${request.id}`, '');
   const { external, notice } = request;
   const about = { runId: run.runId, request: request.id, resume: true };
   const decision = (approve: boolean) => (settled ? { ...about, approve, note: note.trim() || undefined } : null);
@@ -130,10 +118,10 @@ export function RequestCard({ seen: { run, state, settled }, request }: { seen: 
         <Notice>The end time has passed. Resuming gives it up to 12 more hours.</Notice>
       )}
       <div className="row">
-        <Command name="decide" input={decision(true)} look="primary">
+        <Command name="decide" onDone={forgetNote} input={decision(true)} look="primary">
           {run.pending > 1 ? 'Approve once' : 'Approve once and resume'}
         </Command>
-        <Command name="decide" input={decision(false)}>
+        <Command name="decide" onDone={forgetNote} input={decision(false)}>
           Deny
         </Command>
         <input

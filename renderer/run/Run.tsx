@@ -89,7 +89,7 @@ function Opened({ view }: { view: Results['view'] }) {
         <Tabs label="Views of the run" value={tab} options={TABS} onChange={setChosen} />
       </header>
       {tab === 'review' && <Review seen={seen} />}
-      {tab === 'activity' && <Activity seen={seen} />}
+      {tab === 'activity' && <Activity seen={seen} onReadBack={() => setChosen('activity')} />}
       {tab === 'timeline' && <Timeline seen={seen} />}
       {!run.discarded && !run.damage && !run.owner && <Composer seen={seen} onSent={sent} />}
       {event && <EventDialog runId={run.runId} seq={event} onClose={() => setEvent(undefined)} />}

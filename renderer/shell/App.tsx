@@ -7,7 +7,7 @@ import { Run } from '../run/Run.tsx';
 import { Settings } from '../settings/Settings.tsx';
 import { load, useStore } from '../store.ts';
 import { Button } from '../ui/Button.tsx';
-import { FailedScreen } from '../ui/Notice.tsx';
+import { FailedScreen, withCode } from '../ui/Notice.tsx';
 import { Sidebar } from './Sidebar.tsx';
 import styles from './shell.module.css';
 
@@ -32,6 +32,7 @@ function Screen() {
   const route = useStore((store) => store.route);
   const preferences = useStore((store) => store.preferences);
   const failure = useStore((store) => store.failure);
+  const calls = useStore((store) => store.calls);
   if (failure) return <Failure message={failure} retry={load} />;
   if (!preferences) return null;
   const [screen, part = ''] = route.split('/');
@@ -40,7 +41,8 @@ function Screen() {
       {screen === 'home' && <Home preferences={preferences} />}
       {screen === 'new' && <NewGoal preferences={preferences} />}
       {screen === 'settings' && <Settings preferences={preferences} part={part} />}
-      {screen === 'run' && <Run runId={part} />}
+      {/* A run that is called up opens afresh, on what it needs, whichever tab or dialog was open. */}
+      {screen === 'run' && <Run key={calls} runId={part} />}
     </ErrorBoundary>
   );
 }
@@ -58,7 +60,7 @@ function Toast() {
     <div aria-live="polite">
       {toast && (
         <div className={`row card ${styles.toast}`} data-tone={toast.tone}>
-          <p className="lines">{toast.text}</p>
+          <p className="lines">{withCode(toast.text)}</p>
           <Button look="quiet" icon={X} aria-label="Dismiss" onClick={dismiss} />
         </div>
       )}

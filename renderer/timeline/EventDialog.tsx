@@ -1,9 +1,9 @@
+import { describe } from '#shared/words/event';
 import { useQuery } from '../bridge.ts';
 import { stripColours } from '../format.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Exact } from '../ui/Exact.tsx';
 import { Notice } from '../ui/Notice.tsx';
-import { describe } from './describe.ts';
 import { Images } from './Images.tsx';
 import { Stamp } from './Timeline.tsx';
 

@@ -2,14 +2,15 @@ import { memo, useState } from 'react';
 import { Virtuoso } from 'react-virtuoso';
 import type { EventType, RunEvent } from '#shared/log/events';
 import type { Source } from '#shared/log/source';
-import { useQuery } from '../bridge.ts';
+import { describe, stampOf } from '#shared/words/event';
+import { useDraft } from '../drafts.ts';
 import { clockOf } from '../format.ts';
 import type { Seen } from '../run/types.ts';
 import { Badge, Empty } from '../ui/Notice.tsx';
 import { useSettled } from '../ui/useSettled.ts';
-import { describe, stampOf } from './describe.ts';
 import styles from './timeline.module.css';
 import { range, useEvents } from './useEvents.ts';
+import { useSearch } from './useSearch.ts';
 
 const ROW_PX = 32;
 const LINE_CHARS = 240;
@@ -72,23 +73,20 @@ function Events({ seen: { state, showEvent }, found }: { seen: Seen; found?: num
 }
 
 export function Timeline({ seen }: { seen: Seen }) {
-  const { runId, seq, rounds, activity } = seen.state;
-  const [typed, setTyped] = useState('');
+  const { runId, seq } = seen.state;
+  // People search for a key to see whether it has leaked.
+  const [typed, setTyped] = useDraft(`secret/search/${runId}`, '');
   const [filter, setFilter] = useState('Everything');
   const text = useSettled(typed).trim() || undefined;
   const types = FILTERS[filter];
   const searching = Boolean(text ?? types);
-  // A search reads the whole log, so while the run goes it is repeated only once a round.
-  const { value: found, error } = useQuery(
-    'search',
-    searching ? { runId, text, types } : null,
-    activity === 'stopped' ? seq : rounds,
-  );
+  const { found, error } = useSearch(searching ? { runId, text, types } : null, seq);
   return (
     <>
       <search className={`row ${styles.tools}`}>
         <input
           type="search"
+          maxLength={500}
           aria-label="Search the timeline"
           placeholder="Search commands, output and messages"
           value={typed}

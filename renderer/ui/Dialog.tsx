@@ -1,5 +1,5 @@
 import { Ellipsis, X } from 'lucide-react';
-import { type ReactNode, useId, useState } from 'react';
+import { type ComponentProps, type ReactNode, useId, useState } from 'react';
 import type { WindowCommand } from '#shared/api/window';
 import { Button, type CommandProps, Failures } from './Button.tsx';
 import { Notice } from './Notice.tsx';
@@ -47,12 +47,10 @@ export function Dialog<N extends WindowCommand>(props: DialogProps<N>) {
 }
 
 /** An area that scrolls, also from the keyboard. */
-export function Scroll({ className = '', children }: { className?: string; children: ReactNode }) {
+export function Scroll({ className = '', ...rest }: ComponentProps<'div'>) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable without a pointer
-    <div className={`scroll ${className}`} tabIndex={0}>
-      {children}
-    </div>
+    <div className={`scroll ${className}`} tabIndex={0} {...rest} />
   );
 }
 

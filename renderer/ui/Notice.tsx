@@ -1,11 +1,12 @@
 import { CircleCheck, CircleX, Info, type LucideIcon, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Health } from '#shared/domain/boundary';
+import type { Tone } from '#shared/words/event';
 import { stripColours } from '../format.ts';
 import { Button } from './Button.tsx';
 import styles from './ui.module.css';
 
-export type Tone = 'plain' | 'accent' | 'good' | 'warn' | 'bad';
+export type { Tone };
 
 const ICONS = { plain: Info, accent: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleX };
 
@@ -19,7 +20,7 @@ export function Notice({ tone = 'plain', icon: Icon = ICONS[tone], children }: T
   return (
     <div className={styles.notice} data-tone={tone} role={tone === 'bad' ? 'alert' : undefined}>
       <Icon className={styles.lead} aria-hidden />
-      <div className="grow">{children}</div>
+      <div className="grow">{typeof children === 'string' ? withCode(children) : children}</div>
     </div>
   );
 }
@@ -47,7 +48,7 @@ export function Badge({ tone = 'plain', icon: Icon, children }: Toned) {
 const LINES_IN_VIEW = 3;
 
 /** Messages put a command between backticks. */
-const withCode = (text: string) =>
+export const withCode = (text: string) =>
   text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 
 /** A long cause ends in a command's output, which is folded away so that the next action stays in view. */

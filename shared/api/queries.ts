@@ -37,11 +37,13 @@ export const queries = {
   whenStopped: returns<RunView>()(run),
   /** They are found without reading what lies before. The first event's `seq` is 1. */
   events: returns<RunEvent[]>()(run.extend({ seqs: z.array(z.int().positive()).max(MAX_EVENTS_AT_ONCE) })),
-  /** The `seq` of the events of these types that hold this text, in any letter case: the last 10,000 at most. */
+  /** The `seq` of the events of these types that hold or are worded with this text, in any case: the last 10,000 at most. */
   search: returns<number[]>()(
     run.extend({
       text: z.string().max(500).optional(),
       types: z.array(z.enum(Object.keys(eventSchemas) as EventType[])).optional(),
+      /** Only what follows this `seq` is read. */
+      after: z.int().nonnegative().optional(),
     }),
   ),
   /** In base64. */

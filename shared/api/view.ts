@@ -24,6 +24,9 @@ export interface RunView {
   live?: { doing: string; lastActivity: number; jobs: Job[] };
 }
 
+/** A fork has its parent's goal, so the end of its own id tells it from the parent and from other forks. */
+const forkMark = ({ forkedFrom, runId }: RunFacts) => (forkedFrom ? `Fork ${runId.split('-').at(-1)}: ` : '');
+
 /** A line in a list of runs. */
 export function summaryOf(view: Omit<RunView, 'state' | 'armed'> & { state: RunFacts }) {
   const { state, status, stopped, pausing, owner, damage } = view;
@@ -32,7 +35,7 @@ export function summaryOf(view: Omit<RunView, 'state' | 'armed'> & { state: RunF
     runId: state.runId,
     /** The folder that the person chose. */
     origin: chosenFolder(state),
-    title: (goal?.objective.split('\n\n', 1)[0] ?? '').slice(0, 200).toWellFormed(),
+    title: forkMark(state) + (goal?.objective.split('\n\n', 1)[0] ?? '').slice(0, 200).toWellFormed(),
     phase: state.goal?.phase ?? null,
     revision: state.goal?.revision ?? null,
     status,

@@ -74,4 +74,6 @@ export type Bridge = { [N in Channel]: (input: Input<N>) => Promise<Answer<Resul
   onPush(listener: (push: WindowPush) => void): void;
   /** Where a dropped file or folder is. It takes a DOM `File`. */
   pathOf(file: object): string;
+  /** What the person has typed in a run's message box and not sent. */
+  unsent(runId: string): string;
 };

@@ -35,7 +35,7 @@ test('a script in the page can neither approve nor send, whatever gesture it wai
   const clickElsewhere = () => page.getByRole('heading', { level: 1 }).click();
   const enter = () => page.keyboard.press('Enter');
 
-  const exposed = [...Object.keys(windowQueries), ...Object.keys(windowCommands), 'onPush', 'pathOf'];
+  const exposed = [...Object.keys(windowQueries), ...Object.keys(windowCommands), 'onPush', 'pathOf', 'unsent'];
   expect(await page.evaluate('Object.keys(nightjar)')).toEqual(exposed);
   expect(await page.evaluate('[typeof require, typeof process]')).toEqual(['undefined', 'undefined']);
   const unprompted = await page.evaluate(

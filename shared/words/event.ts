@@ -1,11 +1,13 @@
-import { count, plural } from '#shared/base/text';
-import type { EventData, EventType, RunEvent } from '#shared/log/events';
-import type { Source } from '#shared/log/source';
-import { passed } from '#shared/log/state';
-import { STOPS } from '#shared/words/standing';
-import { duration, when } from '../format.ts';
-import { needWords } from '../run/RequestCard.tsx';
-import type { Tone } from '../ui/Notice.tsx';
+// An event as the window words it, which a search of the log goes by too.
+import { count, plural } from '../base/text.ts';
+import type { EventData, EventType, RunEvent } from '../log/events.ts';
+import type { Source } from '../log/source.ts';
+import { passed } from '../log/state.ts';
+import { needWords } from './needs.ts';
+import { STOPS } from './standing.ts';
+import { duration, when } from './time.ts';
+
+export type Tone = 'plain' | 'accent' | 'good' | 'warn' | 'bad';
 
 interface Description {
   title: string;
