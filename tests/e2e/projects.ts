@@ -29,6 +29,18 @@ export const fix = call(
   'The total ignores `quantity`. I will multiply by it.',
 );
 
+/** A webhook that answers with these statuses, of which 0 drops the connection, and from then on with 200. */
+export async function webhook(...statuses: number[]) {
+  const stops: string[] = [];
+  const host = await listen('127.0.0.1', async (request, response) => {
+    stops.push(JSON.parse(Buffer.concat(await request.toArray()).toString()).stop);
+    const status = statuses.shift() ?? 200;
+    if (status) response.writeHead(status).end();
+    else response.destroy();
+  });
+  return { setting: { url: `http://${host}/topic`, format: 'json' as const }, stops: () => stops };
+}
+
 /** A server of the test's own. The sandbox takes 127.0.0.2 for an outside host. */
 export async function listen(address: string, answer: RequestListener) {
   const server = createServer(answer);

@@ -81,6 +81,7 @@ export async function desktopSession(
     xdotool: (...args: string[]) => run('xdotool', ...args),
     /** The title of every notification that the server has been given. */
     titles: () => [...printed.matchAll(/summary: '(.*)'/g)].map(([, title]) => title),
+    bodies: () => [...printed.matchAll(/body: '(.*)'/g)].map(([, body]) => body),
     onScreen: () => Number(dunstctl('count', 'displayed')),
     /** As with a real click, the notification then goes. */
     click: () => dunstctl('action', '0') + dunstctl('close'),

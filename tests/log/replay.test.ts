@@ -149,4 +149,10 @@ test('any page of events is found by bisection, and a search finds text in any l
   expect(await eventsFrom(m.logFile(), size, events.length + 1, 3)).toEqual([]);
   const found = await searchLog(m.logFile(), size, { text: '"gRÖße"', types: ['tool/result'] });
   expect(found.map((seq) => events[seq - 1]?.data)).toMatchObject([{ subject: 'echo "Größe"' }]);
+  const search = (text: string, after?: number) => searchLog(m.logFile(), size, { text, after });
+  expect([await search('run CREATED'), await search('run created', 1), await search('exitCode')]).toEqual([
+    [1],
+    [],
+    [],
+  ]);
 });
