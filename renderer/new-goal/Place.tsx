@@ -5,7 +5,7 @@ import { useQuery } from '../bridge.ts';
 import { size } from '../format.ts';
 import { Link, Spinner } from '../ui/Button.tsx';
 import { Segments, Tokens } from '../ui/Fields.tsx';
-import { Notice, Section } from '../ui/Notice.tsx';
+import { Notice, Section, withCode } from '../ui/Notice.tsx';
 import { edit, useDraft } from './draft.ts';
 import { Offers } from './Offer.tsx';
 
@@ -43,12 +43,14 @@ function CopySize({ workspace }: { workspace: string }) {
 
 function Repository({ workspace, repository }: { workspace: string; repository: string }) {
   const { inPlace, narrow } = useDraft();
-  const [folder, top] = [folderName(workspace), folderName(repository)];
+  const [folder, top] = [workspace, repository].map((path) => `\`${folderName(path)}\``);
   return (
     <p title={repository}>
-      {narrow
-        ? `It has ${folder} alone, without the git, rules and shared dependencies of the repository ${top}. `
-        : `${folder} is in the repository ${top}. The run ${inPlace ? 'can read' : 'copies'} all of that, and works and checks in ${folder}. `}
+      {withCode(
+        narrow
+          ? `It has ${folder} alone, without the git, rules and shared dependencies of the repository ${top}. `
+          : `${folder} is in the repository ${top}. The run ${inPlace ? 'can read' : 'copies'} all of that, and works and checks in ${folder}. `,
+      )}
       <Link onClick={() => edit({ narrow: !narrow })}>{narrow ? 'Take the repository' : 'Take this folder only'}</Link>
     </p>
   );

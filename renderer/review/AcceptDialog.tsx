@@ -7,6 +7,7 @@ import type { Conflict, FileChange, FolderChange, SinceAccepted } from '#shared/
 import { flagsOf } from '#shared/log/proof';
 import { endOf } from '#shared/log/state';
 import { useQuery } from '../bridge.ts';
+import { useDraft } from '../drafts.ts';
 import type { DialogProps } from '../run/types.ts';
 import { Command, Link } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
@@ -85,7 +86,7 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
   const canBranch = useQuery('canBranch', { runId, into }).value;
   const [wanted, setTarget] = useState<'folder' | 'branch'>('folder');
   const target = run.inPlace ? 'branch' : canBranch ? wanted : 'folder';
-  const [branch, setBranch] = useState(`nightjar/${runId}`);
+  const [branch, setBranch] = useDraft(`run/${runId}/branch`, `nightjar/${runId}`);
   const [picked, setPicked] = useState<Set<string>>();
   const [takes, setTakes] = useState<Takes>({});
   const change = target === 'folder' || folder.value?.missing ? folder.value : null;

@@ -30,6 +30,11 @@ test('a limit that is half typed or out of range is named, and no run starts wit
   await see(toast(d)).toContainText('Spend cap, $: ');
   await d.look('new-goal-error');
   await d.field('Spend cap, $').fill('2.50');
+  await d.page.getByText('More options').click();
+  await d.field('Tokens').fill('1e30');
+  await d.button('Start').click();
+  await see(toast(d)).toHaveText('The token limit is too large.');
+  await d.field('Tokens').fill('');
   await d.startGoal();
   expect(d.runIds()).toHaveLength(1);
 });
@@ -42,6 +47,8 @@ test("a folder may be given as a file manager copies it, but never from the app'
   await d.fillGoal('Count');
   await d.field('Folder').fill('.');
   await see(d.page.getByRole('alert')).toContainText('whole path');
+  await d.field('Folder').fill('file://elsewhere/project');
+  await see(d.page.getByRole('alert')).toContainText('whole path of file://elsewhere/project');
   await d.field('Folder').fill(pathToFileURL(folder).href);
   await d.startGoal();
   expect(d.events('run/created')).toMatchObject([{ origin: folder }]);

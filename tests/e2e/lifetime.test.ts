@@ -82,7 +82,7 @@ test('the machine is kept awake while a run works, waits or is queued, and a sle
   const first = held(bash('touch done'));
   const quota = { status: 429, headers: { 'retry-after': '2100' } };
   const d = await desk(
-    { worker: [first.step, say('Done.'), bash('true'), quota, hang] },
+    { worker: [first.step, say('Done.'), bash('true'), quota, { status: 401 }, hang] },
     { settings: { concurrency: 1 } },
   );
   await d.launch();
@@ -111,6 +111,9 @@ test('the machine is kept awake while a run works, waits or is queued, and a sle
   await see(d.status()).toHaveText('Paused');
   await expect.poll(() => awake(d)).toBe(false);
   await expect.poll(tray.labels).toContain('Resume');
+  await tray.click('Resume');
+  await expect.poll(d.session.titles).toEqual(['Done · project', 'Provider failed · project']);
+  await expect.poll(tray.labels).toContain('Provider failed · project: The second');
   await expect.poll(d.session.onScreen).toBe(2);
   await tray.click('Resume');
   // A run that goes again takes its alert back.
