@@ -172,7 +172,7 @@ test('tool calls that are malformed get an error, and the turn goes on', async (
   expect(m.events('tool/result').map(({ text }) => text)).toEqual([
     expect.stringContaining('no such tool'),
     expect.stringContaining('one JSON object'),
-    expect.stringContaining('path:'),
+    expect.stringContaining('"path" is missing'),
     expect.stringContaining('one JSON object'),
     expect.stringContaining('one JSON object'),
     expect.stringMatching(/^Not run.{1,5000}do not ask again\.$/s),

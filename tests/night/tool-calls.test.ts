@@ -32,9 +32,9 @@ describe('a call in another form', () => {
       ['bash', { command: ['touch a', 'touch b'] }, /as one string/],
       ['bash', { command: ['ls', '|', 'wc'] }, /as one string/],
       ['bash', { command: 'touch a', timeout: 1800 }, /seconds or ms/],
-      ['bash', { command: 'touch a', background: 'perhaps' }, /^background: /],
-      ['bash', { command: 'touch a', needs: ['example.org'] }, /^needs: /],
-      ['read', { path: 'README.md', start_line: 3, end_line: 2 }, /^limit: /],
+      ['bash', { command: 'touch a', background: 'perhaps' }, /^"background" must be /],
+      ['bash', { command: 'touch a', needs: ['example.org'] }, /^"needs" must be /],
+      ['read', { path: 'README.md', start_line: 3, end_line: 2 }, /^"limit" must be /],
       ['browser', { action: 'navigate', url: 'localhost:1', viewport: 'phone' }, /like 390x844/],
     ];
     const m = await machine({ worker: [{ calls: calls.map(([name, args]) => ({ name, args })) }] });

@@ -21,12 +21,12 @@ describe('a profile file', () => {
 
   test.each([
     ['', /not JSON/],
-    ['[]', /expected object/],
+    ['[]', /must be an object/],
     ['{"hide":["a"],"hide":["b"]}', /"hide" is given twice/],
     ['{\n"read":["a" "b"]}', /comma expected at line 2/],
     ['{"services":["54x"]}', /"services.0"/],
     ['{"raed":[]}', /raed/],
-    ['{"read":"/data"}', /"read".*expected array/],
+    ['{"read":"/data"}', /"read".*must be a list/],
     ['{"services":[70000]}', /"services.0"/],
     ['{"limits":{"memoryMb":0}}', /"limits.memoryMb"/],
     ['{"external":{"web":"yes"}}', /"external.web"/],
