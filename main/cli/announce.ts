@@ -49,10 +49,11 @@ async function show({ title, body }: ReturnType<typeof notificationOf>, untruste
 export async function announce(session: Session, view: RunView): Promise<void> {
   const { supervisor, dataDir } = session;
   const run = summaryOf(view);
-  if (await handOver(dataDir, run.runId)) return;
+  const isWanted = !process.env.NIGHTJAR_NO_NOTIFICATION;
+  if (isWanted && (await handOver(dataDir, run.runId))) return;
   const [failure] = await Promise.all([
     deliver(supervisor, run, systemClock, WEBHOOK_PAUSES_MS),
-    (await isQuiet(supervisor)) || show(notificationOf(run), [view.state.origin, dataDir]),
+    isWanted && !(await isQuiet(supervisor)) && show(notificationOf(run), [view.state.origin, dataDir]),
   ]);
   if (failure) session.tell(failure);
 }

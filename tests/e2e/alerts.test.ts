@@ -33,7 +33,7 @@ test("a CLI run's stop is announced once: by the app if it runs, which holds it 
   const phone = await webhook();
   const quietHours = { from: inHours(-1), to: inHours(1) };
   const d = await desk({}, { settings: { webhook: phone.setting, quietHours } });
-  Object.assign(d.env, d.session.env);
+  Object.assign(d.env, d.session.env, { NIGHTJAR_NO_NOTIFICATION: '' });
   await d.run('--goal', 'In quiet hours, with no app');
   expect(phone.stops()).toEqual(['complete']);
 
@@ -62,5 +62,8 @@ test("a CLI run's stop is announced once: by the app if it runs, which holds it 
   await expect.poll(() => d.model.requests.length).toBeGreaterThan(asked);
   child.kill('SIGINT');
   await once(child, 'exit');
-  expect([phone.stops().length, d.session.titles().length]).toEqual([3, 2]);
+  d.model.play({ worker: [] });
+  d.env.NIGHTJAR_NO_NOTIFICATION = '1';
+  await d.run();
+  expect([phone.stops().slice(3), d.session.titles().length]).toEqual([['complete'], 2]);
 });

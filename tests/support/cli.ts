@@ -44,6 +44,7 @@ export async function machine(
   const env: NodeJS.ProcessEnv = {
     ...{ PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`, HOME: home, TMPDIR: tmp, LANG: 'C.UTF-8' },
     ...{ NIGHTJAR_HOME: data, OPENAI_API_KEY: KEY, OPENAI_BASE_URL: model.url },
+    NIGHTJAR_NO_NOTIFICATION: '1',
     // No test may find the machine's own engine.
     DOCKER_HOST: `unix://${root}/no-docker`,
     DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${root}/no-bus`,
