@@ -60,6 +60,17 @@ test('no secret comes in with a setting, and no setting that leads to something 
   });
 });
 
+test('an option that is called a secret stays out, however short or plain its value', async () => {
+  const world = makeWorld({});
+  Object.assign(world.env, {
+    PYTEST_ADDOPTS: '-q --api-key hunter',
+    MAKEFLAGS: 'TOKEN=hunter',
+    JAVA_OPTS: '-Xmx1g -Duser.token=hunter -javaagent:a.jar=apikey=hunter -Djava.naming.security.credentials=hunter',
+  });
+  const seen = await variablesIn(world);
+  expect([JSON.stringify(seen).includes('hunter'), seen.JAVA_OPTS]).toEqual([false, '-Xmx1g']);
+});
+
 test.each([
   ['true', { 'package.json': '{ "dependencies": { "react-scripts": "5.0.1" } }' }],
   ['true', { 'node_modules/vitest/package.json': '{ "version": "3.0.9" }' }],

@@ -33,6 +33,12 @@ const JAVA_OPTIONS = /JAVA.*_OPT|^(MAVEN|GRADLE|SBT)_OPTS$/;
 const JAVA_PROPERTY =
   /^-D(?!.*(proxy|pass|user\.home|tmpdir|repo\.local))(file\.|std(out|err)\.|user\.|java\.|jdk\.|sun\.|javax\.net\.ssl\.trust|org\.gradle\.(daemon|parallel|caching|workers))/i;
 
+/** An option that is called a secret is one, however short its value. */
+const SECRET_OPTION = /(pass(word|wd|phrase)?|secret|token|key|credential|auth)s?(=|(?<=--[\w-]+) +[^\s-])/i;
+
+/** Whether commands may get it without the profile naming it. */
+export const isCarried = (name: string): boolean => PORTABLE.test(name) || LOCAL.test(name);
+
 export interface Sight {
   /** False where the programs are an image's. */
   hostPrograms: boolean;
@@ -57,16 +63,18 @@ function carriedValue(name: string, value: string, sight: Sight): string | undef
     const entries = value.split(':').flatMap((entry) => withPathsInside(entry, sight) ?? []);
     return entries.length > 0 ? entries.join(':') : undefined;
   }
-  const isKept = (word: string) => (!/^["']?-D/.test(word) || JAVA_PROPERTY.test(word)) && withPathsInside(word, sight);
+  const isKept = (word: string) =>
+    (!/^["']?-D/.test(word) || JAVA_PROPERTY.test(word)) && !SECRET_OPTION.test(word) && withPathsInside(word, sight);
   const words = JAVA_OPTIONS.test(name) && (value.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).filter(isKept);
   const text = withoutUrlTokens(words ? words.join(' ') : value);
-  return (value && !text) || holdsSecret(text, 'possible') ? undefined : withPathsInside(text, sight);
+  const isSecret = SECRET_OPTION.test(text) || holdsSecret(text, 'possible');
+  return (value && !text) || isSecret ? undefined : withPathsInside(text, sight);
 }
 
 export function carriedVariables(env: NodeJS.ProcessEnv, sight: Sight): Record<string, string> {
   const carried = Object.entries(env).flatMap(([name, value]) => {
-    const isCarried = value !== undefined && (PORTABLE.test(name) || (sight.hostPrograms && LOCAL.test(name)));
-    const inside = isCarried ? carriedValue(name, value, sight) : undefined;
+    const isWanted = value !== undefined && (sight.hostPrograms ? isCarried(name) : PORTABLE.test(name));
+    const inside = isWanted ? carriedValue(name, value, sight) : undefined;
     return inside === undefined ? [] : [[name, inside]];
   });
   return Object.fromEntries(carried);
