@@ -1,10 +1,11 @@
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { diagnose } from '#main/goal/obstacles/diagnose';
-import { expectReady } from '#main/goal/obstacles/start';
+import { expectCapCanBeKept } from '#main/goal/obstacles/start';
 import { ProjectFiles } from '#main/goal/project-files';
-import type { GoalContext } from '#main/goal/types';
 import { installCommand } from '#main/runs/suggest/suggest';
+import type { Config } from '#shared/domain/config';
 import { defaultProfile, type Profile } from '#shared/domain/profile';
 import { remedyWords } from '#shared/domain/remedy';
 import type { RunState } from '#shared/log/state';
@@ -42,12 +43,21 @@ async function diagnosed(command: string, output: string, given: Given = {}): Pr
   } = given;
   const { project: origin, home, data: dataDir, env } = await machine({}, files);
   writeFiles(home, { 'data/cases.csv': '', '.ssh/config': '' });
+  if ('packages/lib/package.json' in files) {
+    mkdirSync(join(origin, 'node_modules'));
+    symlinkSync('../packages/lib', join(origin, 'node_modules/lib'));
+  }
   const profile = { ...defaultProfile(), ...given.profile };
   const state = {
     ...{ origin, exclude: [], goal: { objective: goal }, boundary: { backend, workdir: origin } },
     config: { profile, budgets: { checkSeconds: 60 } },
   } as unknown as RunState;
-  const access = { profile, dataDir, workspace: { origin, root: origin }, env: { ...env, STAGE_URL: 'x' } };
+  const access = {
+    profile,
+    dataDir,
+    workspace: { origin, root: origin },
+    env: { ...env, STAGE_URL: 'x', NODE_ENV: 'test' },
+  };
   const hiddenCredentials = '.env' in files ? ['.env'] : [];
   const refusals = host ? [{ kind: 'hosts' as const, target: host, reason: '' }] : [];
   const obstacle = diagnose(
@@ -139,12 +149,23 @@ test.each<[string, string, string, Given?]>([
   ['pytest', "FileNotFoundError: [Errno 2] No such file or directory: 'HOME/data/cases.csv'", 'certain: Let it read HOME/data/cases.csv'],
   ['sh a.sh', 'cat: HOME/.ssh/config: No such file or directory', 'doubtful'],
   ['sh a.sh', "touch: cannot touch 'HOME/data/out': Read-only file system", 'certain: Let it write HOME/data', { profile: { read: ['~/data'] } }],
+  ['npm test', 'WARN connect ECONNREFUSED 127.0.0.1:5432, using memory\n1 failed', 'doubtful: Allow local port 5432'],
+  ['npm test', 'ECONNREFUSED 127.0.0.1:5432\nTypeError: slug is not a function', 'doubtful: Allow local port 5432'],
+  ['npm test', 'npm warn old lockfile\nnot ok 1 - saves\n  error: connect ECONNREFUSED 127.0.0.1:5432', NO_PORT],
+  ['go test', 'dial tcp 127.0.0.1:1: connect: connection refused', 'doubtful'],
+  ['npm test', 'not ok 3 - throws when DATABASE_URL is missing', 'doubtful: Let it read .env'],
+  ['npm test', "  12 |   if (!url) throw new Error('DATABASE_URL is required');", 'doubtful: Let it read .env'],
+  ['pytest', 'SKIPPED [2] test_db.py:4: DATABASE_URL not set\n1 failed', 'doubtful: Let it read .env'],
+  ['node a.js', 'ReferenceError: DATABASE_URL is not defined', 'plain'],
+  ['node a.js', 'Error: missing config/test.json for NODE_ENV', 'doubtful: Pass in your NODE_ENV'],
+  ['pytest', "E   ModuleNotFoundError: No module named 'slugs'", 'doubtful', { goal: 'Write the slugs package.', files: { 'pyproject.toml': '[project.scripts]\nslugs = "slugs:main"' } }],
+  ['npm test', "Error: Cannot find module 'HOME/project/node_modules/lib/dist/new.js' imported from /p/a.js", 'doubtful', { files: { ...FILES, 'packages/lib/package.json': '{}' } }],
   ['npm test', 'Watching…', 'doubtful: Allow 240 seconds', { timedOut: true }],
 ])('%s, which says %j, is %s', async (command, output, expected, given) => {
   expect(await diagnosed(command, output, given)).toBe(expected);
 });
 
-test('a spend cap without prices stops a run at once only at a provider that is known to report no costs', () => {
+test('a spend cap without prices is refused only at a provider that is known to report no costs', () => {
   const starting = (baseUrl: string) => () => {
     const endpoint = { baseUrl, model: 'large' };
     const config = {
@@ -152,7 +173,7 @@ test('a spend cap without prices stops a run at once only at a provider that is 
       models: { worker: endpoint, judge: endpoint },
       profile: defaultProfile(),
     };
-    expectReady({ journal: { state: { config, usage: { requests: 0 } } }, serverFaults: [] } as unknown as GoalContext);
+    expectCapCanBeKept(config as Config);
   };
   expect(starting('https://api.openai.com/v1')).toThrow(/no known price for large.*--prices IN,OUT/s);
   expect(starting('https://openrouter.ai/api/v1')).not.toThrow();

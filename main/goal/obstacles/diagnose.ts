@@ -16,7 +16,11 @@ const LINE_CHARS = 500;
 const MAX_REMEDIES = 6;
 const PASSED_TEST = /^\s*(?:ok \d|[✓✔√]|# Subtest|PASS\b)|\bPASSED\b/;
 /** Tests ran and judged something, so an error among their output may be one that a test provokes. */
-const ASSERTED = /AssertionError|AssertionFailedError|assertion .*failed|^E +assert |expect\(.*\)\.to/m;
+const ASSERTED =
+  /AssertionError|AssertionFailedError|assertion .*failed|^E +assert |expect\(.*\)\.to|\bgot\b.*\bwant\b|\b[Ee]xpected\b.*\b(?:got|but was)\b|[Nn]ot ?(?:yet )?[Ii]mplemented|TypeError: .* is not a (?:function|constructor)/m;
+/** A warning, a failed test's name or a line of quoted source can mention anything. */
+const ASIDE =
+  /\b(?:warn(?:ing)?|skip(?:ped|ping)?|fall(?:ing)? ?back|ignor(?:ed|ing))\b|^\s*(?:not ok \d|[✕✖✗×●] |--- FAIL|FAIL\s|>? *\d+ ?\|)/i;
 const MENDS_THE_BUILD =
   /\b(?:the|broken|failing|our) (?:build|install\w*|set-?up|toolchain|ci|imports?)\b|\b(?:build|install\w*) (?:is|fails|errors?)\b|\bdependenc|\b(?:compil|migrat|upgrad|scaffold)/i;
 
@@ -77,12 +81,14 @@ function obstaclesIn(scene: Scene): Obstacle[] {
 
 /** The gravest thing that stood in a command's way, with the remedies for all. Nothing if it simply passed or failed. */
 export function diagnose(surroundings: Surroundings, result: CheckResult): Obstacle | undefined {
-  const text = stripVTControlCharacters(result.output)
+  const lines = stripVTControlCharacters(result.output)
     .split(/\r?\n/)
     .map((line) => line.slice(0, LINE_CHARS))
-    .filter((line) => !PASSED_TEST.test(line))
-    .join('\n');
-  const found = obstaclesIn({ ...surroundings, result, text, objective: surroundings.state.goal?.objective ?? '' });
+    .filter((line) => !PASSED_TEST.test(line));
+  const objective = surroundings.state.goal?.objective ?? '';
+  const among = (some: string[]) => obstaclesIn({ ...surroundings, result, text: some.join('\n'), objective });
+  const isCertain = among(lines.filter((line) => !ASIDE.test(line))).some(({ level }) => level === 'certain');
+  const found = isCertain ? among(lines) : among(lines).map(doubted);
   const [gravest] = ['certain', 'doubtful', 'expected'].flatMap((level) =>
     found.filter((each) => each.level === level),
   );

@@ -3,8 +3,9 @@ import { join, posix, relative, resolve, sep } from 'node:path';
 import { chosenFolder, fromChosen } from '#shared/domain/folder';
 import { isAppVariable, isTooWide } from '#shared/domain/profile';
 import { attempt } from '../../base/attempt.ts';
-import { fromGuest, isWithin, lstat, realPath, rebase, smallText, trace } from '../../base/files/paths.ts';
+import { fromGuest, homeOf, isWithin, lstat, realPath, rebase, smallText, trace } from '../../base/files/paths.ts';
 import { profileAllows } from '../../sandbox/rules/access.ts';
+import { isCarried } from '../../sandbox/rules/variables.ts';
 import { captured, mentions } from './reading.ts';
 import type { Obstacle, Scene } from './types.ts';
 
@@ -17,6 +18,8 @@ const UNSET =
   /\b(?:not (?:set|defined|found|provided|configured)|unset|unbound|missing|required|must be (?:set|defined|provided)|undefined|empty|null or not set|environment variable|env var|KeyError|NotPresent|please set)\b/i;
 const VARIABLES = [/(?<![\w/.-])([A-Z][A-Z\d]*(?:_[A-Z\d]+)+)\b/g, /\b([A-Z]{3,}): (?:unbound variable|parameter)/g];
 const NO_VARIABLE = /^(?:ERR_|MODULE_NOT_FOUND|EAI_)/;
+/** These are about a name in the code. */
+const UNDECLARED = /ReferenceError|NameError|\berror TS\d/;
 const ABOUT_ENVIRONMENT = /\benv(?:iron\w*)?\b|unbound variable|(?:not|must be) set\b/i;
 
 const linesWith = (text: string, ...patterns: RegExp[]) =>
@@ -47,7 +50,10 @@ function closedPath(scene: Scene, path: string, kind: 'read' | 'write'): Obstacl
     return [{ level: 'certain', cause, advice: "Take it out of the profile's hide, if the check needs it." }];
   if (!attempt(() => profileAllows(wider, kind, path)))
     return [{ level: 'doubtful', cause, advice: 'No profile opens it, so the command has to do without.' }];
-  return [{ level: 'certain', cause, remedies: [{ kind, name }] }];
+  // The sandbox has a /tmp of its own. What is in the person's may be left from when they ran the command.
+  const isLeftOver =
+    /^(\/private)?\/tmp\//.test(path) && ![homeOf(access.env), state.origin].some((folder) => isWithin(path, folder));
+  return [{ level: isLeftOver ? 'doubtful' : 'certain', cause, remedies: [{ kind, name }] }];
 }
 
 export function closedPaths(scene: Scene): Obstacle[] {
@@ -79,13 +85,18 @@ function fileThatSets({ state, hiddenCredentials }: Scene, variable: string): st
 
 export function unsetVariables(scene: Scene): Obstacle[] {
   const { text, access, state, objective } = scene;
-  const lines = linesWith(text, UNSET);
+  const lines = linesWith(text, UNSET).filter((line) => !UNDECLARED.test(line));
   const names = captured(lines.join('\n'), VARIABLES).filter((name) => !NO_VARIABLE.test(name));
   return names.flatMap((name): Obstacle[] => {
     const cause = `${name} is not set in the sandbox.`;
     const level = mentions(objective, name) ? 'doubtful' : 'certain';
     const isPassed = access.profile.env.includes(name);
     if (access.env[name] && isPassed) return [];
+    // Commands have it, unless its value holds a secret or leads to something hidden.
+    if (access.env[name] && isCarried(name))
+      return [
+        { level: 'doubtful', cause: `${name} may not be set in the sandbox.`, remedies: [{ kind: 'env', name }] },
+      ];
     const file = fileThatSets(scene, name);
     if (file) {
       const hidden = fromChosen(state, file);

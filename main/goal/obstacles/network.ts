@@ -14,6 +14,8 @@ const LOCAL_PORT = [
 /** Node; Go; Python, under the line that binds; Java; Rust and the rest. */
 const MAY_NOT_LISTEN =
   /listen (?:EPERM|EACCES)|\b(?:bind|listen)\w*\b.*(?:\n.*){0,3}?(?:Operation not permitted|Permission denied)|(?:Bind|Socket)Exception: (?:Operation not permitted|Permission denied)/i;
+/** Tests connect to port 1 or 9 in order to be refused. */
+const FIRST_SERVICE_PORT = 20;
 const PORT_TAKEN = /EADDRINUSE|Address already in use/i;
 const NO_ROUTE =
   /EAI_AGAIN|ENOTFOUND|ENETUNREACH|Could not resolve host|failure in name resolution|UnknownHostException|Network is unreachable/;
@@ -75,7 +77,8 @@ export function cannotConnect({ result, text, objective, state }: Scene): Obstac
   }
   const startsServer = /[^&>]&(?![&>])/.test(result.command);
   return ports.map((port) => {
-    const mayBeOwn = startsServer || mentions(objective, String(port)) || /\bserver\b/i.test(objective);
+    const mayBeOwn =
+      startsServer || port < FIRST_SERVICE_PORT || mentions(objective, String(port)) || /\bserver\b/i.test(objective);
     const isOpen = state.config.profile.services.includes(port);
     return {
       level: mayBeOwn ? 'doubtful' : 'certain',

@@ -1,5 +1,7 @@
 // A module that cannot be imported is a dependency that is not installed, or the goal's own work.
+import { relative } from 'node:path';
 import type { Remedy } from '#shared/domain/remedy';
+import { isWithin, realPath, toGuest } from '../../base/files/paths.ts';
 import { captured, goalNames, mentions, reworded, setUpWith, wordsOf } from './reading.ts';
 import type { Obstacle, Scene } from './types.ts';
 
@@ -44,13 +46,25 @@ function pythonInstall(scene: Scene, venv: string): Remedy[] {
   return what ? setUpWith(scene, `python3 -m venv ${venv} && ${venv}/bin/pip install ${what}`) : [];
 }
 
+/** A monorepo's own packages are linked into `node_modules`. */
+function isSibling({ project }: Scene, name: string): boolean {
+  const link = project.nearest(`node_modules/${name}`);
+  const real = link && realPath(link);
+  return !!real && isWithin(real, project.root) && !isInstalledPath(toGuest(relative(project.root, real)));
+}
+
 /** `name` is a package of Node's, or a path among a project's installed ones. */
 export function notInstalled(scene: Scene, name: string): Obstacle {
+  const short = name.replace(/^.*node_modules\/(?:\.bin\/)?((?:@[^/]+\/)?[^/]+).*/, '$1');
+  if (isSibling(scene, short)) {
+    const advice = 'That is fine if the worker is to write it. Otherwise build that package first, in the check.';
+    return { level: 'doubtful', cause: `${short} is in this repository, but lacks a file.`, advice };
+  }
   const venv = /^(\.\.\/)*\.?venv(?=\/)/.exec(name)?.[0];
   const remedies = venv ? pythonInstall(scene, venv) : setUpWith(scene, scene.install());
   return {
     level: 'certain',
-    cause: `${name.replace(/^.*node_modules\/(?:\.bin\/)?((?:@[^/]+\/)?[^/]+).*/, '$1')} is not installed.`,
+    cause: `${short} is not installed.`,
     advice: remedies.length > 0 ? undefined : 'Install it in your folder, or with the setup command.',
     remedies,
   };
@@ -83,8 +97,8 @@ function pythonImport(scene: Scene, module: string): Obstacle {
   if (module.includes('.')) return ownWork(module);
   const words = wordsOf(result.command);
   const isRunner = ['pytest', 'mypy', 'ruff', 'flake8', 'tox', 'coverage'].includes(module) && words.includes(module);
-  const isInSrc = project.has(`src/${module}`) || project.has(`src/${module}.py`);
-  if (!isRunner && !isInSrc && !isDeclared(scene, 'python', module)) return unknown(scene, module);
+  const isOwn = ['', 'src/'].some((folder) => project.has(folder + module) || project.has(`${folder}${module}.py`));
+  if (!isRunner && !isOwn && !isDeclared(scene, 'python', module)) return unknown(scene, module);
 
   const cause = `${module} is not installed for this Python.`;
   const venv = venvOf(scene);
@@ -95,7 +109,9 @@ function pythonImport(scene: Scene, module: string): Obstacle {
     remedies.length > 0
       ? undefined
       : "Make a virtual environment with the project's dependencies, and check with its Python.";
-  return { level: isInSrc && !isRunner ? 'doubtful' : 'certain', cause, advice, remedies };
+  // A manifest also names the project's own modules, written or not.
+  const mayBeWork = !isRunner && (isOwn || goalNames(scene, module));
+  return { level: mayBeWork ? 'doubtful' : 'certain', cause, advice, remedies };
 }
 
 function goImport(scene: Scene, path: string): Obstacle {

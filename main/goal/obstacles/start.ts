@@ -1,5 +1,6 @@
 // What a run needs besides its checks. A rehearsal reports it, and a run tests it before it spends anything.
 import type { Finding } from '#shared/api/view';
+import { NightjarError } from '#shared/base/errors';
 import { type Config, endpointOf } from '#shared/domain/config';
 import { Halt } from '#shared/domain/halt';
 import { presetAt } from '#shared/domain/presets';
@@ -47,12 +48,17 @@ const reportsNoCosts = (baseUrl: string) => {
   return preset?.needsKey === true && preset.id !== 'openrouter';
 };
 
+/** Such a run would stop after its first reply, so it is refused while the person can still change their choices. */
+export function expectCapCanBeKept(config: Config): void {
+  const uncounted = unpricedRoles(config).filter((role) => reportsNoCosts(endpointOf(config.models, role).baseUrl));
+  for (const { detail, advice, fix } of capFinding(config, uncounted))
+    throw new NightjarError('bad-input', `${detail} ${advice} On the command line: ${fix}.`);
+}
+
 /** Once the work has begun, a server that does not start costs only its tools. */
 export function expectReady({ journal, serverFaults }: GoalContext): void {
-  const { config, anyway, usage } = journal.state;
-  const uncounted = unpricedRoles(config).filter((role) => reportsNoCosts(endpointOf(config.models, role).baseUrl));
-  const findings = [...serverFaults.map(serverFinding), ...capFinding(config, uncounted)];
-  if (findings.length > 0 && !anyway && usage.requests === 0) throw stopBefore(findings);
+  const { anyway, usage } = journal.state;
+  if (serverFaults.length > 0 && !anyway && usage.requests === 0) throw stopBefore(serverFaults.map(serverFinding));
   for (const text of serverFaults) journal.append('message', HOST, { text });
 }
 

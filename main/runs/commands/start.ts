@@ -1,6 +1,7 @@
 import type { Parsed } from '#shared/api/api';
 import type { Human } from '#shared/log/source';
 import { Latest } from '../../base/latest.ts';
+import { expectCapCanBeKept } from '../../goal/obstacles/start.ts';
 import { demoInput } from '../demo/project.ts';
 import { checkNewRun, logCreation, makeRunFolder, newRunId } from '../lifecycle/create.ts';
 import { removeDeadRehearsals } from '../lifecycle/leftovers.ts';
@@ -18,6 +19,7 @@ export function startCommands(runs: Registry) {
   async function start(input: Parsed<'start'>, human: Human) {
     endRehearsal();
     const newRun = await checkNewRun(app, input);
+    expectCapCanBeKept(newRun.created.config);
     await removeDeadRehearsals(app.dataDir);
     const runId = newRunId(app.clock.now());
     makeRunFolder(runs.paths(runId));
