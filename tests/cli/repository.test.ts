@@ -102,6 +102,18 @@ test.each([[[]], [['--in-place']]])(
   },
 );
 
+test('a link to packages opens neither a project around them nor one that they link to, and names both', async () => {
+  const m = await machine(
+    { worker: [bash('cat .venv/.env node_modules/lib/x node_modules/dep/x')] },
+    { '../app/pyvenv.cfg': '', '../app/.env': 'a', '../main/lib/x': 'b', '../main/node_modules/.pnpm/dep/x': 'c' },
+  );
+  atHome(m, 'ln -s ../app .venv; ln -s ../main/node_modules; ln -s ../lib .pnpm/dep node_modules/');
+  const { stderr } = await m.run();
+  expect(firstResult(m)).toMatch(/cat: .venv.*\ncat: node_modules\/lib.*\nc\n/);
+  const profile = JSON.parse(/add to the profile: (.*)/.exec(stderr)?.[1] ?? '');
+  expect(profile.read.sort()).toEqual(['app', 'main/lib'].map((name) => join(m.home, name)));
+});
+
 test('any other link out stays closed and is named, with the profile that opens it', async () => {
   const read = bash('cat data/x node_modules/@me/lib/x tracked/node_modules/x');
   const m = await machine(

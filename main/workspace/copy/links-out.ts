@@ -2,8 +2,9 @@
 import { readlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
+import { holdsSecret, isCredentialPath } from '#shared/domain/credentials';
 import { attempt } from '../../base/attempt.ts';
-import { isWithin, lstat, realPath } from '../../base/files/paths.ts';
+import { isWithin, lstat, realPath, smallText } from '../../base/files/paths.ts';
 import { entriesIn } from '../../base/files/raw-files.ts';
 import { childOf, nameOf, type RawPath, textOf } from '../../base/files/raw-paths.ts';
 
@@ -25,14 +26,33 @@ export function linkedPackages(origin: string, nodeModules: RawPath): RawPath[] 
   });
 }
 
-/** A link that git tracks may be a stranger's, so it opens nothing by itself. */
-export function linksOut(origin: string, links: RawPath[], isTracked: (path: RawPath) => boolean): LinkOut[] {
+/** `python -m venv .` makes a whole project look like an environment, and people keep an index's password in one. */
+const holdsMore = (folder: string) =>
+  entriesIn(folder, '').some(({ name }) => {
+    const read = () => smallText(join(folder, textOf(name))) ?? '';
+    return name === '.git' || isCredentialPath(name, read) || (name === 'pip.conf' && holdsSecret(read(), 'likely'));
+  });
+
+/**
+ * A link that git tracks may be a stranger's, so it opens nothing by itself. `open` is the folder that commands have
+ * anyway: the origin, or the shared packages that hold these links.
+ */
+export function linksOut(
+  origin: string,
+  links: RawPath[],
+  isTracked: (path: RawPath) => boolean,
+  open = origin,
+): LinkOut[] {
   return links.flatMap((link) => {
     const path = join(origin, textOf(link));
     const [real, spelled] = [realPath(path), attempt(() => readlinkSync(path))];
-    if (!real || !spelled || isWithin(real, origin)) return [];
+    if (!real || !spelled || isWithin(real, origin) || isWithin(real, open)) return [];
     const isNodeModules = nameOf(link) === 'node_modules' && basename(real) === 'node_modules';
-    const isPackages = !isTracked(link) && (isNodeModules || lstat(join(real, 'pyvenv.cfg')) !== undefined);
-    return { link: textOf(link), target: resolve(dirname(path), spelled), isPackages };
+    const isPackages =
+      !isTracked(link) && (isNodeModules || lstat(join(real, 'pyvenv.cfg')) !== undefined) && !holdsMore(real);
+    const target = resolve(realPath(dirname(path)) ?? origin, spelled);
+    // Those of a monorepo lead on to the other checkout's own packages.
+    const further = isPackages && isNodeModules ? linksOut(origin, linkedPackages(origin, link), () => true, real) : [];
+    return [{ link: textOf(link), target, isPackages }, ...further];
   });
 }
