@@ -1,8 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { encodeLine } from '#main/log/line';
 import { settingsIn } from '#main/runs/store/settings';
 import { machine, writeFiles } from '../support/cli.ts';
+import { met, notMet, say } from '../support/model-server.ts';
 
 // These files are what a release wrote. They are never changed: a new format gets a folder of its own.
 const stored = (name: string) => readFileSync(join(import.meta.dirname, '../fixtures/format-1', name), 'utf8');
@@ -19,6 +21,22 @@ test('a log in format 1 opens whole', async () => {
     rounds: 2,
   });
   expect((await m.cli('log', runId)).stdout).toBe(log);
+});
+
+test('a run that stored its rules as one file resumes with them', async () => {
+  const m = await machine({ worker: say('Done.'), judge: [notMet(), met] });
+  const { runId } = (await m.run('--max-rounds', '1')).json;
+  const rules = { file: 'AGENTS.md', text: 'Indent with tabs.' };
+  let previous = '';
+  const lines = m.log().map(({ hash: _, ...event }) => {
+    const data = 'projectRules' in event.data ? { checkpoint: event.data.checkpoint, rules } : event.data;
+    const { line, hash } = encodeLine(previous, { ...event, data });
+    previous = hash;
+    return line;
+  });
+  writeFileSync(m.logFile(), lines.join(''));
+  expect((await m.json('resume', runId, '--max-rounds', '2')).json.stop).toBe('complete');
+  expect(m.model.of('worker').at(-1)?.messages[0]?.content).toContain("The project's AGENTS.md:\nIndent with tabs.");
 });
 
 test('a newer log or newer settings are called that, and not damaged, and are left as they are', async () => {
