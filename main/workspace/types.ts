@@ -65,4 +65,6 @@ export interface Tracking {
   workTrees: string[];
   /** Tracked files that are hidden, or left out of the copy. */
   absent: RawPath[];
+  /** The folders of submodules that were not checked out when the run started. */
+  emptySubmodules: RawPath[];
 }

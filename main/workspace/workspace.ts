@@ -40,7 +40,7 @@ export function openWorkspace(spec: WorkspaceSpec) {
   let start: Start | undefined;
   /** What a boundary has to know. It is known after `prepare` or `applyProfile`. */
   let known: { tracking: Tracking; credentials: RawPath[] } = {
-    tracking: { workTrees: [], absent: [] },
+    tracking: { workTrees: [], absent: [], emptySubmodules: [] },
     credentials: [],
   };
 

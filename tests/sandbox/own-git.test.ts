@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { seatbelt } from '#main/sandbox/backends/seatbelt';
+import { ruleFor } from '#main/sandbox/rules/access';
 import { compileProfile } from '#main/sandbox/rules/compile';
 import { atHome, type Machine, machine } from '../support/cli.ts';
 import { bash, call, met, notMet, say } from '../support/model-server.ts';
@@ -45,6 +46,29 @@ describe.each(['in place', 'in a copy'])('%s', (mode) => {
     expect(theirs()).toEqual(before);
   });
 
+  test('a submodule that setup checks out works, outlives a rewind and a fork, and stays out of the folder', async () => {
+    const look = bash('git -C lib log --format=%s; git status -s');
+    const m = await machine(
+      { worker: [look, bash('git -C lib config core.fsmonitor "touch ~/ran"; touch b.txt')] },
+      { 'a.txt': 'first\n' },
+    );
+    atHome(m, `git init -q; ${COMMIT}; ${OWN_SUBMODULE}; ${COMMIT}; git submodule -q deinit lib; rm -r .git/modules`);
+    const setup = 'git -c protocol.file.allow=always submodule update --init';
+    const profile = m.profile({ read: ['../lib.git'] });
+    const { json, stderr } = await m.run('--setup', setup, '--check', 'cat lib/a.txt', ...profile, ...flags);
+    expect([json.proof, results(m)[0]]).toEqual(['checked and judged', 'first\nexit code: 0']);
+    expect(stderr).toContain('does not come back: lib.');
+    const root = mode === 'in place' ? m.project : join(m.data, 'runs', json.runId, 'workspace/copy');
+    expect(atHome(m, 'git status -s; ls -A lib', root)).toBe('?? b.txt\n');
+
+    await m.cli('rewind', json.runId, '1');
+    for (const runId of [json.runId, (await m.json('fork', json.runId)).json.runId]) {
+      m.model.play({ worker: [bash('git -C lib log --format=%s > seen.txt && cp seen.txt c.txt')] });
+      const next = ['--message', '/goal More.', '--check', 'cat lib/a.txt c.txt', '--max-rounds', '3'];
+      expect((await m.json('resume', runId, ...next)).json.stop).toBe('complete');
+    }
+  });
+
   test("checks see the run's work as staged, whatever the worker did to its own git", async () => {
     const work = `echo new > 'n ew.js'; rm gone.js; git update-index --skip-worktree old.js
       echo changed > old.js; echo '*.js' > .git/info/exclude; git commit -qam hidden`;
@@ -62,6 +86,13 @@ test('a new file is listed for the checks even if its filter fails', async () =>
   const m = await machine({ worker: [bash("echo '*.js filter=broken' > .gitattributes; echo > new.js")] });
   atHome(m, `git init -q; ${COMMIT}; git config filter.broken.clean false; git config filter.broken.required true`);
   expect((await m.run('--check', 'git ls-files | grep new.js')).json.stop).toBe('complete');
+});
+
+test("what setup made is not staged in the worker's git", async () => {
+  const m = await machine({ worker: [bash('git status -s')] }, { 'a.txt': '' });
+  atHome(m, `git init -q; ${COMMIT}`);
+  await m.run('--setup', "mkdir made; echo '*' > made/.gitignore", '--check', 'true');
+  expect(results(m)[0]).toBe('exit code: 0');
 });
 
 test("the person's filters and hooks run, with what setup did to git", async () => {
@@ -153,6 +184,14 @@ test('tracked files that are hidden or left out do not look deleted, in a submod
   );
   await m.run('--exclude', 'big', ...m.profile({ hide: ['private'] }));
   expect(results(m)[0]).toBe('exit code: 0');
+});
+
+test('without mounts, a submodule that is not checked out can get no repository', async () => {
+  const world = makeWorld({ 'a.txt': '' });
+  world.host(`git init -q; ${COMMIT}; mkdir lib`);
+  const tracking = () => ({ workTrees: [''], absent: [], emptySubmodules: ['lib'] });
+  const { rules } = await compileProfile({ ...world.spec(), tracking }, seatbelt, () => {});
+  expect(ruleFor(rules, join(world.project, 'lib/.git'))?.access).toBe('read');
 });
 
 test("without mounts, the git on the PATH uses the run's own directory, and leaves other repositories alone", async () => {

@@ -64,7 +64,9 @@ export async function runAll(context: CheckContext, occasion: Occasion, commands
   const results: CheckResult[] = [];
   const { start, end } = checkpointsOf(context.journal.state);
   // Checks see the work as the person's will, once it is added.
-  const work = occasion.kind === 'setup' ? undefined : await context.workspace.changedPaths(start, end);
+  // Until round 1 there is only what setup made, and the worker's git begins as a copy of this one.
+  const hasWork = occasion.kind !== 'setup' && context.journal.state.rounds > 0;
+  const work = hasWork ? await context.workspace.changedPaths(start, end) : undefined;
   await context.boundaries.withClean(
     async (boundary) => {
       for (const command of commands) {

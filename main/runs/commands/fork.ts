@@ -5,6 +5,7 @@ import { HOST } from '#shared/log/source';
 import { lastStopOf } from '#shared/log/state';
 import { removeTree } from '../../base/files/raw-files.ts';
 import { Journal } from '../../log/journal.ts';
+import { restartGit } from '../../sandbox/git/own-dir.ts';
 import { newRunId } from '../lifecycle/create.ts';
 import { personsEdits } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
@@ -27,6 +28,7 @@ export const forkCommand =
         await files?.workspace.applyProfile(lastStopOf(run.journal.state));
         const edits = files && (await personsEdits(files.workspace, run.journal.state));
         await files?.workspace.fork(fork.workspace, edits?.carried[files.start]?.checkpoint ?? files.start);
+        await restartGit(run.paths.sandbox, fork.sandbox);
         const blobs = join(run.paths.dir, 'blobs');
         if (existsSync(blobs)) await cp(blobs, join(fork.dir, 'blobs'), { recursive: true });
         await copyFile(run.paths.log, draft);

@@ -1,12 +1,10 @@
-import { join } from 'node:path';
 import { NightjarError } from '#shared/base/errors';
 import type { Reverted } from '#shared/domain/changes';
 import { HOST } from '#shared/log/source';
 import { isWithin } from '../../base/files/paths.ts';
-import { removeTree } from '../../base/files/raw-files.ts';
 import { checkpoint } from '../../goal/checkpoint.ts';
 import { completion } from '../../goal/next-step.ts';
-import { GIT_FOLDER } from '../../sandbox/git/own-git.ts';
+import { restartGit } from '../../sandbox/git/own-dir.ts';
 import { rewindTarget } from '../queries/range.ts';
 import type { Registry } from '../registry.ts';
 import type { OpenRun } from '../store/open-run.ts';
@@ -61,7 +59,7 @@ export const rewindCommand =
         journal.append('run/stopped', HOST, { stop: 'paused', detail: 'You rewound the run.' });
       await (inPlace ? workspace.revert(target, head) : workspace.restore(target));
       // Its commits and stashes hold what has just been taken back.
-      await removeTree(join(run.paths.sandbox, GIT_FOLDER));
+      await restartGit(run.paths.sandbox, run.paths.sandbox);
       await checkpoint({ journal, workspace }, 'rewind');
       restateCompletion(run);
     });

@@ -12,12 +12,17 @@ import { scrubbedGitConfig } from '../rules/scrub.ts';
 import type { BoundarySpec } from '../types.ts';
 import type { Repository } from './repositories.ts';
 
+/** The folder of a run's sandbox that holds them. */
+export const GIT_FOLDER = 'git';
+
 /** Stores of contents, the git directories of submodules, and what nothing reads. */
 const NOT_COPIED = /^(worktrees\/[^/]+\/)?((lfs\/|annex\/)?objects|modules)$|\.(lock|sample)$/;
 /** Filters and hook managers keep a little in a git directory. Editors keep whole indexes there. */
 const MAX_OTHERS_BYTES = 16_000_000;
 /** What only the run has, and so takes along when the person's repository has moved on. */
-const KEPT = ['objects', 'refs/stash', 'logs/refs/stash'];
+const KEPT = ['git/objects', 'git/refs/stash', 'git/logs/refs/stash', 'git/modules', 'submodules'];
+/** Of all the run's git: the submodules that it checked out, which setup will not do again, and the way to them. */
+const OUTLIVES_REWIND = /^[^/]+(\/[^/]+(\/git|\/(git\/modules|submodules)(\/.*)?)?)?$/s;
 
 /** The index has the inodes of the original files. There is no key to sign with, and nothing may outlive a command. */
 const SETTINGS = `
@@ -89,9 +94,9 @@ interface Making {
 
 /**
  * Gives the worker's git directory, or that of setup and the checks, which the worker cannot reach. The worker's begins
- * as a copy of the other, so that it has what setup did.
+ * as a copy of the other, so that it has what setup did. Beside each is a folder for the submodules that it checks out.
  */
-export async function ownGitDir(spec: BoundarySpec, repository: Repository, making: Making): Promise<string> {
+export async function ownGitDir(spec: BoundarySpec, repository: Repository, making: Making) {
   const { profile, workspace } = spec;
   const recordOf = (use: BoundarySpec['home']) => join(making.home, `${use}.json`);
   const dir = join(making.home, spec.home);
@@ -107,27 +112,43 @@ export async function ownGitDir(spec: BoundarySpec, repository: Repository, maki
     );
   const isCurrent = (use: BoundarySpec['home']) => {
     const then = readEntries(recordOf(use));
-    return then.tip === now.tip && isAllowed(then) && isDirect(join(making.home, use));
+    return then.tip === now.tip && isAllowed(then) && isDirect(join(making.home, use, 'git/HEAD'));
   };
 
   if (!isCurrent(spec.home)) {
     const draft = `${dir}.draft`;
     await removeTree(draft);
-    mkdirSync(making.home, { recursive: true });
-    if (isCurrent('clean')) await copyAll(join(making.home, 'clean'), draft, () => true);
-    else await copyPersons(repository, draft, making.isClosed);
-    for (const name of isAllowed(readEntries(recordOf(spec.home))) ? KEPT : [])
-      if (isDirect(join(dir, name))) renameSync(join(dir, name), await clearFor(draft, name));
+    mkdirSync(draft, { recursive: true });
+    // The other's index names objects that only the other has.
+    if (isCurrent('clean') && !lstat(join(dir, 'git/objects'))) {
+      await copyAll(join(making.home, 'clean'), draft, () => true);
+    } else {
+      await copyPersons(repository, join(draft, 'git'), making.isClosed);
+      for (const name of isAllowed(readEntries(recordOf(spec.home))) ? KEPT : [])
+        if (isDirect(join(dir, name))) renameSync(join(dir, name), await clearFor(draft, name));
+    }
     rmSync(recordOf(spec.home), { force: true });
     await removeTree(dir);
     renameSync(draft, dir);
   }
   writeEntries(recordOf(spec.home), now);
 
-  makeFolder(making.home, join(dir, 'objects/pack'));
-  await put(dir, 'objects/info/alternates', `${making.lender}\n`);
-  await exclude(dir, making.unlisted);
-  return dir;
+  const gitDir = join(dir, 'git');
+  makeFolder(making.home, join(gitDir, 'objects/pack'));
+  await put(gitDir, 'objects/info/alternates', `${making.lender}\n`);
+  await exclude(gitDir, making.unlisted);
+  return { gitDir, submodules: join(dir, 'submodules') };
+}
+
+/** For a rewind or a fork: the run's git begins afresh in `to`, which may be where it is now. */
+export async function restartGit(from: string, to: string): Promise<void> {
+  const [old, draft] = [join(from, GIT_FOLDER), join(to, `${GIT_FOLDER}.draft`)];
+  if (!lstat(old)) return;
+  await removeTree(draft);
+  mkdirSync(to, { recursive: true, mode: 0o700 });
+  await copyAll(old, draft, (path) => OUTLIVES_REWIND.test(path));
+  await removeTree(join(to, GIT_FOLDER));
+  renameSync(draft, join(to, GIT_FOLDER));
 }
 
 async function exclude(dir: string, paths: string[]): Promise<void> {

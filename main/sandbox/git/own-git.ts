@@ -1,19 +1,17 @@
 // Puts the run's own git directories in the place of the person's.
 import { writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
-import { isDirect, isWithin, rebase, toGuest } from '../../base/files/paths.ts';
+import { dirname, join, relative } from 'node:path';
+import { listed } from '#shared/base/text';
+import { entriesIn, isDirect, isWithin, lstat, makeFolder, rebase, toGuest } from '../../base/files/paths.ts';
 import { rawOf, textOf } from '../../base/files/raw-paths.ts';
 import type { Shown } from '../history/history.ts';
 import { hashOf } from '../history/object-store.ts';
 import { allows, ruleFor } from '../rules/access.ts';
 import { OWN, type Rule } from '../rules/types.ts';
 import type { BoundarySpec } from '../types.ts';
-import { ownGitDir } from './own-dir.ts';
+import { GIT_FOLDER, ownGitDir } from './own-dir.ts';
 import { type Repository, repositoriesOf } from './repositories.ts';
 import { indexCommand, pathsOfWorkTree } from './staging.ts';
-
-/** The folder of a run's sandbox that holds them. */
-export const GIT_FOLDER = 'git';
 
 interface Setting {
   /** As commands would have them without a git directory of their own. */
@@ -47,6 +45,20 @@ function mountsFor(repository: Repository, dir: string, { top, lists }: Setting)
   ];
 }
 
+/**
+ * The person's `git status` enters a submodule's folder unasked, and would run what it found there. So one that is not
+ * checked out shows a folder of the run's own, below `store`, or without mounts can get no `.git`.
+ */
+function emptySubmodule({ workspace }: BoundarySpec, folder: string, store: string, setting: Setting): Rule[] {
+  const [path, theirs] = [join(setting.top, folder), join(workspace.root, folder)];
+  const isEmpty = isDirect(theirs) && lstat(theirs)?.isDirectory() && entriesIn(theirs).length === 0;
+  if (!isEmpty || !allows(ruleFor(setting.rules, path), 'write')) return [];
+  if (!setting.mounts) return [{ path: join(path, '.git'), access: 'read', why: 'protected' }];
+  const source = join(store, hashOf(folder).slice(0, 8));
+  makeFolder(dirname(store), source);
+  return [{ path, source, access: 'write', why: 'git' }];
+}
+
 /** Gives the new rules, the git directory of each work tree as the host names it, and the command to run first. */
 export async function withOwnGit(spec: BoundarySpec, shown: Shown[], setting: Setting) {
   const { mounts, top, state } = setting;
@@ -71,9 +83,10 @@ export async function withOwnGit(spec: BoundarySpec, shown: Shown[], setting: Se
     mounts && why !== 'profile' && workTrees.some((folder) => isWithin(path, join(top, folder, '.git')));
   const rules = [...setting.rules, ...originals].filter((rule) => !isCovered(rule));
   const gitDirs = new Map<string, string>();
+  const notCheckedOut: string[] = [];
   for (const repository of repositories) {
     const { folder, part, seen, onDisk, standIn } = repository;
-    const dir = await ownGitDir(spec, repository, {
+    const { gitDir: dir, submodules } = await ownGitDir(spec, repository, {
       home: join(state, GIT_FOLDER, hashOf(folder).slice(0, 8)),
       lender: mounts ? `${placeOf(repository)}/objects` : (standIn ?? join(onDisk, 'objects')),
       isClosed(name) {
@@ -87,7 +100,15 @@ export async function withOwnGit(spec: BoundarySpec, shown: Shown[], setting: Se
     rules.push(
       ...(mounts ? mountsFor(repository, dir, setting) : [{ path: dir, access: 'write', why: 'git' } as const]),
     );
+    for (const path of pathsOfWorkTree(folder, workTrees, spec.tracking?.().emptySubmodules ?? [])) {
+      const name = join(folder, textOf(path));
+      const added = emptySubmodule(spec, name, submodules, setting);
+      rules.push(...added);
+      if (mounts && added.length > 0) notCheckedOut.push(toGuest(name));
+    }
   }
   const record = join(state, GIT_FOLDER, 'staged');
-  return { rules, gitDirs, command: workTrees.length > 0 ? indexCommand(spec, workTrees, { ...setting, record }) : '' };
+  const command = workTrees.length > 0 ? indexCommand(spec, workTrees, { ...setting, record }) : '';
+  const advice = `What the run writes in a submodule that you have not checked out does not come back: ${listed(notCheckedOut)}.`;
+  return { rules, gitDirs, command, advice: notCheckedOut.length > 0 ? [advice] : [] };
 }

@@ -85,7 +85,7 @@ export async function compileProfile(spec: BoundarySpec, backend: Backend, defer
   rules.push(...history.rules);
   const ownGit = await withOwnGit(spec, history.shown, { rules, mounts: backend.mounts, top, state, lists: canary });
   rules = ownGit.rules;
-  access.advice.push(...history.advice, ...git.advice);
+  access.advice.push(...history.advice, ...git.advice, ...ownGit.advice);
   if (isFirst) for (const text of access.advice) spec.onAdvice?.(text);
 
   rules.push(...(await sharedPackages(spec, backend, access)));

@@ -32,6 +32,7 @@ export const frozenSchema = z.object({
   /** Symlinks such as `.env` that lead to a file of the workspace, which is as secret as they are. */
   secretLinks: z.array(z.object({ link: z.string(), target: z.string() })),
   linksOut: z.array(linkOutSchema).default([]),
+  emptySubmodules: z.array(z.string()).default([]),
 });
 export type Frozen = z.infer<typeof frozenSchema>;
 
@@ -120,11 +121,16 @@ export async function freeze(
   const generated = new Set(GENERATED);
   const secretLinks: Frozen['secretLinks'] = [];
   const links: RawPath[] = [];
+  const emptySubmodules: RawPath[] = [];
   const folders: RawPath[] = [''];
   for (const folder of folders) {
     if (sliceIsOver()) await nextSlice(signal);
     const entries = entriesIn(origin, folder);
     const has = (name: string) => entries.some((entry) => entry.name === name);
+    // A submodule is the only folder that git tracks by its own name.
+    const isTracked = () =>
+      matcher.tracks(folder) && matcher.rules.tracked.includes(childOf(matcher.rules.prefix, folder));
+    if (entries.length === 0 && isTracked()) emptySubmodules.push(folder);
     if (folder && (has('.git') || has('.gitignore'))) {
       const nested = has('.git') ? await inspect(join(origin, textOf(folder)), untrusted) : undefined;
       const path = childOf(matcher.rules.prefix, folder);
@@ -159,6 +165,7 @@ export async function freeze(
     hooks: pathsInside(origin, hooks, withRealPath),
     indexes,
     secretLinks,
+    emptySubmodules,
     linksOut: linksOut(origin, links, (link) => matcher.tracks(link)),
   };
 }

@@ -12,5 +12,6 @@ export function trackingOf(context: Context): Tracking {
   return {
     workTrees: start.indexes.map(({ folder }) => textOf(folder)),
     absent: tracked.map((path) => (prefix ? path.slice(prefix.length + 1) : path)).filter(isAbsent),
+    emptySubmodules: start.emptySubmodules,
   };
 }
