@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import { codeOf, type ErrorCode, NightjarError } from '#shared/base/errors';
 import { listed, plural } from '#shared/base/text';
 import type { Conflict, Take } from '#shared/domain/changes';
-import { conflictWords, inAll } from '#shared/words/accepted';
+import { addedTestsWords, conflictWords, inAll } from '#shared/words/accepted';
 import { isWithin } from '../base/files/paths.ts';
 import type { Session } from './session.ts';
 import { flagLines, statusDocument } from './status.ts';
@@ -33,6 +33,7 @@ interface AcceptFlags {
   into?: string;
   anyway?: boolean;
   finish?: boolean;
+  hiddenTests?: boolean;
   keepMine?: string[];
   takeRun?: string[];
   markers?: string[];
@@ -61,7 +62,7 @@ const conflictText = ({ path, oldPath, mine, run, hunks, takes }: Conflict): str
   ].join('\n');
 
 async function accept(session: Session, runId: string, flags: AcceptFlags) {
-  const { branch, path, into, anyway, finish } = flags;
+  const { branch, path, into, anyway, finish, hiddenTests } = flags;
   const { supervisor } = session;
   const { origin, folder, inPlace } = (await session.view(runId)).state;
   // As with git, a path that is typed inside the folder begins where the person is.
@@ -84,13 +85,13 @@ async function accept(session: Session, runId: string, flags: AcceptFlags) {
     const code = codeOf(error);
     if (code !== 'conflict' && code !== 'folder-changed') return withAdvice(error);
     if (code === 'conflict')
-      for (const each of await supervisor.ask('conflicts', { runId, into, paths })) session.tell(conflictText(each));
+      for (const each of await supervisor.ask('conflicts', { runId, into, paths, hiddenTests })) session.tell(conflictText(each));
     const canBranch = await supervisor.ask('canBranch', { runId, into });
     return withAdvice(error, canBranch ? ' You can also commit the work to a new branch with --branch.' : '');
   }
   const accepted = await (finish
     ? session.act('finishAccept', { ...seen, anyway })
-    : session.act('accept', { ...seen, branch, paths, resolutions, into, anyway })
+    : session.act('accept', { ...seen, branch, paths, resolutions, into, anyway, hiddenTests })
   ).catch(refused);
   const { state } = await session.view(runId);
   const { ignored = [] } = accepted;
@@ -99,6 +100,7 @@ async function accept(session: Session, runId: string, flags: AcceptFlags) {
   const { length } = accepted.files ?? accepted.written;
   const lines = [
     `Accepted ${plural(length, 'file')} into ${target}${inAll(length, state.acceptedSoFar.at(-1)?.files)}.`,
+    ...addedTestsWords(accepted),
     ...conflictWords(accepted),
     ...flagLines(state),
     ...accepted.left.map(({ path, reason }) => `Left ${path}: ${reason}`),
@@ -125,6 +127,7 @@ export function addFileCommands(program: Command, session: Session): void {
       ),
     )
     .option('--path <path>', 'only this file or folder; may be repeated', collect)
+    .option('--hidden-tests', "also add the goal's hidden tests to the project")
     .option('--keep-mine <path>', 'in a conflict there, leave your version as it is; may be repeated', collect)
     .option('--take-run <path>', "in a conflict there, replace your version with the run's; may be repeated", collect)
     .option('--markers <path>', 'in a conflict there, write both versions between markers; may be repeated', collect)
@@ -135,6 +138,7 @@ export function addFileCommands(program: Command, session: Session): void {
         'branch',
         'path',
         'into',
+        'hiddenTests',
         ...TAKES,
       ]),
     )

@@ -15,6 +15,8 @@ export interface WorkspaceSpec {
   profile: Profile;
   /** Paths under the origin that the person chose to leave out of the copy. They never count as deleted. */
   exclude: string[];
+  /** The paths of the goal's hidden tests, from the chosen folder. No delivery has what the person has put there since. */
+  hiddenTests?: string[];
   /** Nightjar's data, which is never copied even if it lies inside the origin. */
   dataDir: string;
   /** Commands see a copy where it lies, and not at the origin's path. */
@@ -34,6 +36,8 @@ export interface Checkpoint {
 
 export interface AcceptOptions extends AcceptChoice {
   message: string;
+  /** Files to add beside the run's changes: their text, by their path from the chosen folder. */
+  hiddenTests?: Record<string, string>;
   /** Earlier accepts went to another folder, so this one has taken nothing yet. */
   isOtherFolder?: boolean;
   /** The same accept was cut short before. */

@@ -42,8 +42,10 @@ export function AcceptButtons({ seen: { run, state, at, open }, files, conflicts
       {words}
     </Button>
   );
-  if (files === 0) return beyond && beyond.outputs.length + beyond.undone.length > 0 && choose('Choose files…');
-  if (run.inPlace) return canBranch && choose('Commit to a branch…');
+  const addTests = state.hidden && choose('Add the hidden tests…');
+  if (files === 0) return beyond && beyond.outputs.length + beyond.undone.length > 0 ? choose('Choose files…') : addTests;
+  if (run.inPlace && !canBranch) return addTests;
+  if (run.inPlace) return choose(addTests ? 'Commit, or add the hidden tests…' : 'Commit to a branch…');
   if (run.accepted) return choose(run.discarded && !run.partlyAccepted ? 'Accept again…' : 'Accept more…');
   if (!isDone) return choose(run.discarded ? 'Accept after all…' : 'Accept so far…');
   if (run.flags > 0 || folder || conflicts || unsent) return choose('Accept…', 'primary');
@@ -58,7 +60,7 @@ export function AcceptButtons({ seen: { run, state, at, open }, files, conflicts
       >
         Accept
       </Command>
-      {choose(canBranch ? 'Choose files or a branch…' : 'Choose files…')}
+      {choose(addTests ? 'Choose files, or add the hidden tests…' : canBranch ? 'Choose files or a branch…' : 'Choose files…')}
     </>
   );
 }

@@ -6,6 +6,7 @@ import { plural } from '#shared/base/text';
 import type { Conflict, FileChange, FolderChange, SinceAccepted } from '#shared/domain/changes';
 import { flagsOf } from '#shared/log/proof';
 import { endOf } from '#shared/log/state';
+import { whyTestsStayHidden } from '#shared/words/accepted';
 import { useQuery } from '../bridge.ts';
 import { useDraft } from '../drafts.ts';
 import type { DialogProps } from '../run/types.ts';
@@ -15,6 +16,7 @@ import { ExactCode } from '../ui/Exact.tsx';
 import { Segments, TextField } from '../ui/Fields.tsx';
 import { Badge, Notice } from '../ui/Notice.tsx';
 import { AfterAccepting } from './Accept.tsx';
+import { AddHiddenTests } from './AddHiddenTests.tsx';
 import { Conflicts, type Takes } from './Conflicts.tsx';
 import { ChangeMark, HELD_BACK } from './FileTree.tsx';
 import { Flags } from './Flags.tsx';
@@ -84,19 +86,26 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
   const version = `${state.seq} ${attempts} ${useReturns()}`;
   const folder = useQuery('folderChange', { runId, into }, version);
   const canBranch = useQuery('canBranch', { runId, into }).value;
-  const [wanted, setTarget] = useState<'folder' | 'branch'>('folder');
-  const target = run.inPlace ? 'branch' : canBranch ? wanted : 'folder';
+  const [wanted, setTarget] = useState<'folder' | 'branch'>(run.inPlace ? 'branch' : 'folder');
+  // In place, only the hidden tests can still go into the folder.
+  const hasChoice = canBranch && (!run.inPlace || state.hidden);
+  const target = hasChoice ? wanted : run.inPlace && !state.hidden ? 'branch' : 'folder';
+  const isOnlyTests = run.inPlace && target === 'folder';
+  const [wantsTests, setWantsTests] = useState(false);
+  const refusal = whyTestsStayHidden(state, target === 'branch');
+  const hiddenTests = wantsTests && Boolean(state.hidden) && !refusal;
   const [branch, setBranch] = useDraft(`run/${runId}/branch`, `nightjar/${runId}`);
   const [picked, setPicked] = useState<Set<string>>();
   const [takes, setTakes] = useState<Takes>({});
   const change = target === 'folder' || folder.value?.missing ? folder.value : null;
-  const files = choicesOf(changes.value ?? [], beyond.value?.outputs ?? [], target === 'folder' ? beyond.value : {});
+  const files = isOnlyTests ? [] : choicesOf(changes.value ?? [], beyond.value?.outputs ?? [], target === 'folder' ? beyond.value : {});
   const chosen = new Set(
     files.filter(({ path, caution, isTaken }) => picked?.has(path) ?? !(caution || isTaken)).map(({ path }) => path),
   );
   const isListed = beyond.value || beyond.error || run.inPlace;
-  const mayConflict = target === 'folder' && isListed && chosen.size > 0;
-  const { conflicts, ...merge } = useConflicts(mayConflict ? { runId, into, paths: [...chosen] } : null, version);
+  const isAnyChosen = chosen.size > 0 || hiddenTests;
+  const mayConflict = target === 'folder' && isListed && isAnyChosen;
+  const { conflicts, ...merge } = useConflicts(mayConflict ? { runId, into, paths: [...chosen], hiddenTests } : null, version);
   const conflicting = new Set(conflicts.flatMap((conflict) => conflict.changes));
   const resolutions = conflicts.flatMap(({ path, seen }) => (takes[seen] ? { path, seen, take: takes[seen] } : []));
   const undecided = conflicts.length - resolutions.length;
@@ -109,16 +118,18 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
     ...at,
     paths: [...chosen],
     branch: target === 'branch' ? branch : undefined,
+    hiddenTests,
     resolutions,
     checkpoint,
     into,
     anyway: Boolean(change),
   };
   const isReady = isListed && merge.isKnown && undecided === 0 && folder.value !== undefined && !change?.missing;
-  const label = `Accept ${plural(chosen.size, 'file')}${change && !change.missing ? ' anyway' : ''}`;
+  const what = `Accept ${plural(chosen.size, 'file')}${hiddenTests ? ' and the hidden tests' : ''}`;
+  const label = `${isOnlyTests || (hiddenTests && chosen.size === 0) ? 'Add the hidden tests' : what}${change && !change.missing ? ' anyway' : ''}`;
   const submit = {
     name: 'accept',
-    input: chosen.size > 0 && isReady ? input : null,
+    input: isAnyChosen && isReady ? input : null,
     onEnd: () => setAttempts(attempts + 1),
     children: label,
   } as const;
@@ -129,7 +140,7 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
       {!run.discarded && <Unsent runId={runId} onSend={() => open('send-back')} />}
       {change && <FolderNotice change={change} onFound={(found) => setInto(found ?? into)} />}
       <Flags flags={flagsOf(state)} first={FIRST_FLAGS} />
-      {!run.inPlace && canBranch && (
+      {hasChoice && (
         <Segments
           label="Where to"
           value={target}
@@ -141,13 +152,15 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
         <TextField label="Branch" hint="Your checkout is left alone." value={branch} onChange={setBranch} />
       ) : (
         <p className="muted">
-          It is merged with {into ?? 'your folder'} as it is now. Your own edits stay
+          {isOnlyTests ? 'The work is in your folder already.' : `It is merged with ${into ?? 'your folder'} as it is now.`} Your own edits stay
           {conflicts.length > 0 && ', unless you choose otherwise'}.
         </p>
       )}
+      <AddHiddenTests state={state} refusal={refusal} value={hiddenTests} onChange={setWantsTests} />
       {conflicts.length > 0 && <Conflicts conflicts={conflicts} takes={takes} onChange={setTakes} />}
       <AfterAccepting state={state} />
       {error && <Notice tone="bad">{error}</Notice>}
+      {files.length > 0 && <>
       <div className="row">
         <strong className="grow">Files</strong>
         <Link
@@ -173,7 +186,7 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
             {caution && <Badge tone="warn">{caution}</Badge>}
           </label>
         )}
-      />
+      /></>}
     </Dialog>
   );
 }

@@ -77,6 +77,8 @@ export const commands = {
     atRevision.extend({
       paths: z.array(z.string()).optional(),
       branch: typed('The branch name').optional(),
+      /** Also adds the goal's hidden tests. */
+      hiddenTests: z.boolean().optional(),
       /** One for each conflict, or nothing is written. */
       resolutions: z.array(resolutionSchema).optional(),
       /** Where the diff that the person reviewed ends. Without it, that is the latest checkpoint in the log. */

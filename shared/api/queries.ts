@@ -61,7 +61,9 @@ export const queries = {
   /** Of the folder that an accept would write. */
   folderChange: returns<FolderChange | null>()(target),
   /** Those that an accept of these paths would meet in that folder. */
-  conflicts: returns<Conflict[]>()(target.extend({ paths: z.array(z.string()).optional() })),
+  conflicts: returns<Conflict[]>()(
+    target.extend({ paths: z.array(z.string()).optional(), hiddenTests: z.boolean().optional() }),
+  ),
   /** The changes that are in a conflict. It is much quicker, as it describes no side. */
   conflictingChanges: returns<string[]>()(run),
   /** Whether that folder is in a repository, as it was at the run's start. */

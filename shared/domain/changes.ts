@@ -68,6 +68,7 @@ export const acceptingSchema = z.object({
   paths: z.array(z.string()).optional(),
   branch: z.string().optional(),
   anyway: z.boolean().optional(),
+  hiddenTests: z.boolean().optional(),
   /** The folder that is written. Where it is named, nothing stood in the way, and the writing begins. */
   into: z.string().optional(),
 });
@@ -98,6 +99,8 @@ export const acceptedSchema = z.object({
   /** Conflicts in which the person kept their version, and those that were written with markers. */
   kept: z.array(z.string()).optional(),
   marked: z.array(z.string()).optional(),
+  /** The hidden tests among the files that were written. */
+  hiddenTests: z.array(z.string()).optional(),
   left: z.array(z.object({ path: z.string(), reason: z.string() })),
   /** Ignored outputs that were not chosen. */
   ignored: z.array(z.string()).optional(),

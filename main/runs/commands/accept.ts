@@ -5,7 +5,9 @@ import { chosenFolder } from '#shared/domain/folder';
 import { afterAccepting, afterAcceptingWords, proofHolds } from '#shared/log/proof';
 import { HOST, type Human } from '#shared/log/source';
 import { endOf, type RunState } from '#shared/log/state';
+import { whyTestsStayHidden } from '#shared/words/accepted';
 import { isWithin, lstat } from '../../base/files/paths.ts';
+import { eventsFrom } from '../../log/seek.ts';
 import { topAbove } from '../../base/git/repository.ts';
 import { NOT_STORED } from '../../goal/checkpoint.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
@@ -37,6 +39,15 @@ export function targetOf(dataDir: string, { origin, folder, acceptedInto = origi
 /** Whether earlier accepts went to a folder that still exists and is not this one. */
 export const isOtherFolder = ({ origin, acceptedInto = origin }: RunState, into: string): boolean =>
   into !== acceptedInto && lstat(acceptedInto) !== undefined;
+
+/** The text of the goal's hidden tests, which only the log has. */
+export async function hiddenFilesOf(runs: Registry, runId: string): Promise<Record<string, string>> {
+  const { view, bytes } = await runs.read(runId);
+  const { hidden } = view.state;
+  const [event] = hidden ? await eventsFrom(runs.paths(runId).log, bytes, hidden.seq, 1) : [];
+  if (event?.type !== 'hidden/tests') throw new NightjarError('illegal', 'The goal has no hidden tests.');
+  return event.data.files;
+}
 
 /** What an earlier accept of the same files brought to a branch, or to the folder if this is to a branch, is not left. */
 function stillLeft({ accepted, acceptedSoFar }: RunState, { left, branch }: Accepted): Accepted['left'] {
@@ -81,6 +92,9 @@ async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice)
   const { checkpoint, paths, branch, into, anyway } = accepting;
   const { start = checkpoint, lastGoal, discarded } = journal.state;
   const workspace = workspaceOf(run.paths, journal.state, { origin: into });
+  const hiddenTests = accepting.hiddenTests ? await hiddenFilesOf(runs, journal.state.runId) : undefined;
+  const refusal = hiddenTests && whyTestsStayHidden(journal.state, branch !== undefined);
+  if (refusal) throw new NightjarError('illegal', `Nothing was written. ${refusal}`);
 
   const written = await oneAcceptAtATime(runs.app, async () => {
     const change = await workspace.folderChange(start, checkpoint);
@@ -94,6 +108,7 @@ async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice)
       paths,
       branch,
       resolutions,
+      hiddenTests,
       isFinishing,
       message: commitMessage(lastGoal?.objective ?? ''),
       isOtherFolder: isOtherFolder(journal.state, into),
@@ -118,15 +133,15 @@ async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice)
 
 export const acceptCommands = (runs: Registry) =>
   ({
-    accept: ({ paths, branch, resolutions, checkpoint, into, anyway, ...seen }, human) =>
-      atRevision(runs, seen, async (run) => {
+    accept: ({ runId, revision, checkpoint, into, ...choice }, human) =>
+      atRevision(runs, { runId, revision }, async (run) => {
         const before = run.journal.state;
-        if (before.inPlace && !branch)
+        if (before.inPlace && !choice.branch && !choice.hiddenTests)
           throw new NightjarError('illegal', 'The run worked in place, so its changes are in the folder already.');
         const { workspace, head } = await settledFiles(run);
         await expectReviewed(run, human, workspace, checkpoint ?? run.journal.state.reviewed ?? head, head);
         const target = targetOf(runs.app.dataDir, before, into);
-        return write(runs, run, human, { checkpoint: head, paths, branch, resolutions, into: target, anyway });
+        return write(runs, run, human, { ...choice, checkpoint: head, into: target });
       }),
 
     finishAccept: ({ anyway, ...seen }, human) =>

@@ -23,7 +23,8 @@ export function workspaceOf(paths: RunPaths, state: RunState, other?: Partial<Wo
   const profile = profileFromOrigin(state, state.config.profile);
   const exclude = state.exclude.map((path) => fromOrigin(state, path));
   const isSeenAtOwnPath = backendName(state.config.backend) === 'seatbelt';
-  return openWorkspace({ origin, folder, stateDir, inPlace, exclude, profile, dataDir, isSeenAtOwnPath, ...other });
+  const spec = { origin, folder, stateDir, inPlace, exclude, profile, dataDir, isSeenAtOwnPath };
+  return openWorkspace({ ...spec, hiddenTests: state.hidden?.paths, ...other });
 }
 
 /** In place, the event that keeps what the person did while the run was stopped out of the run's own changes. */

@@ -1,6 +1,6 @@
 import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/base/errors';
-import { isOtherFolder, targetOf } from '../commands/accept.ts';
+import { hiddenFilesOf, isOtherFolder, targetOf } from '../commands/accept.ts';
 import { makeRoomForCommand } from '../disk/reserve.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
@@ -67,9 +67,10 @@ export function fileQueries(runs: Registry) {
       const { workspace, range } = await targetFilesOf(runId, into);
       return (range && (await workspace.folderChange(...range))) ?? null;
     },
-    async conflicts({ runId, into, paths }) {
+    async conflicts({ runId, into, paths, hiddenTests: withTests }) {
+      const hiddenTests = withTests ? await hiddenFilesOf(runs, runId) : undefined;
       const { workspace, range, isOtherFolder } = await targetFilesOf(runId, into);
-      return range ? workspace.conflicts(...range, { paths, isOtherFolder }) : [];
+      return range ? workspace.conflicts(...range, { paths, isOtherFolder, hiddenTests }) : [];
     },
     async conflictingChanges({ runId }) {
       const { workspace, range, isOtherFolder } = await targetFilesOf(runId);

@@ -1,7 +1,7 @@
 import { NightjarError } from '#shared/base/errors';
 import type { Accepted, Conflict, SinceAccepted, Take } from '#shared/domain/changes';
 import { requireFolder, statInside } from '../../base/files/raw-files.ts';
-import { listOf, nameOf, textOf } from '../../base/files/raw-paths.ts';
+import { listOf, nameOf, type RawPath, textOf } from '../../base/files/raw-paths.ts';
 import { type Delta, isSame, readTree, splitRename } from '../../base/git/trees.ts';
 import { changesOf, deltasBetween, pathsOf } from '../checkpoint/diff.ts';
 import { type Context, type State, writeState } from '../context.ts';
@@ -9,6 +9,7 @@ import type { AcceptOptions } from '../types.ts';
 import { commitToBranch } from './branch.ts';
 import { choose, isAmong, reverted, type Taken, withheld } from './choice.ts';
 import { type Clash, clashesIn } from './clashes.ts';
+import { withHiddenTests } from './hidden-tests.ts';
 import { planMerge } from './merge.ts';
 import { planSettled } from './settle.ts';
 import { describeClashes } from './sides.ts';
@@ -78,21 +79,31 @@ const seenFrom = (context: Context, { branch, isOtherFolder }: Partial<AcceptOpt
     ? context
     : { ...context, state: { ...context.state, accepted: [], kept: [] } };
 
-type Preview = Pick<AcceptOptions, 'paths' | 'isOtherFolder'>;
+type Preview = Pick<AcceptOptions, 'paths' | 'isOtherFolder' | 'hiddenTests'>;
+
+async function chosenForPreview(context: Context, from: string, to: string, paths?: string[]): Promise<Delta[]> {
+  if (context.spec.inPlace) return [];
+  const taken = new Map(context.state.accepted);
+  const all = await changesToTake(context, from, to, taken);
+  // Only a choice of paths can name ignored outputs, and finding those takes a scan of the whole copy.
+  if (paths) return (await choose(context, all, paths, taken)).deltas;
+  const held = await withheld(context, all, taken);
+  return all.filter(({ path }) => !held.has(path));
+}
 
 /** What an accept into the folder would refuse. It writes nothing there. */
 async function clashesOf(whole: Context, from: string, to: string, options: Preview): Promise<Clash[]> {
   const context = seenFrom(whole, options);
-  const { spec, state, store } = context;
-  if (spec.inPlace || !statInside(spec.origin, '')?.isDirectory()) return [];
-  const taken = new Map(state.accepted);
-  const all = await changesToTake(context, from, to, taken);
-  // Only a choice of paths can name ignored outputs, and finding those takes a scan of the whole copy.
-  const deltas = options.paths
-    ? (await choose(context, all, options.paths, taken)).deltas
-    : await withheld(context, all, taken).then((held) => all.filter(({ path }) => !held.has(path)));
-  const { conflicts } = await planMerge(store, spec.origin, deltas, taken);
-  return clashesIn(spec.origin, deltas, conflicts, taken);
+  const { spec, store } = context;
+  if (!statInside(spec.origin, '')?.isDirectory()) return [];
+  const chosen = await chosenForPreview(context, from, to, options.paths);
+  const { own, tests, bases } = await withHiddenTests(context, from, chosen, options);
+  const deltas = [...own, ...tests];
+  const { conflicts } = await planMerge(store, spec.origin, deltas, bases);
+  return (await clashesIn(spec.origin, deltas, conflicts, bases)).map((clash) => ({
+    ...clash,
+    isHiddenTest: clash.deltas.some((delta) => tests.includes(delta)),
+  }));
 }
 
 export const conflictsOf = async (context: Context, from: string, to: string, options: Preview): Promise<Conflict[]> =>
@@ -114,24 +125,37 @@ function filesOf(deltas: Delta[], written: string[]): string[] {
     .map(({ path }) => textOf(path));
 }
 
+/** In place, the folder has the run's changes already. */
+const NO_CHANGES = { deltas: [], outputs: [], putBack: [], left: [], reminders: [] };
+
 export async function accept(whole: Context, from: string, to: string, options: AcceptOptions): Promise<Accepted> {
   const context = seenFrom(whole, options);
   const { spec, state } = context;
-  const { paths, branch } = options;
-  if (spec.inPlace && branch === undefined) return { written: [], left: [], reminders: [] };
+  const { paths, branch, hiddenTests } = options;
+  const isThereAlready = spec.inPlace && branch === undefined;
+  if (isThereAlready && !hiddenTests) return { written: [], left: [], reminders: [] };
   requireFolder(spec.origin);
-  const all = await changesToTake(context, from, to, new Map(state.accepted));
-  const { deltas, outputs, putBack, ...behind } = await choose(context, all, paths, new Map(state.accepted));
+  const taken = new Map(state.accepted);
+  const {
+    deltas: chosen,
+    outputs,
+    putBack,
+    ...behind
+  } = isThereAlready ? NO_CHANGES : await choose(context, await changesToTake(context, from, to, taken), paths, taken);
+  const { own, tests, bases, left } = await withHiddenTests(context, from, chosen, options);
+  const deltas = [...own, ...tests];
   const made =
     branch === undefined
-      ? await intoFolder(context, whole.state, { deltas, outputs, putBack }, options)
+      ? await intoFolder(context, whole.state, { own, tests, bases, outputs, putBack }, options)
       : await commitToBranch(context, { from, deltas, branch }, options);
   const isKept = new Set(made.kept);
+  const added = tests.map(({ path }) => textOf(path)).filter((path) => made.written.includes(path));
   return {
     ...behind,
     ...made,
     files: filesOf(deltas, made.written),
-    left: [...behind.left, ...made.left],
+    ...(added.length > 0 && { hiddenTests: added }),
+    left: [...behind.left, ...made.left, ...left],
     reminders: [
       ...installReminders(deltas.filter(({ path }) => !isKept.has(textOf(path)))),
       ...behind.reminders,
@@ -140,16 +164,25 @@ export async function accept(whole: Context, from: string, to: string, options: 
   };
 }
 
+interface Chosen {
+  own: Delta[];
+  tests: Delta[];
+  bases: Taken;
+  outputs: RawPath[];
+  putBack: RawPath[];
+}
+
 /** `stored` is the state as it is on disk, which stays in force until the folder has been written. */
 async function intoFolder(
   context: Context,
   stored: State,
-  { deltas, outputs, putBack }: Pick<Awaited<ReturnType<typeof choose>>, 'deltas' | 'outputs' | 'putBack'>,
+  { own, tests, bases, outputs, putBack }: Chosen,
   options: AcceptOptions,
 ): Promise<Accepted> {
   const { spec, state } = context;
   const [taken, kept] = [new Map(state.accepted), new Map(state.kept)];
-  const { plan, settlements } = await planSettled({ ...context, state: stored }, deltas, taken, options);
+  const deltas = [...own, ...tests];
+  const { plan, settlements } = await planSettled({ ...context, state: stored }, deltas, bases, options);
   if (putBack.length > 0 && plan.writes.length + plan.removals.length + settlements.length === 0) {
     const advice = 'To take one again, choose it by name.';
     throw new NightjarError(
@@ -161,7 +194,7 @@ async function intoFolder(
   await carryOut(context, spec.origin, plan, options.onWriting);
 
   const takes = new Map(settlements.flatMap(({ paths, take }) => paths.map((path) => [path, take])));
-  for (const delta of deltas) {
+  for (const delta of own) {
     kept.delete(delta.path);
     if (takes.get(delta.path) === 'mine') kept.set(delta.path, delta.after ?? null);
     else for (const { path, after } of splitRename(delta)) taken.set(path, after ?? null);

@@ -23,6 +23,7 @@ export interface Clash {
   /** Where it is one file against one file. `at` is the name that the person's has, or had. */
   pair?: { at: RawPath; mine?: Version; base?: Version; run?: Version };
   seen: string;
+  isHiddenTest?: boolean;
 }
 
 async function filesIn(root: string, places: RawPath[], deltas: Delta[]): Promise<Clash['mine']> {

@@ -15,6 +15,7 @@ import { relocate } from '../copy/relocate.ts';
 import { changesToTake } from './accept.ts';
 import { withheld } from './choice.ts';
 import { differencesBetween, isSameFile } from './compare.ts';
+import { placeOfTest, takeOutOf } from './hidden-tests.ts';
 import { planMerge, versionOnDisk } from './merge.ts';
 import { carryOut } from './write.ts';
 
@@ -111,6 +112,14 @@ export async function deliver(context: Context, folder: string, from: string, si
   await carryOut(there, root, { ...plan, conflicts: [] });
   const conflicts = plan.conflicts.map(textOf);
   await overwrite(there, to, conflicts);
+  // The person may have added the hidden tests to their folder, and the worker reads what the checks print.
+  const added = (spec.inPlace ? [] : (spec.hiddenTests ?? []))
+    .map((path) => placeOfTest(context, path))
+    .filter((path) => {
+      const stats = statInside(spec.origin, path);
+      return stats?.isFile() && stats.ctimeMs > start.startedAt && isCopied(path, stats);
+    });
+  await takeOutOf(there, context, to, added);
 
   const tree = await readTree(store.git, to);
   const present = new Set([...found.files, ...plan.writes].map(({ path }) => path));

@@ -75,7 +75,7 @@ export async function describeClashes(context: Context, clashes: Clash[]): Promi
       changes: deltas.map((delta) => textOf(delta.path)),
       seen,
       mine: mine.words,
-      run: run.words,
+      run: clash.isHiddenTest ? `The hidden test. ${run.words}` : run.words,
       hunks: fits ? hunks : undefined,
       takes: isMarkable ? ['mine', 'run', 'markers'] : isReplaceable ? ['mine', 'run'] : ['mine'],
     });
