@@ -85,7 +85,8 @@ async function accept(session: Session, runId: string, flags: AcceptFlags) {
     const code = codeOf(error);
     if (code !== 'conflict' && code !== 'folder-changed') return withAdvice(error);
     if (code === 'conflict')
-      for (const each of await supervisor.ask('conflicts', { runId, into, paths, hiddenTests })) session.tell(conflictText(each));
+      for (const each of await supervisor.ask('conflicts', { runId, into, paths, hiddenTests }))
+        session.tell(conflictText(each));
     const canBranch = await supervisor.ask('canBranch', { runId, into });
     return withAdvice(error, canBranch ? ' You can also commit the work to a new branch with --branch.' : '');
   }

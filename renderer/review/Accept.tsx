@@ -43,7 +43,8 @@ export function AcceptButtons({ seen: { run, state, at, open }, files, conflicts
     </Button>
   );
   const addTests = state.hidden && choose('Add the hidden tests…');
-  if (files === 0) return beyond && beyond.outputs.length + beyond.undone.length > 0 ? choose('Choose files…') : addTests;
+  if (files === 0)
+    return beyond && beyond.outputs.length + beyond.undone.length > 0 ? choose('Choose files…') : addTests;
   if (run.inPlace && !canBranch) return addTests;
   if (run.inPlace) return choose(addTests ? 'Commit, or add the hidden tests…' : 'Commit to a branch…');
   if (run.accepted) return choose(run.discarded && !run.partlyAccepted ? 'Accept again…' : 'Accept more…');
@@ -60,7 +61,9 @@ export function AcceptButtons({ seen: { run, state, at, open }, files, conflicts
       >
         Accept
       </Command>
-      {choose(addTests ? 'Choose files, or add the hidden tests…' : canBranch ? 'Choose files or a branch…' : 'Choose files…')}
+      {choose(
+        addTests ? 'Choose files, or add the hidden tests…' : canBranch ? 'Choose files or a branch…' : 'Choose files…',
+      )}
     </>
   );
 }

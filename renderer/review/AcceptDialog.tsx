@@ -98,14 +98,19 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
   const [picked, setPicked] = useState<Set<string>>();
   const [takes, setTakes] = useState<Takes>({});
   const change = target === 'folder' || folder.value?.missing ? folder.value : null;
-  const files = isOnlyTests ? [] : choicesOf(changes.value ?? [], beyond.value?.outputs ?? [], target === 'folder' ? beyond.value : {});
+  const files = isOnlyTests
+    ? []
+    : choicesOf(changes.value ?? [], beyond.value?.outputs ?? [], target === 'folder' ? beyond.value : {});
   const chosen = new Set(
     files.filter(({ path, caution, isTaken }) => picked?.has(path) ?? !(caution || isTaken)).map(({ path }) => path),
   );
   const isListed = beyond.value || beyond.error || run.inPlace;
   const isAnyChosen = chosen.size > 0 || hiddenTests;
   const mayConflict = target === 'folder' && isListed && isAnyChosen;
-  const { conflicts, ...merge } = useConflicts(mayConflict ? { runId, into, paths: [...chosen], hiddenTests } : null, version);
+  const { conflicts, ...merge } = useConflicts(
+    mayConflict ? { runId, into, paths: [...chosen], hiddenTests } : null,
+    version,
+  );
   const conflicting = new Set(conflicts.flatMap((conflict) => conflict.changes));
   const resolutions = conflicts.flatMap(({ path, seen }) => (takes[seen] ? { path, seen, take: takes[seen] } : []));
   const undecided = conflicts.length - resolutions.length;
@@ -152,7 +157,10 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
         <TextField label="Branch" hint="Your checkout is left alone." value={branch} onChange={setBranch} />
       ) : (
         <p className="muted">
-          {isOnlyTests ? 'The work is in your folder already.' : `It is merged with ${into ?? 'your folder'} as it is now.`} Your own edits stay
+          {isOnlyTests
+            ? 'The work is in your folder already.'
+            : `It is merged with ${into ?? 'your folder'} as it is now.`}{' '}
+          Your own edits stay
           {conflicts.length > 0 && ', unless you choose otherwise'}.
         </p>
       )}
@@ -160,33 +168,36 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
       {conflicts.length > 0 && <Conflicts conflicts={conflicts} takes={takes} onChange={setTakes} />}
       <AfterAccepting state={state} />
       {error && <Notice tone="bad">{error}</Notice>}
-      {files.length > 0 && <>
-      <div className="row">
-        <strong className="grow">Files</strong>
-        <Link
-          onClick={() =>
-            setPicked(new Set(chosen.size > 0 ? [] : files.flatMap(({ path, caution }) => (caution ? [] : path))))
-          }
-        >
-          {chosen.size > 0 ? 'Choose none' : 'Choose all'}
-        </Link>
-      </div>
-      <Virtuoso
-        className={styles.choices}
-        style={{ height: Math.min(files.length, MAX_ROWS) * ROW_PX + 2 }}
-        fixedItemHeight={ROW_PX}
-        data={files}
-        itemContent={(_, { path, status, note, caution }) => (
-          <label className={`row ${styles.choice}`} title={path}>
-            <input type="checkbox" checked={chosen.has(path)} onChange={() => toggle(path)} />
-            <ChangeMark status={status} />
-            <ExactCode className="grow clip">{path}</ExactCode>
-            {conflicting.has(path) && <Badge tone="bad">Conflict</Badge>}
-            {note && <Badge>{note}</Badge>}
-            {caution && <Badge tone="warn">{caution}</Badge>}
-          </label>
-        )}
-      /></>}
+      {files.length > 0 && (
+        <>
+          <div className="row">
+            <strong className="grow">Files</strong>
+            <Link
+              onClick={() =>
+                setPicked(new Set(chosen.size > 0 ? [] : files.flatMap(({ path, caution }) => (caution ? [] : path))))
+              }
+            >
+              {chosen.size > 0 ? 'Choose none' : 'Choose all'}
+            </Link>
+          </div>
+          <Virtuoso
+            className={styles.choices}
+            style={{ height: Math.min(files.length, MAX_ROWS) * ROW_PX + 2 }}
+            fixedItemHeight={ROW_PX}
+            data={files}
+            itemContent={(_, { path, status, note, caution }) => (
+              <label className={`row ${styles.choice}`} title={path}>
+                <input type="checkbox" checked={chosen.has(path)} onChange={() => toggle(path)} />
+                <ChangeMark status={status} />
+                <ExactCode className="grow clip">{path}</ExactCode>
+                {conflicting.has(path) && <Badge tone="bad">Conflict</Badge>}
+                {note && <Badge>{note}</Badge>}
+                {caution && <Badge tone="warn">{caution}</Badge>}
+              </label>
+            )}
+          />
+        </>
+      )}
     </Dialog>
   );
 }

@@ -17,7 +17,7 @@ import { heldBackIn } from './held-back.ts';
 
 const REASONS = {
   barred: 'The hidden test has a path that is hidden or can run by itself. Copy it from the review.',
-  run: "The run changed that path too, so its hidden test was not added. Add the hidden tests again to choose between the two.",
+  run: 'The run changed that path too, so its hidden test was not added. Add the hidden tests again to choose between the two.',
   branch: 'The branch has another file there, so its hidden test was not added. Add the hidden tests to the folder.',
 };
 
@@ -40,17 +40,23 @@ export async function withHiddenTests(
   const all: Delta[] = [];
   for (const [path, text] of Object.entries(hiddenTests)) {
     const mode = modeOf({ mode: text.startsWith('#!') ? 0o755 : 0o644 });
-    all.push({ path: placeOfTest(context, path), after: { mode, oid: await writeBlob(context.store, Buffer.from(text)) } });
+    all.push({
+      path: placeOfTest(context, path),
+      after: { mode, oid: await writeBlob(context.store, Buffer.from(text)) },
+    });
   }
   const held = await heldBackIn(context, all);
   const onBranch = branch === undefined || all.length === 0 ? [] : [...(await readTree(context.store.git, from))];
-  const pending = chosen.filter((delta) => !isAmong(taken, delta));
+  const others = [
+    ...chosen.filter((delta) => !isAmong(taken, delta)),
+    ...onBranch.map(([path, after]) => ({ path, after })),
+  ];
   const touches = (test: Delta) => (delta: Delta) => pathsOf(delta).some((path) => overlap(path, test.path));
 
   const tests: Delta[] = [];
   const left: Accepted['left'] = [];
   for (const test of all) {
-    const there = [...pending, ...onBranch.map(([path, after]) => ({ path, after }))].find(touches(test));
+    const there = others.find(touches(test));
     const leave = (reason: string) => left.push({ path: textOf(test.path), reason });
     if (held.has(test.path) || context.isOmitted(test.path)) leave(REASONS.barred);
     else if (!there) tests.push(test);
