@@ -111,8 +111,12 @@ test('the form offers a folder of a repository alone, and a link that leaves it'
   symlinkSync(rates, join(app, 'rates'));
   atHome(d, `git init -q; ${COMMIT}`);
   await d.launch();
-  await d.fillGoal('Read the rate');
-  await d.field('Folder').fill(app);
+  // The form as an earlier version kept it.
+  const earlier = { state: { folder: app, chosenFor: app, objective: 'Read the rate', setup: 'true' }, version: 1 };
+  await d.page.evaluate(`localStorage.draft = ${JSON.stringify(JSON.stringify(earlier))}`);
+  await d.page.reload();
+  await d.button('New goal').click();
+  await see(d.field('Setup')).toHaveValue('true');
   const place = d.region('Where it works');
   await see(place).toContainText('app is in the repository project. The run copies all of that');
   await see(d.button(`Read ${rates}`)).toBeVisible();
