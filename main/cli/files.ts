@@ -3,11 +3,12 @@ import { type Command, Option } from 'commander';
 import { codeOf, type ErrorCode, NightjarError } from '#shared/base/errors';
 import { listed, plural } from '#shared/base/text';
 import type { Conflict, Take } from '#shared/domain/changes';
-import { addedTestsWords, conflictWords, inAll } from '#shared/words/accepted';
+import { addedTestsWords, } from '#shared/words/accepted';
+import type { RoundName } from '#shared/log/rounds';
 import { isWithin } from '../base/files/paths.ts';
 import type { Session } from './session.ts';
 import { flagLines, statusDocument } from './status.ts';
-import { collect, wholeNumber } from './values.ts';
+import { collect, roundName } from './values.ts';
 
 const MAX_IGNORED_NAMED = 20;
 const TAKE_FLAGS: Record<Take, string> = { mine: '--keep-mine', run: '--take-run', markers: '--markers' };
@@ -161,11 +162,13 @@ export function addFileCommands(program: Command, session: Session): void {
     .command('rewind')
     .description('put the files back to the end of a round')
     .argument('<run>')
-    .argument('<round>', 'a round, 0 for the start of the goal, or "undo"', (text) =>
-      text === 'undo' ? text : wholeNumber(0)(text),
+    .argument(
+      '<round>',
+      'a round, 0 for the start of the goal, 1.2 for round 2 of the first goal, or "undo"',
+      (text) => (text === 'undo' ? text : roundName(0)(text)),
     )
     .option('--preview', 'only list what would change')
-    .action(async (runId: string, round: number | 'undo', { preview }: { preview?: boolean }) => {
+    .action(async (runId: string, round: RoundName | 'undo', { preview }: { preview?: boolean }) => {
       await session.supervisor.recover(runId);
       const changes = await session.supervisor.ask('previewRewind', { runId, round });
       const lines = changes.map(({ status, path }) => `${status.padEnd(8)} ${path}`);

@@ -3,10 +3,11 @@ import type { Command } from 'commander';
 import { MAX_EVENTS_AT_ONCE } from '#shared/api/queries';
 import { NightjarError } from '#shared/base/errors';
 import { plural } from '#shared/base/text';
-import { standingOf } from '#shared/words/standing';
+import type { RoundName } from '#shared/log/rounds';
+import { STOPS, standingOf } from '#shared/words/standing';
 import { harmless, type Session } from './session.ts';
 import { healthText, statusDocument, statusText } from './status.ts';
-import { wholeNumber } from './values.ts';
+import { roundName } from './values.ts';
 
 const MAX_TEXT_PATCH_BYTES = 100_000_000;
 
@@ -37,13 +38,14 @@ export function addInspectCommands(program: Command, session: Session): void {
       }));
       const lines = runs.map((run) => {
         const { runId, stop, status, damage, rounds, maxRounds, title } = run;
-        const isPlain = !run.acceptCutShort && !run.partlyAccepted && !(stop === 'complete' && run.flags > 0);
+        const { words } = standingOf(run);
+        const isPlain = damage || (stop ? words === STOPS[stop].words || run.discarded : run.pending === 0);
         return [
           runId,
           (run.isNewer ? 'newer format' : damage ? 'damaged' : (stop ?? status)).padEnd(14),
           `${rounds}/${maxRounds}`.padEnd(7),
           title.replace(/\s+/g, ' ').slice(0, 70),
-          ...(isPlain ? [] : [`(${standingOf(run).words})`]),
+          ...(isPlain && !run.partlyAccepted && !run.acceptCutShort ? [] : [`(${stop ? words : STOPS.parked.words})`]),
         ].join('  ');
       });
       session.print(runs, lines.join('\n') || 'There are no runs yet. Try: nightjar demo');
@@ -65,9 +67,9 @@ export function addInspectCommands(program: Command, session: Session): void {
   program
     .command('diff <run>')
     .description("print a run's changes as a patch")
-    .option('--round <n>', 'of this round alone', wholeNumber(1))
+    .option('--round <n>', "of this round alone; 1.2 is round 2 of the run's first goal", roundName(1))
     .option('--binary', 'with binary files, for git apply')
-    .action(async (runId: string, options: { round?: number; binary?: boolean }) => {
+    .action(async (runId: string, options: { round?: RoundName; binary?: boolean }) => {
       const { supervisor, json } = session;
       await supervisor.recover(runId);
       const input = { runId, round: options.round, binary: options.binary };

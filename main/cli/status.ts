@@ -12,8 +12,9 @@ import {
 } from '#shared/log/proof';
 import { type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
 import { ACCOUNT_CAUTION, acceptedWords, accountTitle, conflictWords } from '#shared/words/accepted';
+import { notesOf } from '#shared/words/notes';
 import { obstacleWords } from '#shared/words/obstacle';
-import { type Resumption, standingOf } from '#shared/words/standing';
+import { type Resumption, STOPS, standingOf } from '#shared/words/standing';
 
 /** A run as `--json` prints it. docs/cli.md promises these names. */
 export function statusDocument({ state, status, stopped, armed, owner, damage }: RunView) {
@@ -84,10 +85,15 @@ function requestText(request: OpenRequest): string[] {
   ].filter((line) => typeof line === 'string' && line !== '') as string[];
 }
 
-function resumeFlags({ maxRounds, budgets }: NonNullable<Resumption['change']>): string {
-  if (maxRounds) return `--max-rounds ${maxRounds}`;
-  if (budgets?.maxTokens) return `--max-tokens ${budgets.maxTokens}`;
-  return budgets?.maxCost ? `--max-cost ${budgets.maxCost}` : '--prices IN,OUT';
+function resumeFlags({ maxRounds, budgets = {} }: NonNullable<Resumption['change']>): string {
+  const { maxTokens, maxCost, until } = budgets;
+  const flags = [
+    maxRounds && `--max-rounds ${maxRounds}`,
+    maxTokens && `--max-tokens ${maxTokens}`,
+    maxCost === null ? '--prices IN,OUT' : maxCost && `--max-cost ${maxCost}`,
+    until === null && '--until TIME',
+  ];
+  return flags.filter(Boolean).join(' ');
 }
 
 /** What the person does next, as command lines. */
@@ -96,6 +102,7 @@ function nextCommands(run: RunSummary): string | undefined {
   const line = (command: string, flags?: string) => ['nightjar', command, run.runId, flags].filter(Boolean).join(' ');
   switch (next?.action) {
     case 'resume':
+      if (next.change?.startAt) return `${line('resume')}, which starts it at once`;
       return line('resume', next.change && resumeFlags(next.change));
     case 'decide':
       if (run.pending > 1)
@@ -123,6 +130,12 @@ function acceptText(state: RunState): string | undefined {
   return [standing, ...acceptedWords(state), ...conflictWords(accepted)].join('\n');
 }
 
+/** The latest stop may only have ended an answer, with the goal stopped as before. */
+function earlierCause({ cause, stopped }: RunSummary): string | undefined {
+  if (!cause?.isUnfinished || cause.detail === stopped?.detail) return undefined;
+  return `The goal is still stopped. ${STOPS[cause.stop].words}: ${quoted(cause.detail)}`;
+}
+
 export const flagLines = (state: RunState): string[] =>
   flagsOf(state).map(({ kind, path, detail }) => `Flag ${kind}: ${path && `${path}: `}${detail}`);
 
@@ -140,6 +153,8 @@ export function statusText(view: RunView): string {
     ...flags,
     ...state.repairs,
     stopped?.detail,
+    earlierCause(summaryOf(view)),
+    ...notesOf(view, quoted),
     state.obstacle && `${obstacleWords(state.obstacle.round)}: ${quoted(state.obstacle.reason)}`,
     waiting && `${waiting.reason} Next try at ${new Date(waiting.until).toLocaleTimeString()}.`,
     accountText(state),

@@ -5,6 +5,7 @@ import { InvalidArgumentError } from 'commander';
 import { messageOf, NightjarError } from '#shared/base/errors';
 import { nextTime } from '#shared/base/time';
 import type { Endpoint } from '#shared/domain/model';
+import { type RoundName, roundNameSchema } from '#shared/log/rounds';
 
 const MAX_FILE_BYTES = 1_000_000;
 
@@ -14,6 +15,11 @@ export function wholeNumber(least: number): (text: string) => number {
     throw new InvalidArgumentError(`It must be a whole number, ${least} or more.`);
   };
 }
+
+export const roundName =
+  (least: number) =>
+  (text: string): RoundName =>
+    roundNameSchema.safeParse(text.trim()).data ?? wholeNumber(least)(text);
 
 export function amount(text: string): number {
   if (/^\d*\.?\d+$/.test(text.trim())) return Number(text);

@@ -14,9 +14,9 @@ const IN_DOUBT: ToolOutcome = {
  */
 export function answerOpenCalls(journal: Journal): void {
   const { openCalls } = journal.state;
-  for (const [index, { id, name }] of openCalls.entries()) {
+  for (const [index, { id, name, subject }] of openCalls.entries()) {
     const mayHaveBegun = openCalls.slice(0, index).every((earlier) => mayEndRound(earlier.name));
     const outcome = mayHaveBegun ? IN_DOUBT : notRun('the run stopped first.');
-    journal.append('tool/result', HOST, { callId: id, ...describeCall(name, {}), ...outcome });
+    journal.append('tool/result', HOST, { callId: id, ...describeCall(name, {}), subject, ...outcome });
   }
 }

@@ -2,46 +2,33 @@ import { dollars } from '#shared/base/text';
 import { endpointOf, type Models } from '#shared/domain/config';
 import { Halt } from '#shared/domain/halt';
 import type { Role } from '#shared/log/events';
+import { ENDPOINT_OF, limitsReached, ROLES } from '#shared/log/limits';
 import { HOST } from '#shared/log/source';
 import type { RunState } from '#shared/log/state';
 import type { Journal } from '../log/journal.ts';
 import type { Ask, CallOptions, Model, ModelFailure } from '../model/types.ts';
-
-const ENDPOINT_OF = {
-  worker: 'worker',
-  subagent: 'worker',
-  summary: 'worker',
-  judge: 'judge',
-  reviewer: 'reviewer',
-  planner: 'planner',
-  inspector: 'inspector',
-} as const;
-const ROLES = Object.keys(ENDPOINT_OF) as Role[];
 
 export const pastDeadline = ({ deadline }: RunState): Halt =>
   new Halt('deadline', `The end time, ${new Date(deadline).toLocaleString()}, leaves no time to go on.`);
 
 /** The budget that forbids another request, if any does. */
 export function spentBudget(state: RunState, now: number): Halt | undefined {
-  const { budgets, models } = state.config;
+  const { budgets } = state.config;
+  const reached = limitsReached(state, state.config);
   const { tokens, knownCost } = state.usage;
   if (now >= state.deadline) return pastDeadline(state);
-  if (tokens >= budgets.maxTokens)
+  if (reached.tokens)
     return new Halt(
       'token-cap',
       `${tokens.toLocaleString('en')} tokens are spent, and the cap is ${budgets.maxTokens.toLocaleString('en')}.`,
     );
   if (budgets.maxCost === null) return undefined;
-  if (knownCost >= budgets.maxCost)
+  if (reached.cost)
     return new Halt('cost-cap', `${dollars(knownCost)} is spent, and the cap is ${dollars(budgets.maxCost)}.`);
-  const unpriced = ROLES.find(
-    (role) => state.usageByRole[role]?.cost === null && !endpointOf(models, ENDPOINT_OF[role]).prices,
-  );
-  if (!unpriced) return undefined;
-  const { model } = endpointOf(models, ENDPOINT_OF[unpriced]);
+  if (!reached.unpriced) return undefined;
   return new Halt(
     'cost-cap',
-    `The cost cap cannot be kept, because ${model} has no known price. Set its prices or remove the cap.`,
+    `The cost cap cannot be kept, because ${reached.unpriced} has no known price. Set its prices or remove the cap.`,
   );
 }
 

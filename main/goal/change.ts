@@ -20,20 +20,26 @@ export function expectRevision({ goal }: RunState, revision: number | null): voi
   );
 }
 
+function capOf(objective: string, typed: number | undefined, before?: Goal): Pick<Goal, 'maxRounds' | 'capIsGiven'> {
+  const maxRounds = typed ?? before?.maxRounds ?? DEFAULT_ROUNDS;
+  const isGiven = typed !== undefined || before?.capIsGiven;
+  return isGiven ? { maxRounds, capIsGiven: true } : { maxRounds: capFor(objective, maxRounds) };
+}
+
 /** What is left out is inherited from the goal before. */
 export function newGoal({ goal, lastGoal }: RunState, fields: GoalFields): Goal {
   if (goal && goal.phase !== 'complete') {
     throw new NightjarError('illegal', 'The run already has an unfinished goal. Edit it, or finish or clear it first.');
   }
-  const { checks = [], setup, maxRounds = DEFAULT_ROUNDS, mode = 'continue' } = lastGoal ?? {};
-  const made = { checks, setup, maxRounds, mode, ...given(fields) };
+  const { checks = [], setup, mode = 'continue' } = lastGoal ?? {};
+  const made = { checks, setup, mode, ...given(fields) };
   return {
     id: randomUUID().slice(0, 8),
     revision: 1,
     phase: 'active',
     ...made,
     setup: made.setup || undefined,
-    maxRounds: capFor(made.objective, made.maxRounds),
+    ...capOf(made.objective, fields.maxRounds, lastGoal),
   };
 }
 
@@ -43,10 +49,9 @@ export function changedGoal({ goal }: RunState, action: keyof typeof TRANSITIONS
   if (!from.includes(goal.phase))
     throw new NightjarError('illegal', `"${action}" does not apply to a goal that is ${goal.phase}.`);
   const changes = given(edit);
-  if (edit.objective !== undefined && edit.objective !== goal.objective) {
-    changes.maxRounds = capFor(edit.objective, edit.maxRounds ?? goal.maxRounds);
-    changes.personsWording = edit.personsWording;
-  }
+  const isReworded = edit.objective !== undefined && edit.objective !== goal.objective;
+  if (isReworded) changes.personsWording = edit.personsWording;
+  if (isReworded || edit.maxRounds) Object.assign(changes, capOf(edit.objective ?? '', edit.maxRounds, goal));
   if (edit.setup === '') changes.setup = undefined;
   return nextGoal(goal, action, changes);
 }

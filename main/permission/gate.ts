@@ -1,9 +1,11 @@
 import { NightjarError } from '#shared/base/errors';
-import { headAndTail, plural } from '#shared/base/text';
+import { headAndTail } from '#shared/base/text';
 import type { Needs } from '#shared/domain/boundary';
 import { Halt } from '#shared/domain/halt';
+import { covers } from '#shared/domain/request';
 import { HOST } from '#shared/log/source';
 import { type OpenRequest, pendingOf, type RunState } from '#shared/log/state';
+import { waitWords } from '#shared/words/standing';
 import { digestOf } from '../base/digest.ts';
 import type { ExternalTool } from '../external/types.ts';
 import type { Journal } from '../log/journal.ts';
@@ -35,8 +37,7 @@ export function parked(state: RunState): Halt {
   const pending = pendingOf(state);
   if (pending.length === 0) return new Halt('parked', 'No request is left to decide. Resume to go on.');
   const unavailable = pending.some((request) => request.opinion?.decision === 'unavailable');
-  const waits = `${plural(pending.length, 'request')} ${pending.length === 1 ? 'waits' : 'wait'} for your decision`;
-  return new Halt('parked', `${waits}${unavailable ? ' (reviewer unavailable)' : ''}.`);
+  return new Halt('parked', `${waitWords(pending.length)}${unavailable ? ' (reviewer unavailable)' : ''}.`);
 }
 
 export type Passage = Pick<Gate, 'local' | 'external'>;
@@ -177,7 +178,7 @@ export class Gate {
 
     // The stored call is prepared afresh: if anything that the digest covers has changed, so has the digest.
     const prepared = await this.#prepareAgain(request);
-    if (!prepared?.exact || this.#digest(prepared.exact) !== request.digest) {
+    if (!prepared || !this.#isAsApproved(request, prepared.exact)) {
       return close(
         notRun(
           'the grant is void, because the call, the profile or the boundary is not what was approved. You may ask again.',
@@ -188,10 +189,17 @@ export class Gate {
     try {
       return close(await runWithJobs(prepared, request.jobs, this.context));
     } catch (error) {
-      if (!(error instanceof NightjarError && error.code === 'sandbox-error')) throw error;
+      if (!(error instanceof NightjarError && error.code === 'sandbox-error' && prepared.exact)) throw error;
       this.#ask(prepared.exact, request.reason, request.jobs, `It was approved, but nothing ran: ${error.message}`);
       return close(this.#wait(true));
     }
+  }
+
+  /** Where the person has added to the profile since, the call must be the same and need no more than it did. */
+  #isAsApproved(request: OpenRequest, exact?: Exact): boolean {
+    if (!request.widened) return exact !== undefined && this.#digest(exact) === request.digest;
+    const callOf = ({ tool, args, external }: Exact) => digestOf([tool, args, external?.identity ?? null]);
+    return !exact || (callOf(exact) === callOf(request) && covers(request.needs, exact.needs));
   }
 
   async #prepareAgain({ tool, args, needs, external }: OpenRequest): Promise<PreparedCall | undefined> {

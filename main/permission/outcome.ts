@@ -1,5 +1,6 @@
 import { headAndTail } from '#shared/base/text';
 import type { Halt } from '#shared/domain/halt';
+import { subjectOf } from '#shared/domain/tools';
 import type { EventData } from '#shared/log/events';
 import { digestOf } from '../base/digest.ts';
 
@@ -23,6 +24,5 @@ const SUBJECT_CHARS = 4000;
 
 /** The fields by which a result names its call. `needs` is left out, so that asking counts as the same call. */
 export function describeCall(tool: string, { needs: _needs, ...args }: Record<string, unknown>) {
-  const subject = args.command ?? args.pattern ?? args.path ?? args.url ?? args.task ?? args.action ?? '';
-  return { tool, subject: headAndTail(String(subject), SUBJECT_CHARS), callHash: digestOf([tool, args]).slice(0, 16) };
+  return { tool, subject: headAndTail(subjectOf(args), SUBJECT_CHARS), callHash: digestOf([tool, args]).slice(0, 16) };
 }

@@ -3,7 +3,7 @@ import { memo, useState } from 'react';
 import type { RunSummary } from '#shared/api/view';
 import { plural } from '#shared/base/text';
 import type { Preferences } from '#shared/domain/settings';
-import { folderName, type Group, standingOf } from '#shared/words/standing';
+import { folderName, type Group, reasonOf, standingOf } from '#shared/words/standing';
 import { spent, when } from '../format.ts';
 import { Pause, Resume } from '../run/Resume.tsx';
 import { go, useStore } from '../store.ts';
@@ -22,12 +22,6 @@ const GROUPS: [Group, title: string, counted: (count: number) => string][] = [
 ];
 const FIRST_ROWS = 6;
 const MORE_ROWS = 50;
-
-function reasonOf(run: RunSummary): string | undefined {
-  if (run.waiting) return `Next try at ${when(run.waiting.until)} · ${run.waiting.reason}`;
-  if (run.status === 'queued' && run.startAt) return `Starts at ${when(run.startAt)}`;
-  return run.damage ?? (standingOf(run).group === 'closed' ? undefined : run.stopped?.detail);
-}
 
 function NextAction({ run }: { run: RunSummary }) {
   const { group, next } = standingOf(run);

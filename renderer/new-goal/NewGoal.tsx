@@ -92,11 +92,13 @@ function Proof({ suggestions }: { suggestions?: Suggestions }) {
 }
 
 /** What will stop the run, in one line, before it starts. */
-function termsOf({ objective, startAt, maxRounds = DEFAULT_ROUNDS, budgets = DEFAULT_BUDGETS }: RunInput): string {
+function termsOf({ objective, startAt, maxRounds, budgets = DEFAULT_BUDGETS }: RunInput): string {
   const start = startAt ? `Starts at ${when(startAt)}. ` : '';
   const end = budgets.until ? `at ${when(budgets.until)}` : 'after 12 hours';
-  const spend = budgets.maxCost ? dollars(budgets.maxCost) : `${count(budgets.maxTokens ?? 0)} tokens`;
-  return `${start}Stops ${end}, ${plural(capFor(objective, maxRounds), 'round')} or ${spend}. Until then it waits out provider outages and quotas.`;
+  const cap = maxRounds ?? capFor(objective, DEFAULT_ROUNDS);
+  const rounds = plural(cap, 'round') + (maxRounds || cap === DEFAULT_ROUNDS ? '' : ' (as your goal says)');
+  const spend = budgets.maxCost ? `, ${dollars(budgets.maxCost)}` : '';
+  return `${start}Stops ${end}, ${rounds}${spend} or ${count(budgets.maxTokens ?? 0)} tokens. Until then it waits out provider outages and quotas.`;
 }
 
 function Footer({ models, workspace, first }: { models?: Models; workspace?: string; first: boolean }) {

@@ -1,6 +1,7 @@
 import { useMemo, useState } from 'react';
 import { plural } from '#shared/base/text';
 import type { FileChange } from '#shared/domain/changes';
+import { nameOf, type RoundName, recordOf, roundWords } from '#shared/log/rounds';
 import { endOf } from '#shared/log/state';
 import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
@@ -17,7 +18,7 @@ const NONE: FileChange[] = [];
 const LINE_PX = 20;
 
 export interface Selection {
-  round?: number;
+  round?: RoundName;
   path?: string;
 }
 
@@ -33,11 +34,10 @@ interface Props {
 export function Changes({ seen: { state, run, settled, open }, ofRun, conflicts, selection, onSelect }: Props) {
   const { runId, head, fileFlags: flags, roundRecords } = state;
   const { path } = selection;
-  // A follow-up goal numbers its rounds afresh.
-  const { round, from, to } = roundRecords.find((record) => record.round === selection.round) ?? {
-    from: state.start,
-    to: endOf(state),
-  };
+  const shown = selection.round ? recordOf(state, selection.round) : undefined;
+  const round = shown && nameOf(state, shown);
+  const { from, to } = shown ?? { from: state.start, to: endOf(state) };
+  const ended = roundRecords.filter((record) => record.to).map((record) => ({ record, name: nameOf(state, record) }));
   const conflicting = new Set(conflicts);
   const [layout, setLayout] = useState<'unified' | 'split'>('unified');
   const ofRound = useQuery('changes', round ? { runId, round } : null, head);
@@ -64,17 +64,16 @@ export function Changes({ seen: { state, run, settled, open }, ofRun, conflicts,
         className={styles.scope}
         aria-label="Changes of"
         value={round ?? ''}
-        onChange={(event) => onSelect({ path, round: Number(event.target.value) || undefined })}
+        onChange={(event) =>
+          onSelect({ path, round: ended.find(({ name }) => `${name}` === event.target.value)?.name })
+        }
       >
         <option value="">The whole run</option>
-        {roundRecords.map(
-          (record) =>
-            record.to && (
-              <option key={record.round} value={record.round}>
-                Round {record.round}
-              </option>
-            ),
-        )}
+        {ended.map(({ record, name }) => (
+          <option key={name} value={name}>
+            {roundWords(state, record)}
+          </option>
+        ))}
       </select>
       <Segments label="Layout" value={layout} options={{ unified: 'Unified', split: 'Split' }} onChange={setLayout} />
     </>

@@ -13,6 +13,7 @@ import {
 } from 'react-diff-view';
 import { Virtuoso } from 'react-virtuoso';
 import type { FileChange } from '#shared/domain/changes';
+import type { RoundName } from '#shared/log/rounds';
 import { useQuery } from '../bridge.ts';
 import { Button } from '../ui/Button.tsx';
 import { Exact, hidesNothing } from '../ui/Exact.tsx';
@@ -25,7 +26,7 @@ const LARGE_LINES = 3000;
 
 interface Props {
   runId: string;
-  round?: number;
+  round?: RoundName;
   /** The checkpoints that the diff lies between. */
   from?: string;
   to?: string;

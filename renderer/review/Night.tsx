@@ -1,5 +1,6 @@
 import { count, dollars } from '#shared/base/text';
-import type { RoundRecord, Span, Spending } from '#shared/log/state';
+import { nameOf, roundWords } from '#shared/log/rounds';
+import type { RoundRecord, RunState, Span, Spending } from '#shared/log/state';
 import { duration, when } from '../format.ts';
 import type { Seen } from '../run/types.ts';
 import { Section } from '../ui/Notice.tsx';
@@ -51,18 +52,21 @@ function Spans({ seen: { state, run } }: { seen: Seen }) {
   );
 }
 
-function Rounds({ records, priced }: { records: RoundRecord[]; priced: boolean }) {
+function Rounds({ state }: { state: RunState }) {
+  const { roundRecords: records, goals } = state;
+  const priced = state.usage.cost !== null;
   const most = Math.max(1, ...records.map((record) => record.tokens));
   return (
     <div className="tight">
-      <p className="muted small">Spend and result by round</p>
+      <p className="muted small">Spend and result by {goals > 1 ? 'goal and round' : 'round'}</p>
       <ol className={styles.rounds}>
         {records.map((record) => {
-          const words = `Round ${record.round}: ${RESULTS[toneOf(record)]}, ${count(record.tokens)} tokens${priced ? `, ${dollars(record.cost)}` : ''}`;
+          const words = `${roundWords(state, record)}: ${RESULTS[toneOf(record)]}, ${count(record.tokens)} tokens${priced ? `, ${dollars(record.cost)}` : ''}`;
           return (
-            <li key={record.round} data-tone={toneOf(record)} title={words} aria-label={words}>
+            <li key={nameOf(state, record)} data-tone={toneOf(record)} title={words} aria-label={words}>
               <i style={{ height: (record.tokens / most) * 58 }} />
-              {records.length <= NUMBERED_ROUNDS && record.round}
+              {records.length <= NUMBERED_ROUNDS / (goals > 1 ? 2 : 1) &&
+                (goals > 1 ? `${record.goal}.${record.round}` : record.round)}
             </li>
           );
         })}
@@ -104,14 +108,14 @@ function Spend({ byRole }: { byRole: [string, Spending][] }) {
 }
 
 export function Night({ seen }: { seen: Seen }) {
-  const { roundRecords, usage, usageByRole } = seen.state;
+  const { usage, usageByRole } = seen.state;
   return (
     <Section title="The night">
       <div className="list roomy">
         <Spans seen={seen} />
         {usage.requests > 0 && (
           <div className="halves">
-            <Rounds records={roundRecords} priced={usage.cost !== null} />
+            <Rounds state={seen.state} />
             <Spend byRole={Object.entries(usageByRole)} />
           </div>
         )}

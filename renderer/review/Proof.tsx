@@ -21,9 +21,10 @@ function Result({ check, seen }: { check?: CheckRecord; seen: Seen }) {
 }
 
 function Checks({ seen, commands }: { seen: Seen; commands: string[] }) {
-  const { baseline, checks, originals } = seen.state;
+  const { runBaseline, baseline, checks, originals, start, goalStart } = seen.state;
   const columns = Object.entries({
-    Before: baseline,
+    Before: runBaseline,
+    ...(goalStart !== start && { 'Before this goal': baseline }),
     [checks.some(({ delivery }) => delivery) && !seen.state.inPlace ? 'As delivered' : 'Now']: checks,
     ...(originals.length > 0 && { 'With the original tests': originals }),
   });

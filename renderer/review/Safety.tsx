@@ -2,6 +2,7 @@ import { Ban, Globe, ShieldCheck } from 'lucide-react';
 import { plural } from '#shared/base/text';
 import type { BoundaryReport } from '#shared/domain/boundary';
 import { needWords } from '#shared/words/needs';
+import { approvalWords } from '#shared/words/notes';
 import { ProfileWords } from '../profile/ProfileEditor.tsx';
 import type { Seen } from '../run/types.ts';
 import { Exact, ExactCode } from '../ui/Exact.tsx';
@@ -22,7 +23,8 @@ export function Exceptions({ seen: { state, showEvent } }: { seen: Seen }) {
               <strong>
                 {decision.by === 'human' ? 'You' : 'The reviewer'} {decision.approved ? 'approved once' : 'denied'}:
               </strong>{' '}
-              <Exact>{[decision.tool, needWords(decision)].filter(Boolean).join(' · ')}</Exact>
+              <Exact>{[decision.tool, needWords(decision)].filter(Boolean).join(' · ')}</Exact>{' '}
+              <strong>{approvalWords(state, decision)}</strong>
             </button>
           </Point>
         ))}

@@ -1,15 +1,16 @@
 import { MessageSquareReply } from 'lucide-react';
 import { plural } from '#shared/base/text';
-import type { Stop } from '#shared/log/events';
 import { PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { pendingOf } from '#shared/log/state';
+import { notesOf } from '#shared/words/notes';
 import { obstacleWords } from '#shared/words/obstacle';
-import { canResume, standingOf } from '#shared/words/standing';
+import { canResume, type Resumption, reasonOf, standingOf } from '#shared/words/standing';
 import { when } from '../format.ts';
 import { AcceptButtons, AcceptedNote, AfterAccepting, UnfinishedAccept } from '../review/Accept.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
 import { go, useStore } from '../store.ts';
 import { Button, Command } from '../ui/Button.tsx';
+import { Exact } from '../ui/Exact.tsx';
 import { Badge, Detail, Notice } from '../ui/Notice.tsx';
 import { Prose } from '../ui/Prose.tsx';
 import { lookOf } from '../ui/Status.tsx';
@@ -17,6 +18,23 @@ import { RequestCard } from './RequestCard.tsx';
 import { Resume } from './Resume.tsx';
 import styles from './run.module.css';
 import type { Seen } from './types.ts';
+
+function Notes({ seen }: { seen: Seen }) {
+  return notesOf(seen.view, JSON.stringify).map((note) => (
+    <Notice key={note}>
+      <Exact>{note}</Exact>
+    </Notice>
+  ));
+}
+
+function Quote({ title, text }: { title: string; text: string }) {
+  return (
+    <figure className={styles.quote}>
+      <figcaption className="muted small">{title}</figcaption>
+      <Prose text={text} />
+    </figure>
+  );
+}
 
 /** What the person must know or decide before anything else. */
 export function Urgent({ seen }: { seen: Seen }) {
@@ -30,6 +48,7 @@ export function Urgent({ seen }: { seen: Seen }) {
         <Notice>Another process ({run.owner}) is driving this run. You can watch it here, but not change it.</Notice>
       )}
       {(run.pending > 0 || standingOf(run).next?.action === 'resume') && <MissingKey models={state.config.models} />}
+      {run.pending > 0 && <Notes seen={seen} />}
       {pendingOf(state).map((request) => (
         <RequestCard key={request.id} seen={seen} request={request} />
       ))}
@@ -38,9 +57,10 @@ export function Urgent({ seen }: { seen: Seen }) {
 }
 
 /** The way to mend what stopped the run, where resuming alone would not. */
-function Remedy({ seen: { run, state, at, open }, stop }: { seen: Seen; stop?: Stop }) {
+function Remedy({ seen: { run, state, at, open }, next }: { seen: Seen; next: Resumption }) {
   const models = useStore((store) => store.preferences?.models);
-  switch (stop === 'cost-cap' && run.usage.cost === null ? 'unpriced' : stop) {
+  const stop = run.cause?.stop;
+  switch (run.reached.unpriced ? 'unpriced' : stop) {
     case 'unpriced':
     case 'provider-error':
     case 'judge-error':
@@ -68,10 +88,13 @@ function Remedy({ seen: { run, state, at, open }, stop }: { seen: Seen; stop?: S
         </>
       );
     default:
-      return (
-        /-cap|deadline/.test(stop ?? '') &&
-        run.phase && <Button onClick={() => open('limits')}>Change the limits…</Button>
-      );
+      if (next.change?.startAt)
+        return (
+          <Command name="resume" input={at}>
+            Start now
+          </Command>
+        );
+      return (next.change || stop === 'deadline') && <Button onClick={() => open('limits')}>Change the limits…</Button>;
   }
 }
 
@@ -80,12 +103,13 @@ export function Outcome({ seen, files, conflicts }: { seen: Seen; files?: number
   const { tone, icon: Icon } = lookOf(run);
   const complete = run.phase === 'complete' && run.status === 'stopped';
   const { group, words, namesFlags, next } = standingOf(run);
-  const stop = run.stopped?.stop;
-  const proof = complete && PROOF_WORDS[proofOf(state)];
+  const stop = run.cause?.stop;
+  const proof = complete && !run.cause?.isUnfinished && PROOF_WORDS[proofOf(state)];
   const askedBack = stop === 'blocked' || stop === 'stalled' || (stop === 'idle' && !complete);
-  const detail = run.stopped?.detail ?? view.live?.doing ?? '';
+  const detail = reasonOf(run) ?? run.cause?.detail ?? view.live?.doing ?? '';
   // The model wrote the reason for being blocked, so it is shown as a quote, apart from Nightjar's own words.
-  const lastWords = askedBack && (stop === 'blocked' ? detail : state.lastWords);
+  const answer = run.stopped?.stop === 'idle' && stop !== 'idle' && run.stopped.detail;
+  const lastWords = askedBack && (stop === 'blocked' ? detail : !answer && state.lastWords);
   return (
     <section className={`card ${styles.outcome}`} aria-label="Outcome">
       <div className={styles.medal} data-tone={tone}>
@@ -103,18 +127,10 @@ export function Outcome({ seen, files, conflicts }: { seen: Seen; files?: number
           </div>
           {detail !== lastWords && <Detail text={detail} />}
         </div>
-        {state.obstacle && (
-          <figure className={styles.quote}>
-            <figcaption className="muted small">{obstacleWords(state.obstacle.round)}</figcaption>
-            <Prose text={state.obstacle.reason} />
-          </figure>
-        )}
-        {lastWords && (
-          <figure className={styles.quote}>
-            <figcaption className="muted small">The model’s last words</figcaption>
-            <Prose text={lastWords} />
-          </figure>
-        )}
+        {state.obstacle && <Quote title={obstacleWords(state.obstacle.round)} text={state.obstacle.reason} />}
+        {lastWords && <Quote title={answer ? 'Why the model is blocked' : 'The model’s last words'} text={lastWords} />}
+        {answer && <Quote title="The model’s answer to your message" text={answer} />}
+        <Notes seen={seen} />
         {askedBack && canResume(run) && (
           <p>
             To answer, write in the box below and choose <strong>Send and resume</strong>.
@@ -134,7 +150,7 @@ export function Outcome({ seen, files, conflicts }: { seen: Seen; files?: number
         {settled && !run.discarded && (
           <div className="wrap">
             <Resume run={run} look="primary" />
-            {next?.action === 'resume' && <Remedy seen={seen} stop={stop} />}
+            {next?.action === 'resume' && <Remedy seen={seen} next={next} />}
             {files !== undefined && !run.acceptCutShort && (
               <AcceptButtons seen={seen} files={files} conflicts={conflicts} />
             )}

@@ -1,7 +1,9 @@
 import { Hand } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { wasOnlyAnswering } from '#shared/log/cause';
 import type { OpenRequest } from '#shared/log/state';
 import { needsOf } from '#shared/words/needs';
+import { STOPS } from '#shared/words/standing';
 import { useDraft } from '../drafts.ts';
 import { when } from '../format.ts';
 import { Command } from '../ui/Button.tsx';
@@ -96,11 +98,29 @@ function Facts({ request, head }: { request: OpenRequest; head?: string }) {
   );
 }
 
-export function RequestCard({ seen: { run, state, settled }, request }: { seen: Seen; request: OpenRequest }) {
+/** Only a run that stopped in order to ask goes on unasked. Any other stop is the person's to end. */
+const goesOn = ({ run }: Seen) => run.stopped?.stop === 'parked';
+
+function whatFollows(seen: Seen): string {
+  const { run, state } = seen;
+  if (run.status !== 'stopped')
+    return `${state.inTurn ? 'The worker carries on without it' : 'The run is busy'}. Pause the run to decide now.`;
+  if (!goesOn(seen))
+    return `${STOPS[run.stopped?.stop ?? 'paused'].words}. Deny and Add to profile leave the run stopped.`;
+  const moment = run.pending > 1 ? `Once all ${run.pending} requests are decided` : 'Whatever you decide';
+  if (!wasOnlyAnswering(state)) return `${moment}, the run goes on.`;
+  const isOpen = run.phase && run.phase !== 'complete';
+  return `${moment}, the worker finishes answering you.${isOpen ? ' The goal stays stopped.' : ''}`;
+}
+
+export function RequestCard({ seen, request }: { seen: Seen; request: OpenRequest }) {
+  const { run, state, settled } = seen;
   const [note, setNote, forgetNote] = useDraft(`run/${run.runId}/note/${request.id}`, '');
   const { external, notice } = request;
-  const about = { runId: run.runId, request: request.id, resume: true };
-  const decision = (approve: boolean) => (settled ? { ...about, approve, note: note.trim() || undefined } : null);
+  const about = { runId: run.runId, request: request.id, note: note.trim() || undefined, resume: goesOn(seen) };
+  const isLast = run.pending === 1;
+  const decision = (approve: boolean) =>
+    settled ? { ...about, approve, resume: about.resume || (approve && isLast) } : null;
   const { until } = state.config.budgets;
   return (
     <section className={`card stack ${styles.request}`} aria-label="Request">
@@ -113,13 +133,13 @@ export function RequestCard({ seen: { run, state, settled }, request }: { seen: 
       </div>
       <Facts request={request} head={state.head} />
       {notice && <Notice tone="warn">{notice}</Notice>}
-      {run.status !== 'stopped' && <Notice>The worker carries on without it. Pause the run to decide now.</Notice>}
+      {goesOn(seen) ? <p className="muted small">{whatFollows(seen)}</p> : <Notice>{whatFollows(seen)}</Notice>}
       {until !== null && until < Date.now() && (
         <Notice>The end time has passed. Resuming gives it up to 12 more hours.</Notice>
       )}
       <div className="row">
         <Command name="decide" onDone={forgetNote} input={decision(true)} look="primary">
-          {run.pending > 1 ? 'Approve once' : 'Approve once and resume'}
+          {isLast ? 'Approve once and resume' : 'Approve once'}
         </Command>
         <Command name="decide" onDone={forgetNote} input={decision(false)}>
           Deny
@@ -136,7 +156,7 @@ export function RequestCard({ seen: { run, state, settled }, request }: { seen: 
           Or allow {external ? <strong>every {CLASSES[external.class]}</strong> : 'this'} for the rest of the run,
           without being asked again.
         </p>
-        <Command name="addToProfile" input={settled ? about : null} look="quiet">
+        <Command name="addToProfile" onDone={forgetNote} input={settled ? about : null} look="quiet">
           Add to profile
         </Command>
       </div>

@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { plural } from '#shared/base/text';
+import { nameOf, pointWords, type RoundName, START_OF_RUN } from '#shared/log/rounds';
 import { useQuery } from '../bridge.ts';
 import { ChangeMark, LineCounts } from '../review/FileTree.tsx';
 import { toast } from '../store.ts';
@@ -12,16 +13,18 @@ import type { DialogProps } from './types.ts';
 const MAX_LISTED = 200;
 
 export function RewindDialog({ seen: { state, at }, onClose }: DialogProps) {
-  const ended = state.roundRecords.filter((record) => record.to).map((record) => record.round);
+  const endsOf = (isCurrent: boolean) =>
+    state.roundRecords.flatMap((one) => (one.to && (one.goal === state.goals) === isCurrent ? nameOf(state, one) : []));
+  const ended = endsOf(true);
+  const points: RoundName[] = [...(state.goals > 1 ? [START_OF_RUN as RoundName, ...endsOf(false)] : []), 0, ...ended];
   const undoable = Boolean(state.undo?.length);
   // Keys that look like numbers would be sorted ahead of the others.
   const options = {
     ...(undoable && { undo: 'Before the last rewind' }),
-    r0: 'The start of the goal',
-    ...Object.fromEntries(ended.map((round) => [`r${round}`, `The end of round ${round}`])),
+    ...Object.fromEntries(points.map((point) => [`r${point}`, `The ${pointWords(state, point)}`])),
   };
   const [choice, setChoice] = useState(undoable ? 'undo' : `r${ended.at(-2) ?? 0}`);
-  const round = choice === 'undo' ? choice : Number(choice.slice(1));
+  const round = points.find((point) => `r${point}` === choice) ?? 'undo';
   const { value: changes, error } = useQuery('previewRewind', { runId: at.runId, round });
   function onDone(): void {
     toast('Rewound. You can undo this from the same place.');

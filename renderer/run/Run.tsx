@@ -2,6 +2,7 @@ import { type ComponentType, useState } from 'react';
 import { summaryOf } from '#shared/api/view';
 import type { Results } from '#shared/api/window';
 import { plural } from '#shared/base/text';
+import { owesAnswer } from '#shared/log/state';
 import { standingOf } from '#shared/words/standing';
 import { Activity } from '../activity/Activity.tsx';
 import { useQuery } from '../bridge.ts';
@@ -54,7 +55,7 @@ function Opened({ view }: { view: Results['view'] }) {
   const seen: Seen = { view, state, run, at, settled, showEvent: setEvent, open: (name) => setDialog({ name, at }) };
 
   // Until the person picks a tab, show Activity while the run works or answers a message, and Review otherwise.
-  const rechecking = run.phase === 'complete' && !state.inTurn && state.unseen === undefined;
+  const rechecking = run.pending > 0 ? !state.inTurn : run.phase === 'complete' && !owesAnswer(state);
   const isActive = run.status === 'stopped' ? wrote && run.stopped?.stop === 'idle' : !rechecking;
   const tab = chosen ?? (isActive ? 'activity' : 'review');
   const { worker } = state.config.models;

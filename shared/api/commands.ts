@@ -7,6 +7,7 @@ import { endpointSchema, type Listing } from '../domain/model.ts';
 import { profileSchema } from '../domain/profile.ts';
 import { objective, runInputSchema, terms } from '../domain/run-input.ts';
 import { settingsSchema, webhookSchema } from '../domain/settings.ts';
+import { roundNameSchema } from '../log/rounds.ts';
 import { returns } from './table.ts';
 import type { Proposal, Rehearsal } from './view.ts';
 
@@ -50,6 +51,7 @@ export const commands = {
     models: modelsSchema.optional(),
     keyGivenFor,
     anyway,
+    startAt: runInputSchema.shape.startAt,
   }),
   /** Ends whatever is in flight. It never fails for a stale revision: stopping is always safe. */
   pause: run,
@@ -60,15 +62,15 @@ export const commands = {
   dropHiddenTests: atRevision,
   markDone: atRevision,
   clearGoal: atRevision,
-  /** The note reaches the worker, and opens no authority. */
+  /** The note reaches the worker, and opens no authority. `resume` goes on with what asked: the goal, or only an answer. */
   decide: run.extend({
     request: z.string(),
     approve: z.boolean(),
     note: typed('The note').optional(),
     resume: z.boolean(),
   }),
-  /** Adds what a request needs to the run's profile, which voids the request. */
-  addToProfile: run.extend({ request: z.string(), resume: z.boolean() }),
+  /** Adds what a request needs to the run's profile, which closes the requests that need no more. The others stay. */
+  addToProfile: run.extend({ request: z.string(), note: typed('The note').optional(), resume: z.boolean() }),
   setProfile: atRevision.extend({ profile: profileSchema }),
   stopJob: run.extend({ job: z.string() }),
   /** Runs the checks again on a stopped run, and nothing else. It resolves when they have ended. */
@@ -93,8 +95,8 @@ export const commands = {
   finishAccept: returns<Accepted>()(atRevision.extend({ anyway: z.boolean().optional() })),
   /** Without `force`, it does not destroy work that an accept had to leave in the copy. */
   discard: atRevision.extend({ force }),
-  /** To the end of a round of the current goal (0 is its start), or back to before the latest rewind. */
-  rewind: atRevision.extend({ round: z.union([z.int().nonnegative(), z.literal('undo')]) }),
+  /** To the end of a round (0 is the goal's start), or back to before the latest rewind. */
+  rewind: atRevision.extend({ round: z.union([roundNameSchema, z.literal('undo')]) }),
   fork: returns<{ runId: string }>()(atRevision),
   /** Removes a stopped run and everything stored for it. One that is partly accepted needs `force`. */
   remove: run.extend({ force }),

@@ -12,6 +12,7 @@ import {
 import { profileSchema } from '../domain/profile.ts';
 import type { Preferences, Project, Settings } from '../domain/settings.ts';
 import { type EventType, eventSchemas, type RunEvent } from '../log/events.ts';
+import { roundNameSchema } from '../log/rounds.ts';
 import { commands, nothing, run } from './commands.ts';
 import { returns } from './table.ts';
 import type { RunSummary, RunView, Suggestions, Verification } from './view.ts';
@@ -20,10 +21,10 @@ export const MAX_EVENTS_AT_ONCE = 500;
 
 const folder = z.strictObject({ workspace: z.string().min(1) });
 const taken = folder.extend({ narrow: z.boolean().optional() });
-/** The whole run, or one round of the current goal. */
-const range = run.extend({ round: z.int().positive().optional() });
 /** `into` is where the person's folder is now, if it has moved. */
 const target = run.extend({ into: z.string().min(1).optional() });
+/** The whole run, or one round. */
+const range = run.extend({ round: roundNameSchema.optional() });
 const patch = range.extend({ paths: z.array(z.string()).optional(), binary: z.boolean().optional() });
 
 /** What anybody may ask at any time, whoever holds a run's lock. None of it changes a run or reaches the network. */

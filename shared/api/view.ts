@@ -2,7 +2,9 @@ import type { Health, Job } from '../domain/boundary.ts';
 import { chosenFolder } from '../domain/folder.ts';
 import type { Plan } from '../domain/plan.ts';
 import type { Remedy } from '../domain/remedy.ts';
+import { causeOf } from '../log/cause.ts';
 import type { EventData, RunEvent, Stop } from '../log/events.ts';
+import { limitsReached } from '../log/limits.ts';
 import { flagsOf, proofHolds } from '../log/proof.ts';
 import type { Spending } from '../log/state.ts';
 import { isPartlyAccepted, pendingOf, type RunFacts, type RunState } from '../log/state.ts';
@@ -28,9 +30,10 @@ export interface RunView {
 const forkMark = ({ forkedFrom, runId }: RunFacts) => (forkedFrom ? `Fork ${runId.split('-').at(-1)}: ` : '');
 
 /** A line in a list of runs. */
-export function summaryOf(view: Omit<RunView, 'state' | 'armed'> & { state: RunFacts }) {
+export function summaryOf(view: Omit<RunView, 'state' | 'armed'> & { state: RunFacts & Partial<RunState> }) {
   const { state, status, stopped, pausing, owner, damage } = view;
   const goal = state.goal ?? state.lastGoal;
+  const reached = state.config ? limitsReached(state, state.config) : {};
   return {
     runId: state.runId,
     /** The folder that the person chose. */
@@ -39,7 +42,12 @@ export function summaryOf(view: Omit<RunView, 'state' | 'armed'> & { state: RunF
     phase: state.goal?.phase ?? null,
     revision: state.goal?.revision ?? null,
     status,
+    /** The latest stop, and the one that holds. */
     stopped,
+    cause: stopped && causeOf(state, stopped, reached),
+    reached,
+    until: state.config?.budgets.until ?? null,
+    plannedStart: state.plannedStart,
     pausing,
     owner,
     /** Why it cannot be read whole. With `isNewer`, the log is sound and this build is too old for it. */

@@ -4,6 +4,9 @@ import { NightjarError } from './errors.ts';
 const TIME_OF_DAY = /^(\d{1,2})(?:[:.]([0-5]\d)(?::([0-5]\d))?)?\s*(?:([ap])\.?m\.?)?$/i;
 const moment = z.iso.datetime({ local: true, offset: true });
 
+export const timeOfDay = (time: number): string =>
+  new Date(time).toLocaleTimeString(undefined, { hour: '2-digit', minute: '2-digit' });
+
 /** The next time that the local clock shows "06:30" or "6am", or the moment that an ISO date and time names. */
 export function nextTime(text: string, now: number): number {
   const written = text.normalize('NFKC').trim();

@@ -29,6 +29,8 @@ export const goalSchema = z.object({
   checks: z.array(z.string()),
   setup: z.string().optional(),
   maxRounds: z.int().positive(),
+  /** The cap was given as a number of its own, so no number in an objective changes it. */
+  capIsGiven: z.boolean().optional(),
   mode: modeSchema,
 });
 export type Goal = z.infer<typeof goalSchema>;
@@ -46,7 +48,7 @@ export const TRANSITIONS = {
 } satisfies Record<string, { from: Goal['phase'][]; to?: Goal['phase'] }>;
 
 export type GoalEdit = Partial<
-  Pick<Goal, 'objective' | 'personsWording' | 'criteria' | 'checks' | 'setup' | 'maxRounds'>
+  Pick<Goal, 'objective' | 'personsWording' | 'criteria' | 'checks' | 'setup' | 'maxRounds' | 'capIsGiven'>
 >;
 
 export function nextGoal(goal: Goal, action: keyof typeof TRANSITIONS, edit: GoalEdit = {}): Goal {
@@ -61,7 +63,7 @@ const NUMBERS =
 const WRITTEN_LIMIT =
   /\b(?:at most|no more than|max(?:imum)?[.:]?(?: of)?|stop after)\s+(\w+)\s+(?:turns?|rounds?)\b(?![ -]trip)|(?:最多|不超过)\s*(\d+)\s*轮/g;
 
-/** A round limit written in the objective lowers the cap. It never raises it. */
+/** A round limit written in the objective lowers a cap that nobody has given. It never raises one. */
 export function capFor(objective: string, cap: number): number {
   const written = [...objective.normalize('NFKC').toLowerCase().matchAll(WRITTEN_LIMIT)];
   const limits = written.map(([, english, count = english ?? '']) => Number(count) || NUMBERS.indexOf(count) + 1);

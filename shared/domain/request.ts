@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { needsSchema } from './boundary.ts';
+import { type Needs, needsSchema } from './boundary.ts';
 import { externalClassSchema } from './profile.ts';
 
 export const requestSchema = z.object({
@@ -27,6 +27,10 @@ export const requestSchema = z.object({
   notice: z.string().optional(),
 });
 export type Request = z.infer<typeof requestSchema>;
+
+/** Whether each host and path that is needed is named in what is given. */
+export const covers = (given: Needs, needs: Needs): boolean =>
+  (['hosts', 'read', 'write'] as const).every((kind) => (needs[kind] ?? []).every((one) => given[kind]?.includes(one)));
 
 export const opinionSchema = z.object({
   decision: z.enum(['approve', 'deny', 'unsure', 'unavailable']),

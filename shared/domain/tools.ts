@@ -51,6 +51,10 @@ const EFFECTS: Record<LocalCall['tool'], Effect> & Record<string, Effect> = {
   computer: 'outside',
 };
 
+/** The argument by which a call is named. */
+export const subjectOf = (args: Record<string, unknown>): string =>
+  String(args.command ?? args.pattern ?? args.path ?? args.url ?? args.task ?? args.action ?? '');
+
 /** A tool's results are no evidence until it is named here. */
 export function effectOf(tool: string): Effect {
   if (tool.startsWith('mcp__')) return 'outside';

@@ -58,7 +58,11 @@ export const eventSchemas = {
     exclude: z.array(text),
     config: configSchema,
   }),
-  'run/config': z.object({ config: configSchema }),
+  'run/config': z.object({
+    config: configSchema,
+    /** The profile gains only what these requests need. They close, and the other requests and grants stay. */
+    addedFor: z.array(text).optional(),
+  }),
   /** A person set the run going. It waits in the queue until `run/started`. */
   'run/queued': z.object({
     startAt: z.number().optional(),
@@ -71,7 +75,8 @@ export const eventSchemas = {
   /** `at` is when an interrupted run was last known to be alive. */
   'run/stopped': z.object({ stop: stopSchema, detail: text, at: z.number().optional() }),
   'run/forked': z.object({ runId: text, from: text }),
-  'run/rewound': z.object({ round: z.int().optional(), checkpoint: text, undo: text }),
+  /** `goal` counts the run's goals from 1, and is given for a round of an earlier one. */
+  'run/rewound': z.object({ round: z.int().optional(), goal: z.int().optional(), checkpoint: text, undo: text }),
   'run/notice': z.object({ text }),
   'log/repaired': z.object({ text }),
 

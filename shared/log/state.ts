@@ -32,6 +32,8 @@ const openRequestSchema = requestSchema.extend({
   time,
   opinion: opinionSchema.optional(),
   note: text.optional(),
+  /** Since it was made, the person has added what another request needs to the profile. */
+  widened: z.boolean().optional(),
   /** The first checkpoint after it was made. */
   checkpoint,
 });
@@ -42,6 +44,8 @@ const checkSchema = eventSchemas['check/result']
   .extend({ seq: number, time, stale: z.boolean().optional() });
 
 const roundSchema = z.object({
+  /** Counts the run's goals from 1. */
+  goal: number,
   round: number,
   startedAt: time,
   from: checkpoint,
@@ -63,7 +67,8 @@ const spanSchema = z.object({
 /** What belongs to a goal's id, and so starts afresh with each new goal. */
 export const roundsSchema = z.object({
   rounds: count,
-  roundRecords: list(roundSchema),
+  /** When the person wanted the first round to start. */
+  plannedStart: time.optional(),
   /** The revision that the latest `goal-round` message carried. */
   roundRevision: count,
   /** Of the latest round: the worker has more to do, a verdict is due, or it is over. */
@@ -119,6 +124,8 @@ export const progressSchema = roundsSchema.extend({
   /** What the log last said. Whether the process behind a `queued` or `working` run lives is not in the log. */
   activity: z.enum(['queued', 'working', 'stopped']).default('stopped'),
   stopped: z.object({ stop: stopSchema, detail: text, time }).optional(),
+  /** Why the goal stopped. A stop that only ends the answer to a message leaves it as it was. */
+  goalStop: z.object({ stop: stopSchema, detail: text }).optional(),
   startAt: time.optional(),
   anyway: z.boolean().optional(),
   waiting: z.object({ reason: text, until: time }).optional(),
@@ -127,6 +134,11 @@ export const progressSchema = roundsSchema.extend({
   goal: goalSchema.nullable().default(null),
   /** The latest goal, also after it was cleared. A goal that follows inherits its checks, setup and cap. */
   lastGoal: goalSchema.optional(),
+  /** How many goals the run has had, and the rounds of them all. */
+  goals: count,
+  roundRecords: list(roundSchema),
+  /** How the checks stood on the files of the run's start. */
+  runBaseline: list(checkSchema),
   /** Why the worker called the goal blocked, in its own words. */
   blocker: text.optional(),
   /** When the goal was set. */
@@ -150,7 +162,9 @@ export const progressSchema = roundsSchema.extend({
   /** A turn outside any round was cut short. */
   turnCut: no,
   /** The worker's calls that have no result yet, in order. */
-  openCalls: list(z.object({ id: text, name: text })),
+  openCalls: list(z.object({ id: text, name: text, subject: text })),
+  /** The call whose outcome is unknown, until the worker has been told. */
+  inDoubt: z.object({ tool: text, subject: text }).optional(),
 
   /** The first checkpoint and the latest. */
   start: checkpoint,
@@ -188,7 +202,7 @@ export const progressSchema = roundsSchema.extend({
   decisions: list(
     requestSchema
       .pick({ id: true, digest: true, tool: true, needs: true })
-      .extend({ seq: number, approved: z.boolean(), by: z.enum(['human', 'reviewer']) }),
+      .extend({ seq: number, approved: z.boolean(), by: z.enum(['human', 'reviewer']), spent: z.boolean().optional() }),
   ),
   reviewerDenials: count,
 
@@ -217,6 +231,9 @@ export type RoundRecord = z.infer<typeof roundSchema>;
 export type Span = z.infer<typeof spanSchema>;
 
 export const pendingOf = (state: RunFacts): OpenRequest[] => state.requests.filter((r) => r.status === 'pending');
+/** A person's message is unread, or the turn that answers it has not ended. */
+export const owesAnswer = ({ unseen, turnCut, inTurn, turn }: RunFacts): boolean =>
+  unseen !== undefined || turnCut || (inTurn && !turn.round);
 export const passed = (check: { exitCode: number; timedOut: boolean; rewrote?: string[] }): boolean =>
   check.exitCode === 0 && !check.timedOut && !check.rewrote;
 /** When the run last stopped, also once it is going again. */

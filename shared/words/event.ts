@@ -51,8 +51,11 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
   'run/slept': ({ from }, { time }) => said('The computer slept', `For ${duration(Date.parse(time) - from)}`, 'warn'),
   'run/stopped': ({ stop, detail }) => said(STOPS[stop].words, detail, stop === 'complete' ? 'good' : 'warn'),
   'run/forked': ({ from }) => said('Forked', `From ${from}`),
-  'run/rewound': ({ round }) =>
-    said('Rewound', round === undefined ? 'To before the last rewind' : `To round ${round}`),
+  'run/rewound': ({ round, goal }) =>
+    said(
+      'Rewound',
+      round === undefined ? 'To before the last rewind' : `To round ${round}${goal ? ` of goal ${goal}` : ''}`,
+    ),
   'run/notice': ({ text }) => said('Notice', text),
   'log/repaired': ({ text }) => said('Log repaired', text, 'warn'),
   'workspace/ready': () => said('Workspace ready'),

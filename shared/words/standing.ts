@@ -2,6 +2,7 @@
 import type { Input } from '../api/api.ts';
 import type { RunSummary } from '../api/view.ts';
 import { count, dollars, plural } from '../base/text.ts';
+import { timeOfDay } from '../base/time.ts';
 import type { Stop } from '../log/events.ts';
 
 export type Group = 'needs-you' | 'done' | 'stopped' | 'going' | 'closed';
@@ -30,11 +31,11 @@ export const STOPS: Record<Stop, { words: string; group?: Group; mustBeMended?: 
 const GOING_WORDS = { queued: 'Queued', waiting: 'Waiting for provider', working: 'Working' };
 const MORE_ROUNDS = 10;
 
-/** `change` raises the budget that is spent. With `mustBeMended`, resuming at once would only fail again. */
+/** `change` raises the budgets that are spent, or keeps the start time. With `mustBeMended`, resuming at once would only fail again. */
 export interface Resumption {
   action: 'resume';
   words: string;
-  change?: Pick<Input<'resume'>, 'maxRounds' | 'budgets'>;
+  change?: Pick<Input<'resume'>, 'maxRounds' | 'budgets' | 'startAt'>;
   mustBeMended?: boolean;
 }
 
@@ -48,6 +49,9 @@ export interface Standing {
   next?: Resumption | { action: 'decide' | 'review' | 'finish-accept' | 'accept-rest' };
 }
 
+export const waitWords = (pending: number): string =>
+  `${plural(pending, 'request')} ${pending === 1 ? 'waits' : 'wait'} for your decision`;
+
 export const doneWords = (flags: number): string => (flags > 0 ? `Done with ${plural(flags, 'flag')}` : 'Done');
 
 export function standingOf(run: RunSummary): Standing {
@@ -55,47 +59,70 @@ export function standingOf(run: RunSummary): Standing {
     return { group, words, next, wantsAttention: group !== 'going' && group !== 'closed' };
   };
   if (run.damage) return standing('stopped', run.isNewer ? 'Needs a newer Nightjar' : 'Log damaged');
-  if (run.status !== 'stopped')
-    return standing(run.pending > 0 ? 'needs-you' : 'going', run.pausing ? 'Pausing' : GOING_WORDS[run.status]);
+  const { status, cause } = run;
+  if (status !== 'stopped') {
+    const words = run.pausing ? 'Pausing' : GOING_WORDS[status];
+    if (run.pending === 0) return standing('going', words);
+    return standing('needs-you', status === 'queued' ? STOPS.parked.words : words);
+  }
   if (run.acceptCutShort) return standing('needs-you', 'Accept did not finish', { action: 'finish-accept' });
   if (run.discarded && !run.accepted) return standing('closed', run.inPlace ? 'Closed' : 'Discarded');
   if (run.discarded) return standing('closed', run.partlyAccepted ? 'Partly accepted' : 'Accepted');
-  const stop = run.stopped?.stop ?? 'paused';
-  if (run.pending > 0) return standing('needs-you', STOPS[stop].words, { action: 'decide' });
-  if (run.phase === 'complete') {
-    const group = run.proofHolds ? 'done' : 'needs-you';
-    if (run.partlyAccepted) return standing(group, 'Partly accepted', { action: 'accept-rest' });
-    if (run.accepted) return standing('closed', 'Accepted');
-    const words = run.proofHolds ? doneWords(run.flags) : 'No longer proven';
-    return { ...standing(group, words, { action: 'review' }), namesFlags: run.proofHolds };
+  if (run.pending > 0) return standing('needs-you', STOPS.parked.words, { action: 'decide' });
+  if (cause?.isUnfinished) {
+    const { words, group = run.phase === 'blocked' ? 'needs-you' : 'stopped' } = STOPS[cause.stop];
+    const wantsAttention = cause.stop !== 'paused' && cause.stop !== 'idle';
+    return { group, words, next: resumptionOf(run, cause.stop), wantsAttention };
   }
-  // A rewind, or a decision made without resuming, outlives the stop that is in the log.
-  const isOutlived = stop === 'complete' || stop === 'parked';
-  const words = stop === 'idle' && run.phase === null ? 'No goal' : STOPS[isOutlived ? 'paused' : stop].words;
-  const action = run.partlyAccepted ? 'accept-rest' : run.accepted ? undefined : 'review';
-  const next: Standing['next'] = run.phase ? resumptionOf(run, stop) : action && { action };
-  return {
-    ...standing(STOPS[stop].group ?? 'stopped', words, next),
-    wantsAttention: stop !== 'paused' && stop !== 'idle',
-  };
+  if (run.accepted && !run.partlyAccepted) return standing('closed', 'Accepted');
+  const next = { action: run.partlyAccepted ? 'accept-rest' : 'review' } as const;
+  if (run.phase === null) return { group: 'stopped', words: 'No goal', next, wantsAttention: false };
+  const group = run.proofHolds ? 'done' : 'needs-you';
+  if (run.partlyAccepted) return standing(group, 'Partly accepted', next);
+  const words = run.proofHolds ? doneWords(run.flags) : 'No longer proven';
+  return { ...standing(group, words, next), namesFlags: run.proofHolds };
 }
 
-/** The words always say how far a budget is raised. */
-function resumptionOf({ rounds, usage }: RunSummary, stop: Stop): Resumption {
-  const resume = (words: string, change?: Resumption['change']): Resumption => ({ action: 'resume', words, change });
+/** What raises every limit that the run has reached, whichever of them stopped it, and the words that say how far. */
+function raised({ reached, rounds, usage }: RunSummary) {
   const [maxTokens, maxCost] = [Math.ceil(usage.tokens * 2), Math.ceil(usage.knownCost * 2)];
-  if (stop === 'round-cap') return resume(`Add ${MORE_ROUNDS} rounds and resume`, { maxRounds: rounds + MORE_ROUNDS });
-  if (stop === 'token-cap')
-    return resume(`Allow ${count(maxTokens)} tokens in all and resume`, { budgets: { maxTokens } });
-  // No cap, however large, can be kept without prices.
-  if (stop === 'cost-cap' && usage.cost === null)
-    return resume('Resume without a spend cap', { budgets: { maxCost: null } });
-  if (stop === 'cost-cap') return resume(`Allow ${dollars(maxCost)} in all and resume`, { budgets: { maxCost } });
-  if (stop === 'deadline') return resume('Resume for up to 12 hours');
-  return { ...resume(stop === 'judge-error' ? 'Retry the judge' : 'Resume'), mustBeMended: STOPS[stop].mustBeMended };
+  const words = [
+    reached.rounds && `add ${MORE_ROUNDS} rounds`,
+    reached.tokens && `allow ${count(maxTokens)} tokens in all`,
+    // No cap, however large, can be kept without prices.
+    reached.unpriced ? 'drop the spend cap' : reached.cost && `allow ${dollars(maxCost)} in all`,
+  ].filter(Boolean);
+  const budgets = {
+    ...(reached.tokens && { maxTokens }),
+    ...(reached.unpriced ? { maxCost: null } : reached.cost && { maxCost }),
+  };
+  return { words: words.join(', '), maxRounds: reached.rounds ? rounds + MORE_ROUNDS : undefined, budgets };
 }
 
-/** Whether resuming can get anywhere without a decision or a larger budget. */
+function resumptionOf(run: RunSummary, stop: Stop): Resumption {
+  const resume = (words: string, change?: Resumption['change']): Resumption => {
+    return { action: 'resume', words, change, mustBeMended: STOPS[stop].mustBeMended };
+  };
+  const { plannedStart: startAt, until } = run;
+  const { words, ...change } = raised(run);
+  if (words === 'drop the spend cap') return resume('Resume without a spend cap', change);
+  if (words) return resume(`${words.charAt(0).toUpperCase()}${words.slice(1)} and resume`, change);
+  if (startAt && startAt > Date.now()) return resume(`Resume, to start at ${timeOfDay(startAt)}`, { startAt });
+  if (stop !== 'deadline') return resume(stop === 'judge-error' ? 'Retry the judge' : 'Resume');
+  // A wait that would pass the end time stops the run before it.
+  return resume('Resume for up to 12 hours', until && until > Date.now() ? { budgets: { until: null } } : undefined);
+}
+
+/** Why the run waits or has stopped. */
+export function reasonOf(run: RunSummary): string | undefined {
+  const { damage, waiting, status, startAt, cause, pending } = run;
+  if (damage || standingOf(run).group === 'closed') return damage;
+  if (pending > 0 && cause?.stop !== 'parked') return `${waitWords(pending)}.`;
+  if (waiting) return `Next try at ${timeOfDay(waiting.until)} · ${waiting.reason}`;
+  return status === 'queued' && startAt && startAt > Date.now() ? `Starts at ${timeOfDay(startAt)}` : cause?.detail;
+}
+
+/** Whether a plain resume gets anywhere, with no decision, no larger budget and no start time to keep. */
 export function canResume(run: RunSummary): boolean {
   const { next } = standingOf(run);
   return next?.action === 'resume' && !next.change;

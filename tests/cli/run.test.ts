@@ -40,13 +40,7 @@ test('a goal that falls short once is checked, judged, reviewed and accepted', a
 
 test('the round cap stops a run, and a person can add rounds', async () => {
   const m = await machine({}, BROKEN);
-  const { code, json } = await m.run(
-    '--goal',
-    'Make the answer 42, in at most 2 turns.',
-    '--max-rounds',
-    '9',
-    ...CHECK,
-  );
+  const { code, json } = await m.run('--goal', 'Make the answer 42, in at most 2 turns.', ...CHECK);
   expect([code, json.stop, json.phase, json.rounds]).toEqual([4, 'round-cap', 'paused', 2]);
   expect((await m.json('resume', json.runId)).code).toBe(4);
   expect(m.model.requests).toHaveLength(2);

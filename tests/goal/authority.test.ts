@@ -199,7 +199,7 @@ test('resuming and /goal commands are not messages, and open no authority', asyn
   });
   expect((await m.json('resume', runId, '--message', '/goal Another one.')).stderr).toContain('unfinished goal');
   expect(await resume('--message', '/goal clear')).toMatchObject({ goal: null, phase: null, stop: 'idle' });
-  expect(await resume('--message', '/goal Another one, in at most 1 round.')).toMatchObject({
+  expect(await resume('--message', '/goal Another one.', '--max-rounds', '1')).toMatchObject({
     rounds: 1,
     goal: { checks: ['false'] },
   });

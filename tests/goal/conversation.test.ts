@@ -168,5 +168,5 @@ test('a resume sets a follow-up goal with terms of its own, and changes nothing 
   await act('markDone', await seeing(runId));
   await act('resume', { ...(await seeing(runId)), ...next });
   const { goal, config } = (await stopped(runId)).state;
-  expect([goal?.checks, goal?.setup, goal?.maxRounds, config.budgets.maxSteps]).toEqual([['ls'], undefined, 2, 9]);
+  expect([goal?.checks, goal?.setup, goal?.maxRounds, config.budgets.maxSteps]).toEqual([['ls'], undefined, 5, 9]);
 });

@@ -4,6 +4,7 @@ import type { GoalEdit } from '#shared/domain/goal';
 import { parseGoalCommand } from '#shared/domain/goal-command';
 import { Halt } from '#shared/domain/halt';
 import { HOST, type Human } from '#shared/log/source';
+import { pendingOf } from '#shared/log/state';
 import { changeGoal, type GoalFields, given, newGoal } from '../../goal/change.ts';
 import { checkedModels, expectJudgeable } from '../lifecycle/create.ts';
 import type { Registry } from '../registry.ts';
@@ -75,7 +76,7 @@ function resume(runs: Registry, run: OpenRun, human: Human, input: Parsed<'resum
   if (action === 'pause') return pause(runs, run, human);
   if (action === 'clear') return clear(runs, run, human);
   if (message && !action) journal.append('message', human, { text: message });
-  return resumeGoal(runs, run, human, input.anyway);
+  return resumeGoal(runs, run, human, { anyway: input.anyway, startAt: input.startAt });
 }
 
 function send(runs: Registry, run: OpenRun, human: Human, text: string): undefined {
@@ -87,7 +88,8 @@ function send(runs: Registry, run: OpenRun, human: Human, text: string): undefin
   if (action) return resumeGoal(runs, run, human);
   expectFiles(run);
   run.journal.append('message', human, { text });
-  return setGoing(runs, run, human);
+  // No turn starts while a request waits, so the message waits with it.
+  if (pendingOf(run.journal.state).length === 0) setGoing(runs, run, human);
 }
 
 export const goalCommands = (runs: Registry) =>

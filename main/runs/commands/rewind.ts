@@ -1,5 +1,6 @@
 import { NightjarError } from '#shared/base/errors';
 import type { Reverted } from '#shared/domain/changes';
+import { partsOf, pointWords } from '#shared/log/rounds';
 import { HOST } from '#shared/log/source';
 import { isWithin } from '../../base/files/paths.ts';
 import { checkpoint } from '../../goal/checkpoint.ts';
@@ -41,17 +42,9 @@ export const rewindCommand =
       const { inPlace, entangled, stopped } = journal.state;
       // In the person's own folder, only the run's changes are taken back.
       if (inPlace) expectNoLoss(await workspace.revert(target, head, { preview: true }), entangled?.[target]);
-      journal.append('run/rewound', human, {
-        round: round === 'undo' ? undefined : round,
-        checkpoint: target,
-        undo: head,
-      });
-      const to =
-        round === 'undo'
-          ? 'before the last rewind'
-          : round === 0
-            ? 'the start of the goal'
-            : `the end of round ${round}`;
+      const point = round === 'undo' ? {} : typeof round === 'number' ? { round } : partsOf(journal.state, round);
+      journal.append('run/rewound', human, { ...point, checkpoint: target, undo: head });
+      const to = round === 'undo' ? 'before the last rewind' : `the ${pointWords(journal.state, round)}`;
       journal.append('message', HOST, {
         text: `The person put the files back to ${to}. Earlier results and requests no longer hold.`,
       });

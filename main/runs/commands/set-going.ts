@@ -1,8 +1,9 @@
+import { timeOfDay } from '#shared/base/time';
 import type { Config } from '#shared/domain/config';
 import { HOST, type Human } from '#shared/log/source';
 import { digestOf } from '../../base/digest.ts';
 import { changeGoal } from '../../goal/change.ts';
-import type { Task } from '../lifecycle/driver.ts';
+import type { Task, Work } from '../lifecycle/driver.ts';
 import type { Registry } from '../registry.ts';
 import type { OpenRun } from '../store/open-run.ts';
 import { expectFiles } from './guards.ts';
@@ -14,7 +15,9 @@ export function configure({ journal }: OpenRun, human: Human, change: Partial<Co
   journal.append('run/config', human, { config });
   if (JSON.stringify(config.profile) === JSON.stringify(before.config.profile)) return;
   const voided =
-    before.requests.length > 0 ? ' Your open requests are void and did not run: try those calls again.' : '';
+    before.requests.length > journal.state.requests.length
+      ? ' Your open requests are void and did not run: try those calls again.'
+      : '';
   journal.append('message', HOST, { text: `The person changed what the sandbox allows.${voided}` });
 }
 
@@ -30,9 +33,13 @@ export function setGoing(runs: Registry, run: OpenRun, human: Human, task: Task 
   runs.drive(run, human, task);
 }
 
-export function resumeGoal(runs: Registry, run: OpenRun, human: Human, anyway?: boolean): undefined {
+export function resumeGoal(runs: Registry, run: OpenRun, human: Human, how: Omit<Work, 'kind'> = {}): undefined {
   expectFiles(run);
-  const { goal } = run.journal.state;
+  const { goal, plannedStart, activity } = run.journal.state;
   if (goal && goal.phase !== 'complete' && !run.armed()) changeGoal(run.journal, human, 'resume');
-  setGoing(runs, run, human, { kind: 'work', anyway });
+  if (plannedStart && plannedStart > runs.app.clock.now() && !how.startAt && activity === 'stopped') {
+    const text = `The run was to start at ${timeOfDay(plannedStart)}. It starts now.`;
+    run.journal.append('run/notice', HOST, { text });
+  }
+  setGoing(runs, run, human, { kind: 'work', ...how });
 }

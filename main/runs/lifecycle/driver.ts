@@ -3,13 +3,15 @@ import { messageOf, NightjarError } from '#shared/base/errors';
 import { headAndTail } from '#shared/base/text';
 import type { Goal } from '#shared/domain/goal';
 import { Halt } from '#shared/domain/halt';
+import { causeOf } from '#shared/log/cause';
 import { HOST, type Human } from '#shared/log/source';
-import type { RunState } from '#shared/log/state';
+import { pendingOf, type RunState } from '#shared/log/state';
 import { changeGoal } from '../../goal/change.ts';
 import { control } from '../../goal/controller.ts';
 import { completion } from '../../goal/next-step.ts';
 import { prove } from '../../goal/proof/prove.ts';
 import type { CheckContext } from '../../goal/types.ts';
+import { parked } from '../../permission/gate.ts';
 import type { RunBoundaries } from '../../sandbox/run-boundaries.ts';
 import type { AppContext } from '../app-context.ts';
 import { keepReserve } from '../disk/reserve.ts';
@@ -22,9 +24,9 @@ import { readyWorkspace } from './workspace-of.ts';
 
 const DETAIL_CHARS = 8000;
 
+export type Work = { kind: 'work'; startAt?: number; anyway?: boolean };
 /** The controller's work, or only the checks. Those take no commands, and leave the run with the stop that it had. */
-export type Task =
-  { kind: 'work'; startAt?: number; anyway?: boolean } | { kind: 'recheck'; goal: Goal; stopped: RunState['stopped'] };
+export type Task = Work | { kind: 'recheck'; goal: Goal; stopped: RunState['stopped'] };
 
 /** One stretch of a run, from a person setting it going to its stop being in the log. */
 export class Driver {
@@ -76,6 +78,8 @@ export class Driver {
   /** Waits for the start time, then for the folder, and then for a place among the runs that work. */
   async #waitThenWork(startAt = 0): Promise<Halt> {
     const { app, run, signal } = this;
+    // A run in the queue cannot have its requests decided, and would only park again.
+    if (this.task.kind === 'work' && pendingOf(run.journal.state).length > 0) return parked(run.journal.state);
     await app.clock.sleepUntil(startAt, signal);
     const releaseFolder = await holdFolder(app, run.journal.state, signal, this.#onDoing);
     // The queue hears of a stop only while the run waits. After that it would not let the work clean up.
@@ -152,4 +156,6 @@ async function recheck(context: CheckContext, goal: Goal): Promise<Halt> {
 }
 
 const stopAfterRecheck = (state: RunState, before: RunState['stopped']): Halt =>
-  state.goal?.phase === 'complete' ? completion(state) : new Halt(before?.stop ?? 'idle', before?.detail ?? '');
+  state.goal?.phase === 'complete' && !(before && causeOf(state, before, {}).isUnfinished)
+    ? completion(state)
+    : new Halt(before?.stop ?? 'idle', before?.detail ?? '');

@@ -1,6 +1,7 @@
 import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/base/errors';
-import { hiddenFilesOf, isOtherFolder, targetOf } from '../commands/accept.ts';
+import { hiddenFilesOf, } from '../commands/accept.ts';
+import type { RoundName } from '#shared/log/rounds';
 import { makeRoomForCommand } from '../disk/reserve.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
@@ -12,7 +13,7 @@ const PIECE_BYTES = 3 << 20;
 
 /** What a run did to its files. */
 export function fileQueries(runs: Registry) {
-  async function filesOf(runId: string, round?: number) {
+  async function filesOf(runId: string, round?: RoundName) {
     // Git needs a little room even to read.
     makeRoomForCommand(runs.app.dataDir);
     const { state } = (await runs.read(runId)).view;

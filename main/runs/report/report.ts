@@ -1,4 +1,4 @@
-import type { RunView } from '#shared/api/view';
+import { type RunView, summaryOf } from '#shared/api/view';
 import { plural } from '#shared/base/text';
 import type { Needs } from '#shared/domain/boundary';
 import type { FileChange } from '#shared/domain/changes';
@@ -7,6 +7,7 @@ import type { RunEvent } from '#shared/log/events';
 import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { type CheckRecord, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
 import { ACCOUNT_CAUTION, acceptedWords, accountTitle, conflictWords } from '#shared/words/accepted';
+import { approvalWords, notesOf } from '#shared/words/notes';
 import { obstacleWords } from '#shared/words/obstacle';
 import { doneWords, STOPS } from '#shared/words/standing';
 import { type Quote, quoting } from './markdown.ts';
@@ -32,14 +33,17 @@ function outcomeOf(result: { exitCode: number; timedOut: boolean }): string {
   return passed(result) ? 'passed' : `failed with exit code ${result.exitCode}`;
 }
 
-function outcome({ state, status, stopped, damage }: RunView, { prose, block }: Quote): Paragraphs {
+function outcome(view: RunView, { prose, block, code }: Quote): Paragraphs {
+  const { state, status, damage } = view;
+  const { cause } = summaryOf(view);
   const rounds = plural(state.rounds, 'round');
-  const why = stopped ? STOPS[stopped.stop].words : `Still ${status}`;
-  const detail = stopped?.stop === 'complete' ? '' : prose(stopped?.detail ?? '');
+  const why = cause ? `${STOPS[cause.stop].words}. ${prose(cause.detail)}`.trim() : `Still ${status}.`;
   return [
     state.goal?.phase === 'complete'
       ? `**${doneWords(flagsOf(state).length)}: ${PROOF_WORDS[proofOf(state)]}**, after ${rounds}.`
-      : `**Not done** after ${rounds}. ${stopped?.stop === 'complete' ? '' : `${why}. ${detail}`}`.trim(),
+      : `**Not done** after ${rounds}. ${why}`,
+    state.goal?.phase === 'complete' && cause?.isUnfinished && `A later turn did not end. ${why}`,
+    ...notesOf(view, code),
     state.obstacle && `${obstacleWords(state.obstacle.round)}: ${prose(state.obstacle.reason)}`,
     damage && `The log is damaged, and this report reaches only up to there: ${prose(damage)}`,
     ...state.repairs.map((repair) => prose(repair)),
@@ -92,7 +96,8 @@ async function checks(state: RunState, eventAt: EventAt, { code, block }: Quote)
   const told = (result?: CheckRecord) =>
     result ? outcomeOf(result) + (result.stale ? ', but that result is stale' : '') : 'not run';
   const each = commands.map(async (command) => {
-    const [before, after, originals] = [state.baseline, state.checks, state.originals].map((results) =>
+    const lists = [state.runBaseline, state.baseline, state.checks, state.originals];
+    const [before, beforeGoal, after, originals] = lists.map((results) =>
       results.find((result) => result.command === command),
     );
     const putBack = state.originalPaths.length > 0 ? originals : undefined;
@@ -102,6 +107,7 @@ async function checks(state: RunState, eventAt: EventAt, { code, block }: Quote)
       code(command),
       list([
         `Before: ${told(before)}`,
+        ...(state.goalStart === state.start ? [] : [`Before the latest goal: ${told(beforeGoal)}`]),
         `After: ${told(after)}`,
         ...(putBack ? [`After, with the original tests and configuration put back: ${told(putBack)}`] : []),
       ]),
@@ -136,7 +142,11 @@ function decisions(state: RunState, { code }: Quote): Paragraphs {
   return [
     list([
       ...pendingOf(state).map((request) => `**Waiting for a decision:** ${asked(request)}`),
-      ...state.decisions.map((one) => `${one.approved ? 'Approved' : 'Denied'} by ${who[one.by]}: ${asked(one)}`),
+      ...state.decisions.map((one) =>
+        [`${one.approved ? 'Approved' : 'Denied'} by ${who[one.by]}: ${asked(one)}`, approvalWords(state, one)]
+          .filter(Boolean)
+          .join('. '),
+      ),
       ...state.hosts.map(({ host, allowed, refused }) => `${code(host)}: ${allowed} allowed, ${refused} refused`),
     ]),
   ];
@@ -170,7 +180,7 @@ export async function renderReport(
     ({ kind, path, detail }) => `**${prose(flagTitle(kind))}**${path && ` ${code(path)}`}: ${prose(detail)}`,
   );
   const paragraphs = [
-    `# ${prose(goal?.objective ?? 'A run with no goal', 80)}`,
+    `# ${prose(summaryOf(view).title || 'A run with no goal', 80)}`,
     ...outcome(view, quote),
     ...section('Flags', [list(flags, Infinity)]),
     ...(state.account ? section(accountTitle(state.account), [`${ACCOUNT_CAUTION}:`, block(state.account.text)]) : []),

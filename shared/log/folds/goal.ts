@@ -13,9 +13,9 @@ const BEFORE_FIRST_ROUND = {
 };
 
 export function startRound(state: RunState, round: number, time: number): Partial<RunState> {
-  const record = { round, startedAt: time, from: state.head, tokens: 0, cost: 0 };
+  const record = { goal: state.goals, round, startedAt: time, from: state.head, tokens: 0, cost: 0 };
   const roundRecords = [...state.roundRecords.slice(-MAX_ROUND_RECORDS), record];
-  return { rounds: round, stage: 'working', claimed: false, report: undefined, roundRecords };
+  return { rounds: round, stage: 'working', claimed: false, report: undefined, plannedStart: undefined, roundRecords };
 }
 
 export function inLatestRound(
@@ -23,7 +23,7 @@ export function inLatestRound(
   change: (round: RoundRecord) => Partial<RoundRecord>,
 ): Partial<RunState> {
   const latest = state.roundRecords.at(-1);
-  if (!latest || state.stage === 'closed') return {};
+  if (latest?.goal !== state.goals || state.stage === 'closed') return {};
   return { roundRecords: state.roundRecords.with(-1, { ...latest, ...change(latest) }) };
 }
 
@@ -35,16 +35,8 @@ export function staleChecks({ checks, originals }: RunState): Partial<RunState> 
 export const goalFolds = {
   'goal/change': (state, event) => {
     const { action, goal, reason } = event.data;
-    // What a cleared goal's rounds did is still there to review, and to rewind to.
     if (!goal)
-      return {
-        goal,
-        ...BEFORE_FIRST_ROUND,
-        rounds: state.rounds,
-        roundRecords: state.roundRecords,
-        requests: [],
-        turnCut: false,
-      };
+      return { goal, ...BEFORE_FIRST_ROUND, rounds: state.rounds, requests: [], turnCut: false, goalStop: undefined };
     const current = (check: CheckRecord) => goal.checks.includes(check.command);
     const isSetUp = action !== 'create' && goal.setup === state.goal?.setup;
     const isMeasured = (check: string) =>
@@ -57,7 +49,13 @@ export const goalFolds = {
       checks: state.checks.filter(current),
       originals: state.originals.filter(current),
       blocker: action === 'edit' ? state.blocker : action === 'blocked' ? reason : undefined,
-      ...(action === 'create' && { ...BEFORE_FIRST_ROUND, goalStart: state.head, beforeWork: state.head }),
+      goalStop: action === 'edit' ? state.goalStop : undefined,
+      ...(action === 'create' && {
+        ...BEFORE_FIRST_ROUND,
+        goals: state.goals + 1,
+        goalStart: state.head,
+        beforeWork: state.head,
+      }),
       ...(action === 'complete' && { stage: 'closed', requests: [], turnCut: false }),
       ...(action === 'edit' && !isSetUp && { baselineAt: undefined, earlierChecks: [], proofFlags: undefined }),
     };
@@ -81,11 +79,14 @@ export const goalFolds = {
     const { kind, delivery } = result;
     if (kind === 'setup') return delivery && !passed(result) ? { setupFailed: true } : {};
     if (kind === 'originals') return { originals: put(state.originals) };
-    const baseline = kind === 'baseline' ? put(state.baseline) : state.baseline;
+    const baselines = kind === 'baseline' && {
+      baseline: put(state.baseline),
+      runBaseline: state.goalStart === state.start ? put(state.runBaseline) : state.runBaseline,
+    };
     // That is the baseline of a check that came later, which ran on the files of the goal's start.
-    if (kind === 'baseline' && delivery) return { baseline };
+    if (baselines && delivery) return baselines;
     return {
-      baseline,
+      ...baselines,
       checks: put(state.checks),
       earlierChecks: put(state.earlierChecks, (check) => check.delivery !== delivery),
       setupFailed: undefined,

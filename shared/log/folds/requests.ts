@@ -7,6 +7,10 @@ const update = (state: RunState, id: string, change: Partial<OpenRequest>) => ({
   requests: state.requests.map((request) => (request.id === id ? { ...request, ...change } : request)),
 });
 
+/** What stays when the open requests become void. The worker has still to be told of these. */
+export const toBeTold = ({ requests }: RunState): OpenRequest[] =>
+  requests.filter(({ status }) => status === 'denied' || status === 'spent');
+
 export const requestFolds = {
   'request/made': (state, { data }, time) => ({ requests: [...state.requests, { ...data, status: 'pending', time }] }),
   'request/reviewed': (state, { data: { id, ...opinion } }) => ({
@@ -28,6 +32,7 @@ export const requestFolds = {
   'grant/spent': (state, { data }) => {
     const written = state.requests.find(({ id }) => id === data.id)?.needs.write ?? [];
     const grantedWrites = [...new Set([...state.grantedWrites, ...written])].slice(-MAX_DECISIONS);
-    return { ...update(state, data.id, { status: 'spent' }), grantedWrites };
+    const decisions = state.decisions.map((one) => (one.id === data.id ? { ...one, spent: true } : one));
+    return { ...update(state, data.id, { status: 'spent' }), grantedWrites, decisions };
   },
 } satisfies Folds;

@@ -1,6 +1,7 @@
 import type { RunEvent } from '../events.ts';
-import { progressSchema, type RunState, type Span } from '../state.ts';
+import { owesAnswer, progressSchema, type RunState, type Span } from '../state.ts';
 import { staleChecks } from './goal.ts';
+import { toBeTold } from './requests.ts';
 import { spend } from './spending.ts';
 import type { Folds } from './types.ts';
 
@@ -24,15 +25,19 @@ export const waitOver = (state: RunState, time: number): Partial<RunState> =>
   state.waiting ? { waiting: undefined, spans: enter(state.spans, 'working', time) } : {};
 
 export const runFolds = {
-  'run/config': (state, { data: { config } }) =>
-    JSON.stringify(config.profile) === JSON.stringify(state.config.profile)
-      ? { config }
-      : { config, requests: [], earlierChecks: [], ...staleChecks(state) },
+  'run/config': (state, { data: { config, addedFor } }) => {
+    if (JSON.stringify(config.profile) === JSON.stringify(state.config.profile) && !addedFor) return { config };
+    const requests = addedFor
+      ? state.requests.filter(({ id }) => !addedFor.includes(id)).map((request) => ({ ...request, widened: true }))
+      : toBeTold(state);
+    return { config, requests, earlierChecks: [], ...staleChecks(state) };
+  },
   'run/queued': (state, { data: { startAt, anyway } }, time) => ({
     anyway,
     activity: 'queued',
     stopped: undefined,
     startAt,
+    plannedStart: startAt ?? state.plannedStart,
     deadline: state.config.budgets.until ?? Math.max(time, startAt ?? 0) + NIGHT_MS,
     spans: enter(state.spans, 'queued', time),
   }),
@@ -48,6 +53,7 @@ export const runFolds = {
   'run/stopped': (state, { data: { stop, detail, at } }, time) => ({
     activity: 'stopped',
     stopped: { stop, detail, time: at ?? time },
+    goalStop: ((stop === 'idle' || owesAnswer(state)) && state.goalStop) || { stop, detail },
     waiting: undefined,
     spans: enter(state.spans, stop === 'parked' ? 'parked' : 'stopped', at ?? time),
   }),
@@ -56,7 +62,8 @@ export const runFolds = {
     forkedFrom: from,
     createdAt: time,
     inPlace: false,
-    requests: [],
+    requests: toBeTold(state),
+    goalStop: { stop: 'paused', detail: '' },
     accepted: undefined,
     accepting: undefined,
     stopped: { stop: state.goal?.phase === 'complete' ? 'complete' : 'paused', detail: `Forked from ${from}.`, time },

@@ -1,5 +1,5 @@
 import { headAndTail } from '../../base/text.ts';
-import { effectOf } from '../../domain/tools.ts';
+import { effectOf, subjectOf } from '../../domain/tools.ts';
 import type { EventData } from '../events.ts';
 import type { RunState } from '../state.ts';
 import { staleChecks, startRound } from './goal.ts';
@@ -9,6 +9,23 @@ import type { Folds } from './types.ts';
 
 const LAST_WORDS_CHARS = 4000;
 const MAX_IMAGE_RESULTS = 50;
+const SUBJECT_CHARS = 300;
+
+/** Arguments in another form than Nightjar's own stand for themselves. */
+function subjectIn(args: string): string {
+  try {
+    return headAndTail(subjectOf(JSON.parse(args)) || args, SUBJECT_CHARS);
+  } catch {
+    return headAndTail(args, SUBJECT_CHARS);
+  }
+}
+
+/** Of the calls of one reply, a goal tool's is in doubt only if no other is. */
+function withDoubt({ inDoubt, openCalls }: RunState, { status, tool, subject, callId }: EventData<'tool/result'>) {
+  if (status !== 'unknown' || (inDoubt && effectOf(tool) === 'bookkeeping')) return {};
+  const named = subject || (openCalls.find(({ id }) => id === callId)?.subject ?? '');
+  return { inDoubt: { tool, subject: headAndTail(named, SUBJECT_CHARS) } };
+}
 
 /** Whether a call may have changed something that a check can see and a checkpoint cannot, such as a database. */
 function reachedOutside(
@@ -66,7 +83,10 @@ export const turnFolds = {
     ...waitOver(state, time),
     ...spend(state, source.kind === 'model' ? 'worker' : 'subagent', data.usage),
     ...(source.kind === 'model' && {
-      openCalls: data.calls.map(({ id, name }) => ({ id, name })),
+      openCalls: data.calls.map(({ id, name, args }) => ({ id, name, subject: subjectIn(args) })),
+      inDoubt: undefined,
+      // Every decision is told before a request to the model. Up to 0.3.0, a change of the profile left some untold.
+      requests: state.requests.filter(({ status }) => status === 'pending' || status === 'approved'),
       unseen: state.unseen !== undefined && state.unseen > data.saw ? state.unseen : undefined,
       lastWords: data.text.trim() ? headAndTail(data.text, LAST_WORDS_CHARS) : state.lastWords,
     }),
@@ -79,6 +99,7 @@ export const turnFolds = {
   'tool/result': (state, { seq, data }) => ({
     ...(reachedOutside(state, data) && staleChecks(state)),
     ...withAfterAccept(state, data),
+    ...withDoubt(state, data),
     imageResults: data.images?.length ? [...state.imageResults, seq].slice(-MAX_IMAGE_RESULTS) : state.imageResults,
     openCalls: data.subagent ? state.openCalls : state.openCalls.filter(({ id }) => id !== data.callId),
     requests: data.request ? state.requests.filter(({ id }) => id !== data.request) : state.requests,

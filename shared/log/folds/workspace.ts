@@ -3,6 +3,7 @@ import type { EventData } from '../events.ts';
 import type { RunState } from '../state.ts';
 import { withLasting } from './flags.ts';
 import { inLatestRound, staleChecks } from './goal.ts';
+import { toBeTold } from './requests.ts';
 import type { Folds } from './types.ts';
 
 function withCarried(state: RunState, carried: Carried): Partial<RunState> {
@@ -100,9 +101,9 @@ export const workspaceFolds = {
     undo:
       data.round === undefined ? [data.undo, ...(state.undo ?? []).slice(0, -1)] : [...(state.undo ?? []), data.undo],
     // What setup made is gone too.
-    ...(data.round === 0 && { baselineAt: undefined, unmeasured: state.goal?.checks ?? [] }),
+    ...((data.round === 0 || data.goal) && { baselineAt: undefined, unmeasured: state.goal?.checks ?? [] }),
     ownHead: data.checkpoint,
-    requests: [],
+    requests: toBeTold(state),
     ...staleChecks(state),
   }),
 } satisfies Folds;

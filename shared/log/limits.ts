@@ -1,0 +1,32 @@
+import type { Config } from '../domain/config.ts';
+import type { Role } from './events.ts';
+import type { RunFacts } from './state.ts';
+
+export const ENDPOINT_OF = {
+  worker: 'worker',
+  subagent: 'worker',
+  summary: 'worker',
+  judge: 'judge',
+  reviewer: 'reviewer',
+} as const;
+export const ROLES = Object.keys(ENDPOINT_OF) as Role[];
+
+/** The limits that a run has reached. A resume that does not raise them would stop again at once. */
+export interface Reached {
+  rounds?: boolean;
+  tokens?: boolean;
+  cost?: boolean;
+  /** A model whose spending cannot be counted against the cap. */
+  unpriced?: string;
+}
+
+export function limitsReached(state: RunFacts, { budgets, models }: Config): Reached {
+  const { goal, stage, rounds, usage, usageByRole } = state;
+  const reached = {
+    rounds: goal !== null && goal.phase !== 'complete' && stage === 'closed' && rounds >= goal.maxRounds,
+    tokens: usage.tokens >= budgets.maxTokens,
+  };
+  if (budgets.maxCost === null) return reached;
+  const role = ROLES.find((each) => usageByRole[each]?.cost === null && !models[ENDPOINT_OF[each]].prices);
+  return { ...reached, cost: usage.knownCost >= budgets.maxCost, unpriced: role && models[ENDPOINT_OF[role]].model };
+}
