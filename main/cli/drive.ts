@@ -107,8 +107,9 @@ export function addDriveCommands(program: Command, session: Session): void {
     ),
   );
 
-  withAnyway(withResumeFlags(program.command('resume <run>').description('set a stopped run going again'))).action(
-    (runId: string, flags: ResumeFlags & Anyway) =>
+  withAnyway(withResumeFlags(program.command('resume <run>').description('set a stopped run going again')))
+    .option('--now', 'do not wait for the start time that the run was given')
+    .action((runId: string, flags: ResumeFlags & Anyway & { now?: boolean }) =>
       follow(session, async () => {
         const { message, maxRounds, profile, check: checks, setup } = flags;
         const { goal, config } = (await session.view(runId)).state;
@@ -122,13 +123,14 @@ export function addDriveCommands(program: Command, session: Session): void {
           checks,
           setup,
           anyway: flags.anyway,
+          now: flags.now,
           budgets: budgetsOf(flags),
           models: resumedModels(config.models, flags, await known()),
           keyGivenFor: flags.baseUrl && parseBaseUrl(flags.baseUrl),
         });
         return runId;
       }),
-  );
+    );
 
   for (const [name, description] of Object.entries({ approve: 'let a request run once', deny: 'refuse a request' })) {
     program

@@ -102,7 +102,7 @@ function nextCommands(run: RunSummary): string | undefined {
   const line = (command: string, flags?: string) => ['nightjar', command, run.runId, flags].filter(Boolean).join(' ');
   switch (next?.action) {
     case 'resume':
-      if (next.change?.startAt) return `${line('resume')}, which starts it at once`;
+      if (next.waits) return `${line('resume')} to wait for its start time, or ${line('resume', '--now')}`;
       return line('resume', next.change && resumeFlags(next.change));
     case 'decide':
       if (run.pending > 1)

@@ -20,11 +20,13 @@ import styles from './run.module.css';
 import type { Seen } from './types.ts';
 
 function Notes({ seen }: { seen: Seen }) {
-  return notesOf(seen.view, JSON.stringify).map((note) => (
-    <Notice key={note}>
-      <Exact>{note}</Exact>
+  const notes = notesOf(seen.view, JSON.stringify);
+  if (notes.length === 0) return null;
+  return (
+    <Notice>
+      <Exact>{notes.join('\n')}</Exact>
     </Notice>
-  ));
+  );
 }
 
 function Quote({ title, text }: { title: string; text: string }) {
@@ -88,9 +90,9 @@ function Remedy({ seen: { run, state, at, open }, next }: { seen: Seen; next: Re
         </>
       );
     default:
-      if (next.change?.startAt)
+      if (next.waits)
         return (
-          <Command name="resume" input={at}>
+          <Command name="resume" input={{ ...at, now: true }}>
             Start now
           </Command>
         );

@@ -51,7 +51,8 @@ export const commands = {
     models: modelsSchema.optional(),
     keyGivenFor,
     anyway,
-    startAt: runInputSchema.shape.startAt,
+    /** Without it, a run whose start time has not come waits for that again. */
+    now: z.boolean().optional(),
   }),
   /** Ends whatever is in flight. It never fails for a stale revision: stopping is always safe. */
   pause: run,

@@ -1,4 +1,4 @@
-import type { Config } from '../domain/config.ts';
+import { type Config, endpointOf } from '../domain/config.ts';
 import type { Role } from './events.ts';
 import type { RunFacts } from './state.ts';
 
@@ -8,6 +8,8 @@ export const ENDPOINT_OF = {
   summary: 'worker',
   judge: 'judge',
   reviewer: 'reviewer',
+  planner: 'planner',
+  inspector: 'inspector',
 } as const;
 export const ROLES = Object.keys(ENDPOINT_OF) as Role[];
 
@@ -27,6 +29,9 @@ export function limitsReached(state: RunFacts, { budgets, models }: Config): Rea
     tokens: usage.tokens >= budgets.maxTokens,
   };
   if (budgets.maxCost === null) return reached;
-  const role = ROLES.find((each) => usageByRole[each]?.cost === null && !models[ENDPOINT_OF[each]].prices);
-  return { ...reached, cost: usage.knownCost >= budgets.maxCost, unpriced: role && models[ENDPOINT_OF[role]].model };
+  const endpoints = ROLES.flatMap((role) =>
+    usageByRole[role]?.cost === null ? endpointOf(models, ENDPOINT_OF[role]) : [],
+  );
+  const unpriced = endpoints.find(({ prices }) => !prices)?.model;
+  return { ...reached, cost: usage.knownCost >= budgets.maxCost, unpriced };
 }

@@ -31,11 +31,13 @@ export const STOPS: Record<Stop, { words: string; group?: Group; mustBeMended?: 
 const GOING_WORDS = { queued: 'Queued', waiting: 'Waiting for provider', working: 'Working' };
 const MORE_ROUNDS = 10;
 
-/** `change` raises the budgets that are spent, or keeps the start time. With `mustBeMended`, resuming at once would only fail again. */
+/** `change` raises the budgets that are spent. With `mustBeMended`, resuming at once would only fail again. */
 export interface Resumption {
   action: 'resume';
   words: string;
-  change?: Pick<Input<'resume'>, 'maxRounds' | 'budgets' | 'startAt'>;
+  change?: Pick<Input<'resume'>, 'maxRounds' | 'budgets'>;
+  /** The run will wait for its start time again. */
+  waits?: boolean;
   mustBeMended?: boolean;
 }
 
@@ -107,7 +109,7 @@ function resumptionOf(run: RunSummary, stop: Stop): Resumption {
   const { words, ...change } = raised(run);
   if (words === 'drop the spend cap') return resume('Resume without a spend cap', change);
   if (words) return resume(`${words.charAt(0).toUpperCase()}${words.slice(1)} and resume`, change);
-  if (startAt && startAt > Date.now()) return resume(`Resume, to start at ${timeOfDay(startAt)}`, { startAt });
+  if (startAt && startAt > Date.now()) return { ...resume(`Resume, to start at ${timeOfDay(startAt)}`), waits: true };
   if (stop !== 'deadline') return resume(stop === 'judge-error' ? 'Retry the judge' : 'Resume');
   // A wait that would pass the end time stops the run before it.
   return resume('Resume for up to 12 hours', until && until > Date.now() ? { budgets: { until: null } } : undefined);
@@ -122,7 +124,7 @@ export function reasonOf(run: RunSummary): string | undefined {
   return status === 'queued' && startAt && startAt > Date.now() ? `Starts at ${timeOfDay(startAt)}` : cause?.detail;
 }
 
-/** Whether a plain resume gets anywhere, with no decision, no larger budget and no start time to keep. */
+/** Whether resuming can get anywhere without a decision or a larger budget. */
 export function canResume(run: RunSummary): boolean {
   const { next } = standingOf(run);
   return next?.action === 'resume' && !next.change;

@@ -87,16 +87,21 @@ test('each button on a request does what it says, also on a run that the person 
   const d = await desk({});
   const calls = ['denied', 'approved', 'added', 'last'].map((name) => writing(d, name));
   d.model.play({ worker: [{ calls }, hang] });
-  const running = d.start('run', ...d.flags('--on-request', 'continue'));
-  await eventually(() => expect(d.model.requests).toHaveLength(2));
-  running.child.kill('SIGINT');
-  await running.done;
   await d.launch();
-  await d.button('Decide').click();
+  await d.fillGoal('Write four files');
+  await d.page.getByText('More options').click();
+  await d.field('While a request waits').selectOption('continue');
+  await d.startGoal();
+  await eventually(() => expect(d.model.requests).toHaveLength(2));
+  await d.button('Pause').click();
+  await see(d.status()).toHaveText('Needs your approval');
   const card = (name: string) => d.region('Request').filter({ hasText: join(d.home, name) });
   await write(d, 'Be brief.');
   await see(d.page.getByText('The worker reads it once you have decided.')).toBeVisible();
   await card('denied').getByLabel('Note to the worker').fill('Not that one.');
+  await card('denied')
+    .getByText('Add to profile leave')
+    .evaluate((line) => line.scrollIntoView({ block: 'center' }));
   await d.look('standing-requests');
   await card('denied').getByRole('button', { name: 'Deny' }).click();
   await see(d.region('Request')).toHaveCount(3);
@@ -105,8 +110,10 @@ test('each button on a request does what it says, also on a run that the person 
   await card('added').getByRole('button', { name: 'Add to profile' }).click();
   await see(d.region('Request')).toHaveCount(1);
   await d.button('Deny').click();
-  await see(d.status()).toHaveText('Interrupted');
+  await see(d.status()).toHaveText('Paused');
   await see(d.region('Exceptions and hosts')).toContainText('It has not run yet.');
+  await d.region('Exceptions and hosts').scrollIntoViewIfNeeded();
+  await d.look('standing-exceptions');
   await d.button('Resume').click();
   await see(d.status()).toHaveText(/^Done/);
   expect(['denied', 'approved'].map((name) => existsSync(join(d.home, name)))).toEqual([false, true]);

@@ -140,12 +140,20 @@ test('a scheduled run keeps its time over a pause, and starts when the time come
   const runId = await start({ startAt });
   await act('pause', { runId });
   const { next } = standingOf(summaryOf(await stopped(runId)));
-  expect(next).toMatchObject({ words: expect.stringContaining('to start at'), change: { startAt } });
-  await act('resume', { ...(await seeing(runId)), startAt });
+  expect(next).toMatchObject({ words: expect.stringContaining('to start at') });
+  await act('send', { ...(await seeing(runId)), text: 'Are you ready?' });
+  await stopped(runId);
+  await act('resume', await seeing(runId));
   clock.jump(3000_000);
   expect((await supervisor.ask('view', { runId })).status).toBe('queued');
   clock.jump(600_000);
   expect((await stopped(runId)).stopped?.stop).toBe('complete');
   const started = m.log().filter(({ type }) => type === 'run/started');
-  expect(started.map(({ time }) => Date.parse(time) >= startAt)).toEqual([true]);
+  expect(started.map(({ time }) => Date.parse(time) >= startAt)).toEqual([false, true]);
+
+  const other = await start({ startAt: startAt + 3600_000 });
+  await act('pause', { runId: other });
+  await stopped(other);
+  expect((await m.cli('show', other)).stdout).toContain(`nightjar resume ${other} --now`);
+  expect((await m.json('resume', other, '--now')).json.stop).toBe('complete');
 });

@@ -76,7 +76,7 @@ function resume(runs: Registry, run: OpenRun, human: Human, input: Parsed<'resum
   if (action === 'pause') return pause(runs, run, human);
   if (action === 'clear') return clear(runs, run, human);
   if (message && !action) journal.append('message', human, { text: message });
-  return resumeGoal(runs, run, human, { anyway: input.anyway, startAt: input.startAt });
+  return resumeGoal(runs, run, human, input);
 }
 
 function send(runs: Registry, run: OpenRun, human: Human, text: string): undefined {

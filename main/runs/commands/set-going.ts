@@ -1,9 +1,8 @@
-import { timeOfDay } from '#shared/base/time';
 import type { Config } from '#shared/domain/config';
 import { HOST, type Human } from '#shared/log/source';
 import { digestOf } from '../../base/digest.ts';
 import { changeGoal } from '../../goal/change.ts';
-import type { Task, Work } from '../lifecycle/driver.ts';
+import type { Task } from '../lifecycle/driver.ts';
 import type { Registry } from '../registry.ts';
 import type { OpenRun } from '../store/open-run.ts';
 import { expectFiles } from './guards.ts';
@@ -33,13 +32,15 @@ export function setGoing(runs: Registry, run: OpenRun, human: Human, task: Task 
   runs.drive(run, human, task);
 }
 
-export function resumeGoal(runs: Registry, run: OpenRun, human: Human, how: Omit<Work, 'kind'> = {}): undefined {
+export function resumeGoal(
+  runs: Registry,
+  run: OpenRun,
+  human: Human,
+  { anyway, now }: { anyway?: boolean; now?: boolean } = {},
+): undefined {
   expectFiles(run);
-  const { goal, plannedStart, activity } = run.journal.state;
+  const { goal, plannedStart = 0 } = run.journal.state;
   if (goal && goal.phase !== 'complete' && !run.armed()) changeGoal(run.journal, human, 'resume');
-  if (plannedStart && plannedStart > runs.app.clock.now() && !how.startAt && activity === 'stopped') {
-    const text = `The run was to start at ${timeOfDay(plannedStart)}. It starts now.`;
-    run.journal.append('run/notice', HOST, { text });
-  }
-  setGoing(runs, run, human, { kind: 'work', ...how });
+  const startAt = !now && plannedStart > runs.app.clock.now() ? plannedStart : undefined;
+  setGoing(runs, run, human, { kind: 'work', anyway, startAt });
 }

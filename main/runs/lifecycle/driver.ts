@@ -24,9 +24,9 @@ import { readyWorkspace } from './workspace-of.ts';
 
 const DETAIL_CHARS = 8000;
 
-export type Work = { kind: 'work'; startAt?: number; anyway?: boolean };
 /** The controller's work, or only the checks. Those take no commands, and leave the run with the stop that it had. */
-export type Task = Work | { kind: 'recheck'; goal: Goal; stopped: RunState['stopped'] };
+export type Task =
+  { kind: 'work'; startAt?: number; anyway?: boolean } | { kind: 'recheck'; goal: Goal; stopped: RunState['stopped'] };
 
 /** One stretch of a run, from a person setting it going to its stop being in the log. */
 export class Driver {

@@ -50,6 +50,8 @@ export const goalFolds = {
       originals: state.originals.filter(current),
       blocker: action === 'edit' ? state.blocker : action === 'blocked' ? reason : undefined,
       goalStop: action === 'edit' ? state.goalStop : undefined,
+      // A resume that keeps the start time queues the run with it.
+      plannedStart: action === 'resume' ? undefined : state.plannedStart,
       ...(action === 'create' && {
         ...BEFORE_FIRST_ROUND,
         goals: state.goals + 1,
