@@ -89,7 +89,7 @@ export function LimitsDialog({ seen, onClose }: DialogProps) {
   const { state, at } = seen;
   const saved = limitsFormOf(state.goal?.maxRounds, state.config.budgets);
   const { before, form: limits, setForm: setLimits, onDone, unsaved } = useForm({ seen, onClose }, 'limits', saved);
-  const budgets = budgetsOf(limits, Date.now());
+  const budgets = budgetsOf(limits, Math.max(Date.now(), state.plannedStart ?? 0));
   // The field holds only the time of day, and an end time may be days away.
   if (limits.endTime === before.endTime) budgets.until &&= Math.max(budgets.until, state.config.budgets.until ?? 0);
   const input = { ...at, maxRounds: numberIn(limits.maxRounds), budgets };

@@ -266,6 +266,9 @@ test('a goal in place waits for its start time, and its wording, profile and lim
   await d.look('limits');
   expect(d.model.requests).toEqual([]);
   await d.button('Save and resume').click();
+  await see(d.page.getByText(/It starts at/)).toBeVisible();
+  await d.button('Pause').click();
+  await d.button('Start now').click();
   await see(d.status()).toHaveText('Out of rounds');
   expect(d.events('run/config').at(-1)?.config).toMatchObject({
     budgets: { maxCost: 2.5 },

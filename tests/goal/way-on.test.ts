@@ -143,6 +143,8 @@ test('a scheduled run keeps its time over a pause, and starts when the time come
   expect(next).toMatchObject({ words: expect.stringContaining('to start at') });
   await act('send', { ...(await seeing(runId)), text: 'Are you ready?' });
   await stopped(runId);
+  const tooEarly = { ...(await seeing(runId)), budgets: { until: startAt - 1 } };
+  await expect(act('resume', tooEarly)).rejects.toThrow('before the run would start');
   await act('resume', await seeing(runId));
   clock.jump(3000_000);
   expect((await supervisor.ask('view', { runId })).status).toBe('queued');

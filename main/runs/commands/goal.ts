@@ -57,6 +57,8 @@ function resume(runs: Registry, run: OpenRun, human: Human, input: Parsed<'resum
   const { action, objective } = parseGoalCommand(message);
   if (run.armed()) throw new NightjarError('illegal', 'The run is already going.');
   expectFiles(run);
+  if (!input.now && budgets.until && budgets.until <= (journal.state.plannedStart ?? 0))
+    throw new NightjarError('bad-input', 'The end time comes before the run would start.');
   const config = {
     ...before,
     budgets: { ...before.budgets, ...given(budgets) },
