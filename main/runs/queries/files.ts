@@ -1,7 +1,7 @@
 import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/base/errors';
-import { hiddenFilesOf, } from '../commands/accept.ts';
 import type { RoundName } from '#shared/log/rounds';
+import { hiddenFilesOf, isOtherFolder, targetOf } from '../commands/accept.ts';
 import { makeRoomForCommand } from '../disk/reserve.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
