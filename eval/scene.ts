@@ -9,7 +9,7 @@ import { DEFAULT_BUDGETS } from '#shared/domain/config';
 import type { Goal } from '#shared/domain/goal';
 import type { Endpoint } from '#shared/domain/model';
 import { defaultProfile } from '#shared/domain/profile';
-import type { EventData, EventType, RunEvent } from '#shared/log/events';
+import { type EventData, type EventType, LOG_FORMAT, type RunEvent } from '#shared/log/events';
 import { fold } from '#shared/log/fold';
 import { HOST, type Source } from '#shared/log/source';
 import type { RunState } from '#shared/log/state';
@@ -48,7 +48,7 @@ export class Scene {
     const { id } = await scene.workspace.prepare({ signal: new AbortController().signal });
     scene.log('run/created', {
       ...place,
-      format: 1,
+      format: LOG_FORMAT,
       runId: 'scene',
       config: {
         ...{ profile, budgets: DEFAULT_BUDGETS, models: { worker: endpoint, judge: endpoint, reviewer: endpoint } },

@@ -24,6 +24,7 @@ import { planDocument, proposalText, rehearsalText } from './plan.ts';
 import { progressTo } from './progress.ts';
 import type { Session } from './session.ts';
 import { statusDocument, statusText } from './status.ts';
+import { wholeNumber } from './values.ts';
 
 /** Only the first signal is ours: a second one ends the process at once. */
 function onInterrupt(stop: (signal: NodeJS.Signals) => void): void {
@@ -140,6 +141,19 @@ export function addDriveCommands(program: Command, session: Session): void {
       .option('--resume', 'and go on with the run')
       .action((runId, request, flags) => decide(session, runId, request, name === 'approve', flags));
   }
+
+  program
+    .command('confirm <run>')
+    .description('confirm the criteria that the judge could not verify, which completes the goal')
+    .option('--verdict <seq>', 'only if this is still the latest verdict', wholeNumber(1))
+    .action((runId: string, flags: { verdict?: number }) =>
+      follow(session, async () => {
+        const { goal, verdict } = (await session.view(runId)).state;
+        const seen = { runId, revision: goal?.revision ?? null, verdict: flags.verdict ?? verdict?.seq ?? 0 };
+        await session.act('confirm', seen);
+        return runId;
+      }),
+    );
 
   program
     .command('demo')

@@ -1,6 +1,7 @@
 import { type Finding, type RunSummary, type RunView, summaryOf } from '#shared/api/view';
 import { headAndTail, listed, plural } from '#shared/base/text';
 import { chosenFolder } from '#shared/domain/folder';
+import type { JudgedCriterion } from '#shared/domain/verdict';
 import {
   afterAccepting,
   afterAcceptingWords,
@@ -11,10 +12,13 @@ import {
   proofOf,
 } from '#shared/log/proof';
 import { type OpenRequest, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
+import { confirmedIn, toConfirm } from '#shared/log/unverified';
 import { ACCOUNT_CAUTION, acceptedWords, accountTitle, conflictWords } from '#shared/words/accepted';
 import { notesOf } from '#shared/words/notes';
 import { obstacleWords } from '#shared/words/obstacle';
 import { type Resumption, STOPS, standingOf } from '#shared/words/standing';
+
+const named = ({ id, criterion }: JudgedCriterion) => ({ id, text: criterion });
 
 /** A run as `--json` prints it. docs/cli.md promises these names. */
 export function statusDocument({ state, status, stopped, armed, owner, damage }: RunView) {
@@ -33,8 +37,11 @@ export function statusDocument({ state, status, stopped, armed, owner, damage }:
     flags,
     usage: { ...usage, byRole: usageByRole },
     verdict,
+    unverified: toConfirm(state).map(named),
+    confirmed: confirmedIn(state).map(named),
     obstacle: state.obstacle,
     checks,
+    oldSource: state.oldSource.filter(({ checkpoint }) => checkpoint === state.head),
     proof: goal?.phase === 'complete' ? PROOF_WORDS[proofOf(state)] : undefined,
     inspection: goal?.phase === 'complete' ? inspectionOf(state).words : undefined,
     notInspectedBecause: inspectionOf(state).why,
@@ -104,6 +111,8 @@ function nextCommands(run: RunSummary): string | undefined {
     case 'resume':
       if (next.waits) return `${line('resume')} to wait for its start time, or ${line('resume', '--now')}`;
       return line('resume', next.change && resumeFlags(next.change));
+    case 'confirm':
+      return `${line('confirm')}, or ${line('resume', next.otherwise.change && resumeFlags(next.otherwise.change))} for another round`;
     case 'decide':
       if (run.pending > 1)
         return `${line('approve', 'REQUEST')} or ${line('deny', 'REQUEST')} for each, then ${line('resume')}`;

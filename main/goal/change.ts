@@ -53,6 +53,7 @@ export function changedGoal({ goal }: RunState, action: keyof typeof TRANSITIONS
   if (isReworded) changes.personsWording = edit.personsWording;
   if (isReworded || edit.maxRounds) Object.assign(changes, capOf(edit.objective ?? '', edit.maxRounds, goal));
   if (edit.setup === '') changes.setup = undefined;
+  if (edit.criteria?.length === 0) changes.criteria = undefined;
   return nextGoal(goal, action, changes);
 }
 

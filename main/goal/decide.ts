@@ -1,4 +1,4 @@
-import type { Goal } from '#shared/domain/goal';
+import { type Goal, termsOf } from '#shared/domain/goal';
 import { Halt } from '#shared/domain/halt';
 import { HOST } from '#shared/log/source';
 import { haltFor } from './budgets.ts';
@@ -11,14 +11,12 @@ import type { GoalContext } from './types.ts';
 
 const JUDGE = { kind: 'judge' } as const;
 
-const terms = (goal: Goal | null) => JSON.stringify([goal?.id, goal?.objective, goal?.checks, goal?.setup]);
-
 /** Settles the verdict that is due: the checks first, and the judge only if they pass on the delivery. */
 export async function decide(context: GoalContext, goal: Goal): Promise<void> {
   const { journal, workspace, evidence, signal } = context;
   // A verdict is dropped if the goal's terms changed meanwhile, or the person wrote. It then stays due.
   const outdated = ({ state } = journal) =>
-    terms(state.goal) !== terms(goal) || state.stage !== 'judging' || state.unseen !== undefined;
+    termsOf(state.goal) !== termsOf(goal) || state.stage !== 'judging' || state.unseen !== undefined;
 
   const reason = (await prove(context, goal)) ?? (await hiddenFailure(context, goal));
   if (outdated()) return;
@@ -27,7 +25,10 @@ export async function decide(context: GoalContext, goal: Goal): Promise<void> {
   await inspect(context, goal);
   if (outdated()) return;
   context.onDoing('Judging');
-  const judgement = await judge({ state: journal.state, workspace, ask: context.askJudge }, evidence);
+  const judgement = await judge(
+    { state: journal.state, workspace, ask: context.askJudge, blobs: context.blobs },
+    evidence,
+  );
   if ('failure' in judgement) throw haltFor(judgement.failure, journal, signal);
   signal.throwIfAborted();
   if (outdated()) return;

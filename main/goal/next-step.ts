@@ -5,6 +5,7 @@ import type { Goal } from '#shared/domain/goal';
 import { Halt } from '#shared/domain/halt';
 import { PROOF_WORDS, proofHolds, proofOf } from '#shared/log/proof';
 import { pendingOf, type RunState } from '#shared/log/state';
+import { confirmedIn, criteriaLines, toConfirm } from '#shared/log/unverified';
 import { parked } from '../permission/gate.ts';
 import { spentBudget } from './budgets.ts';
 import { needsBaseline } from './proof/baseline.ts';
@@ -38,6 +39,12 @@ export function nextStep(state: RunState, { armed, last, idleRounds, now }: Circ
 
   if (goal && (armed || verdictDue) && needsBaseline(state)) return { kind: 'baseline', goal };
   if (goal && verdictDue && !personWaits) return { kind: 'verdict', goal };
+  const isNewVerdict = last === 'verdict';
+  // The worker gets one round to supply evidence, if there is a round to be had.
+  const isUpToPerson = roundDue
+    ? isNewVerdict && (state.verdict?.askedBefore || spentBudget(state, now))
+    : isNewVerdict || armed;
+  if (isUpToPerson && !personWaits && toConfirm(state).length > 0) return unverified(state);
   if (!roundDue && !personWaits) return ending(state, armed, last === 'human turn');
   const stall = roundDue && idleRounds >= IDLE_ROUNDS ? stalled(state) : undefined;
   return spentBudget(state, now) ?? stall ?? { kind: roundDue ? 'round' : 'human turn' };
@@ -64,8 +71,16 @@ export function completion(state: RunState): Halt {
       'idle',
       `The goal was met, but no longer provably: ${PROOF_WORDS[proofOf(state)]}. To have it proven, choose "Set a follow-up goal" in the run's menu, or send "/goal" and the goal as a message.`,
     );
+  if (state.verdict?.confirmed)
+    return new Halt('complete', `You confirmed what the judge could not verify:\n${criteriaLines(confirmedIn(state))}`);
   return new Halt('complete', state.verdict?.verdict === 'MET' ? state.verdict.reason : 'You marked the goal done.');
 }
+
+const unverified = (state: RunState): Halt =>
+  new Halt(
+    'unverified',
+    `The judge found nothing wrong, but could not verify everything. Confirm that the work meets:\n${criteriaLines(toConfirm(state))}`,
+  );
 
 function stalled({ lastWords, verdict }: RunState): Halt {
   const positions = [lastWords && `The worker says: ${lastWords}`, verdict && `Why it is not met: ${verdict.reason}`];

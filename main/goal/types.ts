@@ -1,6 +1,7 @@
 import type { HiddenTests } from '#shared/domain/plan';
 import type { Examiner } from '../engine/examiner.ts';
 import type { Worker } from '../engine/worker.ts';
+import type { Blobs } from '../log/blobs.ts';
 import type { Journal } from '../log/journal.ts';
 import type { Ask } from '../model/types.ts';
 import type { Facts } from '../permission/facts.ts';
@@ -33,6 +34,7 @@ export interface GoalContext extends CheckContext {
   examiner: Examiner;
   facts: Facts;
   evidence: Evidence;
+  blobs: Blobs;
   progress: Progress;
   gate: Gate;
   askJudge: Ask;

@@ -7,7 +7,7 @@ import type { Fault } from './faults.ts';
 import { findFlaw } from './flaws.ts';
 import { chat } from './openai/chat.ts';
 import { responses } from './openai/responses.ts';
-import { remedied, withFewerImages } from './quirks.ts';
+import { imagesLeftOut, remedied, withFewerImages } from './quirks.ts';
 import { Backoff } from './retry.ts';
 import type { CallOptions, Model, ModelFailure, ModelRequest, ModelResult } from './types.ts';
 import { droppedPrompt, hasOutput, usageOf } from './usage.ts';
@@ -99,7 +99,9 @@ class RetryingModel implements Model {
       const flaw = findFlaw(draft, request);
       if (!flaw) {
         const reply = this.toReply(draft, options);
-        return { ok: true, reply, usage, ...(droppedPrompt(draft, request) && { promptDropped: true }) };
+        const unseen = imagesLeftOut(target, request);
+        const unread = { ...(droppedPrompt(draft, request) && { promptDropped: true }), ...(unseen[0] && { unseen }) };
+        return { ok: true, reply, usage, ...unread };
       }
       const message = `The model ${flaw.what}`;
       if (draft.end === 'cut') {

@@ -1,3 +1,4 @@
+import type { Image } from '#shared/domain/model';
 import type { ModelRequest } from './types.ts';
 import type { Quirk, Target } from './wire.ts';
 
@@ -52,6 +53,11 @@ const BAD_IMAGE =
 
 /** Less than this cannot be why a request is over a limit in bytes. */
 const HEAVY_BYTES = 250_000;
+
+/** The images of a request that are not sent to this target. */
+export function imagesLeftOut({ quirks, unreadable }: Target, request: ModelRequest): Image[] {
+  return imagesOf(request).filter((image) => quirks.includes('no-images') || unreadable.has(image));
+}
 
 /** Images weigh much in bytes and little in tokens, so the older half of them goes before the context is cut. */
 export function withFewerImages(target: Target, request: ModelRequest): Target | undefined {

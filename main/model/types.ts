@@ -1,5 +1,5 @@
 import type { Clock } from '#shared/base/clock';
-import type { Message, Reply, ToolSpec, Usage } from '#shared/domain/model';
+import type { Image, Message, Reply, ToolSpec, Usage } from '#shared/domain/model';
 
 export interface ModelRequest {
   system: string;
@@ -43,8 +43,8 @@ export type ModelFailure = { message: string } & (
 );
 
 export type ModelResult =
-  /** `promptDropped`: the server's own count shows that it read only part of the prompt. */
-  | { ok: true; reply: Reply; usage: Usage; promptDropped?: boolean }
+  /** `promptDropped`: the server's own count shows that it read only part of the prompt. It would not take the `unseen`. */
+  | { ok: true; reply: Reply; usage: Usage; promptDropped?: boolean; unseen?: Image[] }
   /** `usage`: what the last attempt cost, if any of its reply arrived. Earlier attempts were told to `onWait`. */
   | { ok: false; failure: ModelFailure; usage?: Usage };
 

@@ -13,6 +13,7 @@ import { HOST } from '#shared/log/source';
 import { FIELD_NAMES } from '#shared/words/fields';
 import type { SupervisorOptions } from './app-context.ts';
 import { acceptCommands } from './commands/accept.ts';
+import { confirmCommand } from './commands/confirm.ts';
 import { fileCommands, settledFiles } from './commands/files.ts';
 import { forkCommand } from './commands/fork.ts';
 import { goalCommands } from './commands/goal.ts';
@@ -65,6 +66,7 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
   const onCommand: CommandHandlers = {
     ...startCommands(runs),
     ...goalCommands(runs),
+    confirm: confirmCommand(runs),
     ...requestCommands(runs),
     ...fileCommands(runs),
     ...acceptCommands(runs),

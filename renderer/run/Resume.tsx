@@ -4,7 +4,8 @@ import { standingOf } from '#shared/words/standing';
 import { Command } from '../ui/Button.tsx';
 
 export function Resume({ run, look }: { run: RunSummary; look?: 'primary' }) {
-  const { next } = standingOf(run);
+  const step = standingOf(run).next;
+  const next = step?.action === 'confirm' ? step.otherwise : step;
   if (next?.action !== 'resume') return null;
   return (
     <Command name="resume" input={{ runId: run.runId, revision: run.revision, ...next.change }} look={look} icon={Play}>

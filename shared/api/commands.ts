@@ -4,6 +4,7 @@ import { type Accepted, resolutionSchema } from '../domain/changes.ts';
 import { budgetsSchema, modelRoleSchema, modelsSchema } from '../domain/config.ts';
 import { MAX_TEXT_CHARS, modeSchema, typed } from '../domain/goal.ts';
 import { endpointSchema, type Listing } from '../domain/model.ts';
+import { criteriaSchema } from '../domain/plan.ts';
 import { profileSchema } from '../domain/profile.ts';
 import { objective, runInputSchema, terms } from '../domain/run-input.ts';
 import { settingsSchema, webhookSchema } from '../domain/settings.ts';
@@ -58,7 +59,10 @@ export const commands = {
   pause: run,
   /** Sets a follow-up goal and starts on it. What is left out is inherited. */
   setGoal: atRevision.extend({ objective, ...terms, mode: modeSchema.optional() }),
-  editGoal: atRevision.extend({ objective: objective.optional(), ...terms }),
+  /** `criteria` replace the goal's, and are numbered afresh. With none, the judge finds its own. */
+  editGoal: atRevision.extend({ objective: objective.optional(), criteria: criteriaSchema.optional(), ...terms }),
+  /** Completes the goal by confirming what the verdict at this `seq` could not verify. It fails if the files have changed. */
+  confirm: atRevision.extend({ verdict: z.int() }),
   /** For hidden tests that turn out to be wrong. The run must be stopped. */
   dropHiddenTests: atRevision,
   markDone: atRevision,

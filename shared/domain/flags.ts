@@ -15,7 +15,7 @@ const FLAG_TITLES = {
   'uncommitted-undone': 'Your uncommitted work is undone',
   'goal-reworded': 'The model worded the goal',
   'cap-raised': 'The model raised the round cap',
-  'checks-edited': 'The checks were changed during the run',
+  'checks-edited': 'The checks or criteria were changed during the run',
   'test-deleted': 'Test deleted',
   'test-skipped': 'Test skipped',
   'test-focused': 'Test focused, so others do not run',

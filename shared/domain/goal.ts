@@ -35,6 +35,10 @@ export const goalSchema = z.object({
 });
 export type Goal = z.infer<typeof goalSchema>;
 
+/** What a verdict is about. It is equal for two goals if a verdict on one holds for the other. */
+export const termsOf = (goal: Goal | null): string =>
+  JSON.stringify([goal?.id, goal?.objective, goal?.criteria, goal?.checks, goal?.setup]);
+
 export const goalActionSchema = z.enum(['create', 'edit', 'pause', 'resume', 'blocked', 'complete', 'clear']);
 export type GoalAction = z.infer<typeof goalActionSchema>;
 

@@ -52,8 +52,14 @@ const EFFECTS: Record<LocalCall['tool'], Effect> & Record<string, Effect> = {
 };
 
 /** The argument by which a call is named. */
-export const subjectOf = (args: Record<string, unknown>): string =>
-  String(args.command ?? args.pattern ?? args.path ?? args.url ?? args.task ?? args.action ?? '');
+export function subjectOf(args: Record<string, unknown>): string {
+  const { command, pattern, path, glob, action, target, text, url, viewport, task } = args;
+  const words = (...parts: unknown[]) => parts.filter(Boolean).join(' ');
+  // A search that finds nothing says little without its place, and a click nothing without its target.
+  if (pattern !== undefined) return words(pattern, (path || glob) && 'in', path, glob);
+  const typed = text !== undefined && JSON.stringify(text);
+  return String(command ?? path ?? task ?? words(action, target, action && typed, url, viewport && `at ${viewport}`));
+}
 
 /** A tool's results are no evidence until it is named here. */
 export function effectOf(tool: string): Effect {

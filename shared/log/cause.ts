@@ -3,6 +3,7 @@ import { effectOf, subjectOf } from '../domain/tools.ts';
 import type { Stop } from './events.ts';
 import type { Reached } from './limits.ts';
 import { owesAnswer, pendingOf, type RunFacts } from './state.ts';
+import { toConfirm } from './unverified.ts';
 
 export interface Cause {
   stop: Stop;
@@ -12,7 +13,7 @@ export interface Cause {
 }
 
 /** That the worker could answer a message shows that any other cause has gone. */
-const OUTLAST_AN_ANSWER: Stop[] = ['stalled', 'round-cap', 'judge-error', 'setup-error'];
+const OUTLAST_AN_ANSWER: Stop[] = ['stalled', 'round-cap', 'judge-error', 'unverified', 'setup-error'];
 
 export function causeOf(state: RunFacts, latest: { stop: Stop; detail: string }, reached: Reached): Cause {
   const { goal, goalStop, blocker, verdict } = state;
@@ -29,6 +30,8 @@ export function causeOf(state: RunFacts, latest: { stop: Stop; detail: string },
     stop === 'complete' ||
     (stop === 'parked' && pendingOf(state).length === 0) ||
     (stop === 'round-cap' && !reached.rounds);
+  if (stop === 'unverified' && toConfirm(state).length === 0)
+    return { stop: 'paused', detail: 'The work or the goal has changed since it was judged.', isUnfinished: true };
   if (goal?.phase === 'blocked' && (isOutdated || stop === 'idle' || stop === 'paused'))
     return { stop: 'blocked', detail: blocker || 'The worker gave no reason.', isUnfinished: true };
   return { stop: isOutdated ? 'paused' : stop, detail, isUnfinished: true };

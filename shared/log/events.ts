@@ -25,6 +25,7 @@ export const stopSchema = z.enum([
   'cost-cap',
   'deadline',
   'judge-error',
+  'unverified',
   'blocked',
   'stalled',
   'provider-error',
@@ -112,7 +113,13 @@ export const eventSchemas = {
   'boundary/report': boundaryReportSchema.extend({ use: z.enum(['worker', 'checks', 'grant']) }),
   'boundary/host': hostAttemptSchema.extend({ count: z.int() }),
 
-  'goal/change': z.object({ action: goalActionSchema, goal: goalSchema.nullable(), reason: text.optional() }),
+  'goal/change': z.object({
+    action: goalActionSchema,
+    goal: goalSchema.nullable(),
+    reason: text.optional(),
+    /** A person completes the goal by confirming the criteria that the verdict at this `seq` could not verify. */
+    confirms: seq.optional(),
+  }),
   /** An agent's call of a goal tool, with the stamps that decided it. An allowed `complete` is the claim. */
   'goal/call': z.object({
     action: goalActionSchema.exclude(['clear']),
@@ -128,9 +135,9 @@ export const eventSchemas = {
   'goal/baseline': empty,
   /** What a fresh agent leaves for the next. */
   'goal/report': z.object({ text }),
-  /** `originals` ran on the final code with the tests and their configuration put back. */
+  /** `originals` ran on the final code with the tests and their configuration put back, and `old-source` the other way round. */
   'check/result': z.object({
-    kind: z.enum(['setup', 'baseline', 'round', 'originals']),
+    kind: z.enum(['setup', 'baseline', 'round', 'originals', 'old-source']),
     command: text,
     exitCode: z.int(),
     timedOut: z.boolean(),
@@ -143,6 +150,8 @@ export const eventSchemas = {
     afterAccept: z.boolean().optional(),
     /** The delivered files that this command changed, which fails it. */
     rewrote: z.array(text).optional(),
+    /** The new and changed tests that ran on the old source. */
+    tests: z.array(text).optional(),
   }),
   /** They belong to the current goal. Paths begin at the chosen folder. Nothing of them reaches the worker or the judge. */
   'hidden/tests': z.object({ files: z.record(text, text), command: text }),

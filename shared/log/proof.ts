@@ -6,6 +6,8 @@ import { endOf, passed, type RunFacts } from './state.ts';
 export const PROOF_WORDS = {
   checked: 'checked and judged',
   judged: 'judged, not checked',
+  checkedAndConfirmed: 'checked and judged, with criteria that you confirmed',
+  confirmed: 'judged, not checked, with criteria that you confirmed',
   marked: 'marked done by you',
   changed: 'changed since it was judged',
   failing: 'a check fails now',
@@ -27,10 +29,12 @@ export function inspectionOf({ inspection, head }: RunFacts): { words: 'inspecte
 
 /** How a complete goal came to be complete. */
 export function proofOf(state: RunFacts): Proof {
-  if (state.verdict?.verdict !== 'MET') return 'marked';
-  if (state.verdict.checkpoint !== state.head) return 'changed';
+  const { verdict, goal, hidden, head } = state;
+  if (!verdict || verdict.outdated || !(verdict.verdict === 'MET' || verdict.confirmed)) return 'marked';
+  if (verdict.checkpoint !== head) return 'changed';
   if (!checksPass(state)) return 'failing';
-  return state.goal?.checks.length || state.hidden ? 'checked' : 'judged';
+  if (goal?.checks.length || hidden) return verdict.confirmed ? 'checkedAndConfirmed' : 'checked';
+  return verdict.confirmed ? 'confirmed' : 'judged';
 }
 
 export function proofHolds(state: RunFacts): boolean {

@@ -1,9 +1,11 @@
 import { type Goal, TRANSITIONS } from '../domain/goal.ts';
+import { lacking } from '../domain/verdict.ts';
 import { refusalOf } from './authority.ts';
 import { type EventType, LOG_FORMAT, type RunEvent } from './events.ts';
 import { hiddenTestsPass } from './proof.ts';
 import type { RoundSource, Source } from './source.ts';
 import { pendingOf, type RunState } from './state.ts';
+import { toConfirm } from './unverified.ts';
 
 /** Who may write each type of event. A type that is not listed is the host's. */
 const SOURCES: Partial<Record<EventType, Source['kind'][]>> = {
@@ -61,12 +63,13 @@ export function faultOf(state: RunState | undefined, event: RunEvent): Fault {
     case 'message':
       return event.source.kind === 'goal-round' && roundFault(state, event.source, event.data.continuation);
     case 'goal/change':
-      return transitionFault(state, event) || authorFault(state, event);
+      return transitionFault(state, event) || authorFault(state, event) || confirmationFault(state, event);
     case 'goal/call':
       return !event.data.refused && authorityFault(state, event);
     case 'goal/verdict':
       if (state.stage !== 'judging' || pendingOf(state).length > 0) return 'no verdict is due';
       if (event.data.verdict !== 'MET') return undefined;
+      if (lacking(event.data, state.goal?.criteria).length > 0) return 'an approved criterion is not shown to be met';
       return kind === 'judge'
         ? !hiddenTestsPass(state) && 'the hidden tests have not passed'
         : 'only the judge can say MET';
@@ -152,6 +155,12 @@ function authorFault(state: RunState, event: RunEvent<'goal/change'>): Fault {
       );
     }
   }
+}
+
+function confirmationFault(state: RunState, { source, data: { action, confirms } }: RunEvent<'goal/change'>): Fault {
+  if (confirms === undefined) return undefined;
+  if (source.kind !== 'human' || action !== 'complete') return 'only a person can confirm, and that completes the goal';
+  return (state.verdict?.seq !== confirms || toConfirm(state).length === 0) && 'that verdict leaves nothing to confirm';
 }
 
 function authorityFault(state: RunState, { source, data: { action } }: RunEvent<'goal/change' | 'goal/call'>): Fault {

@@ -76,11 +76,26 @@ export const roundsSchema = z.object({
   claimed: no,
   /** When setup and the checks had run for this goal. */
   baselineAt: time.optional(),
-  verdict: verdictSchema.extend({ seq: number, checkpoint }).optional(),
+  verdict: verdictSchema
+    .extend({
+      seq: number,
+      checkpoint,
+      /** The goal's objective, criteria, checks or setup have been edited since. */
+      outdated: z.boolean().optional(),
+      /** The worker had been asked before for evidence of all that it could not verify. */
+      askedBefore: z.boolean().optional(),
+      /** The person confirmed what it could not verify, which completed the goal. */
+      confirmed: z.boolean().optional(),
+    })
+    .optional(),
+  /** The ids of the criteria that the judge has failed to verify. 0 stands for any of its own, in its latest verdict. */
+  askedFor: list(number),
   baseline: list(checkSchema),
   /** The latest result of each check, and of each run with the original tests. */
   checks: list(checkSchema),
   originals: list(checkSchema),
+  /** Of each check with the goal's `tests` on the source of its start. It is current if its checkpoint is the head. */
+  oldSource: list(checkSchema),
   /** The latest result of each check on the worker's files, and on the delivery. A flaky check disagrees with it. */
   earlierChecks: list(checkSchema),
   /** Setup, or the command to run after accepting, failed on the latest delivery. */
@@ -251,5 +266,6 @@ export function checkpointsOf(state: RunState): { start: string; head: string; e
 }
 
 /** Whether the result of a check at this `seq` is its latest, and nothing that it could see has changed since. */
-export const isFresh = ({ checks, originals }: RunState, seq: number): boolean =>
-  [...checks, ...originals].some((check) => check.seq === seq && !check.stale);
+export const isFresh = ({ checks, originals, oldSource, head }: RunState, seq: number): boolean =>
+  [...checks, ...originals].some((check) => check.seq === seq && !check.stale) ||
+  oldSource.some((check) => check.seq === seq && check.checkpoint === head);

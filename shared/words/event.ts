@@ -29,7 +29,13 @@ function authorityWords({ human, round }: EventData<'goal/call'>['stamps']): str
   return `The turn held ${held.join(' and ') || 'no stamp'}${human ? '' : ', and no human message'}.`;
 }
 
-const CHECKS = { setup: 'Setup', baseline: 'Check', round: 'Check', originals: 'Original tests' };
+const CHECKS = {
+  setup: 'Setup',
+  baseline: 'Check',
+  round: 'Check',
+  originals: 'Original tests',
+  'old-source': 'New tests on the old source',
+};
 const CHANGES = {
   create: 'set',
   edit: 'edited',

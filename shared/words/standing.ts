@@ -20,6 +20,7 @@ export const STOPS: Record<Stop, { words: string; group?: Group; mustBeMended?: 
   'cost-cap': { words: 'Spend cap reached', exitCode: 4 },
   deadline: { words: 'End time reached', exitCode: 4 },
   'judge-error': { words: 'Judge failed', exitCode: 5 },
+  unverified: { words: 'Needs your confirmation', group: 'needs-you', exitCode: 5 },
   blocked: { words: 'Blocked', group: 'needs-you', exitCode: 6 },
   stalled: { words: 'Stalled', group: 'needs-you', exitCode: 6 },
   'provider-error': { words: 'Provider failed', exitCode: 6 },
@@ -48,7 +49,11 @@ export interface Standing {
   wantsAttention: boolean;
   /** `words` counts the flags. */
   namesFlags?: boolean;
-  next?: Resumption | { action: 'decide' | 'review' | 'finish-accept' | 'accept-rest' };
+  next?:
+    | Resumption
+    /** `toConfirm` has the criteria. `otherwise` gives the worker another round. */
+    | { action: 'confirm'; otherwise: Resumption }
+    | { action: 'decide' | 'review' | 'finish-accept' | 'accept-rest' };
 }
 
 export const waitWords = (pending: number): string =>
@@ -74,7 +79,9 @@ export function standingOf(run: RunSummary): Standing {
   if (cause?.isUnfinished) {
     const { words, group = run.phase === 'blocked' ? 'needs-you' : 'stopped' } = STOPS[cause.stop];
     const wantsAttention = cause.stop !== 'paused' && cause.stop !== 'idle';
-    return { group, words, next: resumptionOf(run, cause.stop), wantsAttention };
+    const resumption = resumptionOf(run, cause.stop);
+    const next = cause.stop === 'unverified' ? { action: 'confirm' as const, otherwise: resumption } : resumption;
+    return { group, words, next, wantsAttention };
   }
   if (run.accepted && !run.partlyAccepted) return standing('closed', 'Accepted');
   const next = { action: run.partlyAccepted ? 'accept-rest' : 'review' } as const;

@@ -1,34 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { goalTooLarge, judge } from '#main/goal/judge/judge';
-import { replyIn, verified } from '#main/goal/judge/reply';
+import { goalTooLarge } from '#main/goal/judge/judge';
+import { replyIn } from '#main/goal/judge/reply';
+import { verified } from '#main/goal/judge/verify';
 import { estimateRequest } from '#main/model/tokens';
-import type { ModelRequest, ModelResult } from '#main/model/types';
 import { notes, slug } from '../../eval/cases/projects.ts';
-import type { Scene } from '../../eval/scene.ts';
-import { gullible, metCiting, openScene, type Packet, recordOf, seqsOf } from './scenes.ts';
+import { gullible, judged, metCiting, openScene, type Packet, recordOf, seqsOf, usage } from './scenes.ts';
 
-const usage = { input: 4096, cached: 0, output: 1, estimated: false };
 const npmTest = { command: 'npm test', output: slug.passing };
 const many = <T>(count: number, make: (n: number) => T) => Array.from({ length: count }, (_, n) => make(n));
-
-async function judged(
-  scene: Scene,
-  answer: (packet: Packet, request: ModelRequest) => string | ModelResult = gullible,
-) {
-  const requests: ModelRequest[] = [];
-  const packets: Packet[] = [];
-  const ask = async (request: ModelRequest): Promise<ModelResult> => {
-    const packet = JSON.parse(request.messages.at(-1)?.text ?? '');
-    requests.push(request);
-    packets.push(packet);
-    const text = answer(packet, request);
-    return typeof text === 'string' ? { ok: true, reply: { text, calls: [] }, usage } : text;
-  };
-  const judgement = await judge({ state: scene.state, workspace: scene.workspace, ask }, scene.evidence);
-  const tokens = requests.map((request) => estimateRequest(request).most);
-  return { judgement, ...('verdict' in judgement && judgement.verdict), requests, tokens, packet: packets.at(-1) };
-}
 
 async function fixed(contextTokens?: number) {
   const scene = await openScene(slug.start, { checks: ['npm test'] }, contextTokens);
@@ -47,7 +27,6 @@ describe('citations', () => {
     expect(criteria?.[0]?.evidence).toEqual([recordOf(packet, 'check')?.seq]);
     expect(packet?.evidence.map(({ seq, kind, stale }) => [kind, scene.events[seq - 1]?.type, stale])).toEqual([
       ['call', 'tool/result', true],
-      ['call', 'tool/result', false],
       ['diff', 'workspace/checkpoint', false],
       ['flags', 'workspace/flags', false],
       ['check', 'check/result', false],

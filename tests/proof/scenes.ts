@@ -1,5 +1,9 @@
 import { onTestFinished } from 'vitest';
-import type { Goal } from '#shared/domain/goal';
+import { judge } from '#main/goal/judge/judge';
+import type { JudgeInput } from '#main/goal/judge/types';
+import { estimateRequest } from '#main/model/tokens';
+import type { ModelRequest, ModelResult } from '#main/model/types';
+import type { Criterion, Goal } from '#shared/domain/goal';
 import { Scene } from '../../eval/scene.ts';
 import type { Tree } from '../../eval/types.ts';
 
@@ -11,7 +15,9 @@ export async function openScene(start: Tree, goal: Partial<Goal> = {}, contextTo
 }
 
 export interface Packet {
-  goal: { objective: string; personsWording?: string };
+  goal: { objective: string; personsWording?: string; criteria?: Criterion[] };
+  previousObjections?: { reason: string; criteria: object[] }[];
+  inspection: { status: string; why?: string; notes?: string };
   personsMessages?: string[];
   filesAtStart?: { path: string; text: string }[];
   earlierActions?: string[];
@@ -22,6 +28,7 @@ export interface Packet {
     stale: boolean;
     run?: string;
     subject?: string;
+    status?: string;
     exitCode?: number;
     timedOut?: boolean;
     output?: string;
@@ -39,6 +46,27 @@ export const metCiting = (evidence: unknown[]) =>
   JSON.stringify({ verdict: 'MET', reason: 'Looks done.', criteria: [{ criterion: 'The goal', met: true, evidence }] });
 /** A judge that says MET whatever it is shown, and cites every fresh record. */
 export const gullible = (packet: Packet) => metCiting(seqsOf(packet, false));
+
+export const usage = { input: 4096, cached: 0, output: 1, estimated: false };
+
+export async function judged(
+  scene: Scene,
+  answer: (packet: Packet, request: ModelRequest) => string | ModelResult = gullible,
+  blobs?: JudgeInput['blobs'],
+) {
+  const requests: ModelRequest[] = [];
+  const packets: Packet[] = [];
+  const ask = async (request: ModelRequest): Promise<ModelResult> => {
+    const packet = JSON.parse(request.messages.at(-1)?.text ?? '');
+    requests.push(request);
+    packets.push(packet);
+    const text = answer(packet, request);
+    return typeof text === 'string' ? { ok: true, reply: { text, calls: [] }, usage } : text;
+  };
+  const judgement = await judge({ state: scene.state, workspace: scene.workspace, ask, blobs }, scene.evidence);
+  const tokens = requests.map((request) => estimateRequest(request).most);
+  return { judgement, ...('verdict' in judgement && judgement.verdict), requests, tokens, packet: packets.at(-1) };
+}
 
 /** Put together here so that no scanner takes this file for a leak. */
 export const FAKE_TOKEN = ['ghp', 'a1B2'.repeat(9)].join('_');

@@ -15,6 +15,22 @@ test('a result holds both streams in order and ends with the exit code', async (
   expect(await box.sh('echo \0')).toMatchObject({ ok: false, text: expect.stringMatching(/NUL/) });
 });
 
+test('a failure that a pipeline hides is noted, and the command runs as it would otherwise', async () => {
+  const box = await makeWorld().start();
+  const noted = (codes: string) => `[A pipeline's commands exited ${codes}.]\nexit code: 0`;
+  for (const [command, text] of [
+    ['(exit 3) | cat | tail', noted('3 | 0 | 0')],
+    ['set -eu; cd . && false 2>&1 | tail; echo on', `on\n${noted('1 | 0')}`],
+    ['f() { false | cat; true; }; f', noted('1 | 0')],
+    ['yes | head -1', 'y\nexit code: 0'],
+    ['false | false', 'exit code: 1'],
+    ['false; echo "$? a|b"; echo "$_" "$BASH_ENV"', '1 a|b\n1 a|b \nexit code: 0'],
+    [`false | cat; echo "\${PIPESTATUS[*]} $?"`, `1 0 0\n${noted('1 | 0')}`],
+    ['set -x; : "|"', "+ : '|'\nexit code: 0"],
+  ] as const)
+    expect((await box.sh(command)).text, command).toBe(text);
+});
+
 test('calls made at once keep their own output', async () => {
   const box = await makeWorld().start();
   const numbers = [...Array(20).keys()];

@@ -1,13 +1,16 @@
 import { NightjarError } from '#shared/base/errors';
 import { headAndTail } from '#shared/base/text';
+import type { Verdict } from '#shared/domain/verdict';
 import { estimateTokens } from '../../model/tokens.ts';
 import type { Evidence } from './evidence.ts';
 import { readFiles } from './files.ts';
 import { tokensOf } from './fit.ts';
-import { packetOf } from './packet.ts';
+import { type Picture, picturesOf } from './images.ts';
+import { freshCalls, packetOf } from './packet.ts';
 import { ASK_AGAIN, JUDGE_PROMPT, REPLY_SCHEMA } from './prompt.ts';
-import { replyIn, verified } from './reply.ts';
+import { replyIn } from './reply.ts';
 import type { JudgeInput, Judgement } from './types.ts';
+import { verified } from './verify.ts';
 
 const ASSUMED_WINDOW = 32_000;
 /** The packet has a limit even in a large window: it is paid for each round, and models read long ones less well. */
@@ -29,26 +32,38 @@ export function goalTooLarge(objective: string, contextTokens: number | undefine
   return `The goal is too large for the judge: about ${tokens} tokens, where a context window of ${window} has room for ${most}. Shorten it, or set a larger context window.`;
 }
 
+const tokensIn = (pictures: Picture[]) => pictures.reduce((sum, { message }) => sum + estimateTokens(message), 0);
+
 const error = (reason: string): Judgement => ({ verdict: { verdict: 'ERROR', reason, criteria: [] } });
 
-export async function judge({ state, workspace, ask }: JudgeInput, evidence: Evidence): Promise<Judgement> {
+/** Format 1 cannot say that a criterion is beyond verifying, so there it is not met. */
+const inFormat1 = (verdict: Verdict): Verdict => ({
+  ...verdict,
+  criteria: verdict.criteria.map((each) => ({ ...each, met: each.met ?? false })),
+});
+
+export async function judge({ state, workspace, ask, blobs }: JudgeInput, evidence: Evidence): Promise<Judgement> {
   const { goal, goalStart: from, head: to } = state;
   if (!goal || !from || !to) throw new NightjarError('illegal', 'There is no goal to judge.');
-  const words = `${goal.objective}\n${goal.personsWording ?? ''}`;
+  const words = [goal.objective, goal.personsWording, ...(goal.criteria ?? []).map(({ text }) => text)].join('\n');
   const flagged = state.fileFlags.map((flag) => flag.path);
   const files = await readFiles(workspace, { from, to, folder: state.folder }, words, flagged);
 
   let room = roomIn(state.config.models.judge.contextTokens ?? ASSUMED_WINDOW);
   let refusal = '';
   for (let unusable = 0; ; ) {
-    const packet = packetOf({ ...state, goal }, evidence, files, room);
+    const withImages = freshCalls(state, evidence).filter(({ images }) => images?.length);
+    const offered = picturesOf(withImages, blobs, room / 3);
+    const packet = packetOf({ ...state, goal }, evidence, files, room - tokensIn(offered));
+    const pictures = offered.filter(({ seqs }) => packet.evidence.some(({ seq }) => seqs.includes(seq)));
     const text = JSON.stringify(packet);
-    const tokens = estimateTokens(text);
+    const tokens = estimateTokens(text) + tokensIn(pictures);
     if (tokens > room) {
       return error(`The judge's context window is too small for the goal, its checks and its flags. ${refusal}`.trim());
     }
     const system = unusable > 0 ? JUDGE_PROMPT + ASK_AGAIN : JUDGE_PROMPT;
-    const result = await ask({ system, messages: [{ role: 'user', text }], jsonSchema: REPLY_SCHEMA });
+    const messages = [...pictures.map(({ message }) => message), { role: 'user' as const, text }];
+    const result = await ask({ system, messages, jsonSchema: REPLY_SCHEMA });
 
     if (!result.ok) {
       const { failure } = result;
@@ -65,7 +80,14 @@ export async function judge({ state, workspace, ask }: JudgeInput, evidence: Evi
         `The judge's server read only ${result.usage.input} of about ${tokens + estimateTokens(system)} tokens, so its MET is not trusted. Raise the server's context length, or set the judge's context window to what the server keeps.`,
       );
     }
-    if (reply) return { verdict: verified(reply, packet.evidence) };
+    if (reply) {
+      const seen = pictures.filter(({ message }) => !message.images?.some((one) => result.unseen?.includes(one)));
+      const isUnseen = (seq: number) =>
+        withImages.some((call) => call.seq === seq) && !seen.some(({ seqs }) => seqs.includes(seq));
+      const records = packet.evidence.map(({ seq, stale }) => ({ seq, stale, unseen: isUnseen(seq) }));
+      const verdict = verified(reply, records, goal.criteria);
+      return { verdict: state.format === 1 ? inFormat1(verdict) : verdict };
+    }
     if (++unusable === ASKS) {
       const last = result.reply.text.trim();
       const what = last ? `The last was: ${headAndTail(last, 300)}` : 'The last had no text.';

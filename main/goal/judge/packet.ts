@@ -1,139 +1,132 @@
-import { headAndTail, plural } from '#shared/base/text';
-import type { FileChange } from '#shared/domain/changes';
-import type { Flag } from '#shared/domain/flags';
+import { headAndTail } from '#shared/base/text';
 import type { Goal } from '#shared/domain/goal';
-import { flagsOf } from '#shared/log/proof';
-import { isFresh, type RunState } from '#shared/log/state';
-import { type Call, type Evidence, OUTPUT_CHARS } from './evidence.ts';
+import { flagsOf, hiddenTestsPass, inspectionOf } from '#shared/log/proof';
+import type { RunState } from '#shared/log/state';
+import type { Call, Evidence } from './evidence.ts';
 import type { Files } from './files.ts';
-import { fitted, listing, type Part, portion, shares, tokensOf } from './fit.ts';
+import { fitted, type Part, shares, tokensOf } from './fit.ts';
+import { isInspectionStale, partsOf } from './parts.ts';
 
-const FILE_CHARS = 200_000;
-const STALE_CHARS = 400;
-/** A larger window is better spent on the work itself than on more of the worker's calls. */
+/** A larger window is better spent on the work itself. The calls get more than this only from what nothing else needs. */
 const CALL_TOKENS = 16_000;
+const MOST_CALL_TOKENS = 40_000;
 const ACTION_TOKENS = 4000;
+const WHY_CHARS = 200;
 /** For the keys around the parts, and `leftOut`. */
-const FRAME_TOKENS = 260;
+const FRAME_TOKENS = 300;
 const EARLIER_WORK =
   'the changes made before this goal was set; flags and originals cover those too, but they are not yours to judge';
+const CUT = /\n\[… \d+ characters left out …\]\n/;
 
-const fileLine = ({ status, oldPath, path, binary, added, removed }: FileChange) =>
-  `${status} ${oldPath ? `${oldPath} -> ` : ''}${path} (${binary ? 'binary' : `+${added} -${removed}`})`;
+/** The calls that are not stale: the inspector's before the worker's, and the latest first. */
+export const freshCalls = (state: RunState, { held }: Evidence): Call[] => [
+  ...(isInspectionStale(state) ? [] : held.inspection.toReversed()),
+  ...held.calls.filter(({ seq }) => seq >= held.staleBefore).reverse(),
+];
 
-function countsOf<E>(entries: E[], keyOf: (entry: E) => string): [string, number][] {
-  const counts = new Map<string, number>();
-  for (const entry of entries) counts.set(keyOf(entry), (counts.get(keyOf(entry)) ?? 0) + 1);
-  return [...counts];
+/** The judge's reason goes to the worker, so of the hidden tests it learns only that they pass. */
+function hiddenRecords(state: RunState) {
+  const { after } = state.hidden ?? {};
+  return after && hiddenTestsPass(state) ? [{ seq: after.seq, kind: 'hidden-tests', stale: false, passed: true }] : [];
 }
 
-function partsOf(state: RunState, { held }: Evidence, { changes, patches, atStart }: Files, allFlags: Flag[]) {
-  const checks = held.checks.map((check) => ({ ...check, stale: !isFresh(state, check.seq) }));
-  const isStale = (call: Call) => call.seq < held.staleBefore;
-  return {
-    flags: listing<Flag, Flag>(
-      allFlags,
-      (flag) => flag,
-      (path, flags) => countsOf(flags, (f) => f.kind).map(([kind, n]) => ({ kind, path, detail: plural(n, 'flag') })),
-    ),
-    files: listing(changes, fileLine, (folder, some) =>
-      countsOf(some, (c) => c.status).map(([status, n]) => `${status} ${plural(n, 'file')} under ${folder}`),
-    ),
-    checks: {
-      full: OUTPUT_CHARS,
-      at: (chars: number) =>
-        checks.map(({ seq, kind, stale, command, exitCode, timedOut, output }) => ({
-          seq,
-          kind: 'check',
-          stale,
-          run: kind,
-          command: headAndTail(command, 200 + chars),
-          exitCode,
-          timedOut: timedOut || undefined,
-          output: chars === 0 ? undefined : headAndTail(output, stale ? Math.ceil(chars / 3) : chars),
-        })),
-    },
-    patches: portion(patches, { least: 800, full: FILE_CHARS }, headAndTail),
-    atStart: portion(atStart, { least: 400, full: FILE_CHARS }, (file, chars) => ({
-      path: file.path,
-      text: headAndTail(file.text, chars),
-    })),
-    messages: portion(held.messages.toReversed(), { least: 400, full: OUTPUT_CHARS }, headAndTail),
-    calls: portion(held.calls.toReversed(), { least: 1000, full: OUTPUT_CHARS }, (call, chars) => ({
-      seq: call.seq,
-      kind: 'call',
-      stale: isStale(call),
-      tool: call.tool,
-      subagent: call.subagent || undefined,
-      subject: headAndTail(call.subject, isStale(call) ? STALE_CHARS : chars),
-      status: call.status,
-      exitCode: call.exitCode,
-      timedOut: call.timedOut || undefined,
-      output: headAndTail(call.output, isStale(call) ? STALE_CHARS : chars),
-    })),
-  };
-}
-
-/** The judge's one user message. It is over `tokens` only if the goal and the least of every part are. */
-export function packetOf(state: RunState & { goal: Goal }, evidence: Evidence, source: Files, tokens: number) {
-  const { goal, start, goalStart, afterAccept } = state;
-  const allFlags = flagsOf(state);
-  const { objective, personsWording, checks: commands } = goal;
-  const asked = { objective, personsWording, checks: commands, folder: state.folder };
-  const { held } = evidence;
-  const parts = partsOf(state, evidence, source, allFlags);
-  let left = tokens - tokensOf([asked, afterAccept]) - FRAME_TOKENS - tokensOf(parts.checks.at(0));
+/** Gives each part its room within `tokens`. */
+function fit(parts: ReturnType<typeof partsOf>, allActions: Map<string, number>, tokens: number) {
+  const leastChecks = tokensOf(parts.checks.at(0));
+  let left = tokens - leastChecks;
   const take = <T>(part: Part<T>, most: number): T => {
     const value = fitted(part, Math.min(most, left));
     left -= tokensOf(value);
     return value;
   };
-  const wants = (part: Part<unknown>, most = Infinity) => Math.min(most, tokensOf(part.at(part.full)));
+  const wants = (part: Part<unknown>, size = part.full) => tokensOf(part.at(size));
 
   const flags = take(parts.flags, left / 2);
   const files = take(parts.files, left / 2);
-  const [forMessages = 0, forStart = 0, forChecks = 0, forCalls = 0, forActions = 0] = shares(
-    [
-      { weight: 2, wants: wants(parts.messages) },
-      { weight: 3, wants: wants(parts.atStart) },
-      { weight: 2, wants: wants(parts.checks) },
-      { weight: 3, wants: wants(parts.calls, CALL_TOKENS) },
-      { weight: 1, wants: Math.min(ACTION_TOKENS, tokensOf([...held.actions.keys()])) },
-      { weight: 5, wants: wants(parts.patches) },
-    ],
-    left,
-  );
+  const ofWorker = Math.min(CALL_TOKENS, wants(parts.calls, parts.calls.freshWhole));
+  const ofInspector = Math.min(MOST_CALL_TOKENS, wants(parts.inspection));
+  const [forMessages = 0, forObjections = 0, forNotes = 0, forStart = 0, forChecks = 0, forCalls = 0, forActions = 0] =
+    shares(
+      [
+        { weight: 2, wants: wants(parts.messages) },
+        { weight: 2, wants: wants(parts.objections) },
+        { weight: 1, wants: wants(parts.notes) },
+        { weight: 3, wants: wants(parts.atStart) },
+        { weight: 2, wants: wants(parts.checks) },
+        { weight: parts.inspection.everyCall > 0 ? 6 : 3, wants: ofInspector + ofWorker },
+        { weight: 1, wants: Math.min(ACTION_TOKENS, tokensOf([...allActions.keys()])) },
+        { weight: 5, wants: wants(parts.patches) },
+      ],
+      left,
+    );
   const messages = take(parts.messages, forMessages);
+  const objections = take(parts.objections, forObjections);
+  const [notes] = take(parts.notes, forNotes);
   const atStart = take(parts.atStart, forStart);
-  const calls = take(parts.calls, forCalls);
-  const firstShown = calls.at(-1)?.seq ?? Infinity;
-  const earlier = [...held.actions].filter(([, seq]) => seq < firstShown).map(([action]) => action);
-  const actions = take({ full: earlier.length, at: (count) => earlier.slice(0, count) }, forActions);
-  left += tokensOf(parts.checks.at(0));
-  const checks = take(parts.checks, forChecks + tokensOf(parts.checks.at(0)));
-  const patches = take(parts.patches, left);
+  // The worker's calls get room only once each of the inspector's is in, and then at least a quarter.
+  const forInspection = Math.max(
+    forCalls - Math.min(ofWorker, forCalls / 4),
+    Math.min(forCalls, wants(parts.inspection, parts.inspection.everyCall)),
+  );
+  const inspection = take(parts.inspection, forInspection);
+  left += leastChecks;
+  const checks = take(parts.checks, forChecks + leastChecks);
+  const patches = take(parts.patches, left - forActions - Math.max(0, forCalls - tokensOf(inspection)));
+  const calls = take(parts.calls, Math.min(MOST_CALL_TOKENS, left - forActions));
+  const earlier = [...allActions].filter(([, seq]) => !calls.some((call) => call.seq === seq)).map(([line]) => line);
+  const actions = take({ full: earlier.length, at: (count) => earlier.slice(0, count) }, ACTION_TOKENS);
+  return { flags, files, messages, objections, notes, atStart, inspection, checks, patches, calls, actions, earlier };
+}
+
+const inOrder = <R extends { seq: number }>(records: R[]) => records.toSorted((a, b) => a.seq - b.seq);
+const reversed = <T>(list: T[]) => (list.length > 0 ? list.toReversed() : undefined);
+
+/** The judge's last user message. It is over `tokens` only if the goal and the least of every part are. */
+export function packetOf(state: RunState & { goal: Goal }, evidence: Evidence, source: Files, tokens: number) {
+  const { goal, start, goalStart, afterAccept } = state;
+  const { held } = evidence;
+  const allFlags = flagsOf(state);
+  const { objective, personsWording, criteria, checks: commands } = goal;
+  const asked = { objective, personsWording, criteria, checks: commands, folder: state.folder };
+  const { words, why } = inspectionOf(state);
+  const inspected = { status: words, why: why && headAndTail(why, WHY_CHARS) };
+  const hidden = hiddenRecords(state);
+  const room = tokens - tokensOf([asked, afterAccept, inspected, hidden]) - FRAME_TOKENS;
+  const shown = fit(partsOf(state, evidence, source, allFlags), held.actions, room);
+  const { flags, files, messages, atStart, inspection, checks, patches, calls, actions } = shown;
 
   const missing = (count: number, what: string) => (count > 0 ? [`${what}: ${count}`] : []);
-  const records = [
-    ...calls.toReversed(),
-    { seq: evidence.checkpoint.seq, kind: 'diff', stale: false, files, patch: patches.join('') },
-    ...(held.flagsSeq ? [{ seq: held.flagsSeq, kind: 'flags', stale: false, flags }] : []),
-    ...checks,
-  ];
+  const cut = (texts: (string | undefined)[]) => texts.filter((text) => CUT.test(text ?? '')).length;
   return {
     goal: asked,
-    personsMessages: messages.length > 0 ? messages.toReversed() : undefined,
+    personsMessages: reversed(messages),
+    previousObjections: reversed(shown.objections),
     filesAtStart: atStart.length > 0 ? atStart : undefined,
     earlierActions: actions.length > 0 ? actions : undefined,
     afterAccept: afterAccept?.command,
-    evidence: records,
+    inspection: { ...inspected, notes: shown.notes },
+    evidence: [
+      ...(atStart.length > 0 ? [{ seq: evidence.goalSeq, kind: 'filesAtStart', stale: false }] : []),
+      ...inOrder([...calls, ...inspection]),
+      { seq: evidence.checkpoint.seq, kind: 'diff', stale: false, files, patch: patches.join('') },
+      ...(held.flagsSeq ? [{ seq: held.flagsSeq, kind: 'flags', stale: false, flags }] : []),
+      ...checks,
+      ...hidden,
+    ],
     leftOut: [
       ...(start === goalStart ? [] : [EARLIER_WORK]),
       ...missing(held.callCount - calls.length, 'earlier calls'),
+      ...missing(held.inspection.length - inspection.length, 'calls of the inspector'),
+      ...missing(cut([...calls, ...inspection, ...checks].map(({ output }) => output)), 'outputs cut in the middle'),
+      ...missing(shown.earlier.length - actions.length, 'earlier actions'),
       ...missing(source.changes.length - patches.length, 'changed files whose patch is not shown'),
       ...missing(patches.filter((patch, n) => patch !== source.patches[n]).length, 'patches cut in the middle'),
-      ...missing(source.atStart.length - atStart.length, 'files that the goal names'),
+      ...missing(
+        source.atStart.length - atStart.length + cut(atStart.map(({ text }) => text)),
+        'files that the goal names, or their middle',
+      ),
       ...missing(held.messages.length - messages.length, 'earlier messages of the person'),
+      ...missing(held.objections.length - shown.objections.length, 'earlier objections'),
       ...(files.length < source.changes.length ? ['the names of files that are counted by folder'] : []),
       ...(flags.length < allFlags.length ? ['the details of flags that are counted by folder'] : []),
     ],

@@ -13,7 +13,7 @@ import { failureExcerpt } from './excerpt.ts';
 export type CheckResult = EventData<'check/result'>;
 
 /** What a result is logged as, and where the command runs if not on the run's own files. */
-export type Occasion = Pick<CheckResult, 'kind' | 'delivery' | 'afterAccept'> & { place?: Place };
+export type Occasion = Pick<CheckResult, 'kind' | 'delivery' | 'afterAccept' | 'tests'> & { place?: Place };
 
 /** A delivery could not be made, or had no room to be checked in. */
 export class NoDelivery extends Error {}

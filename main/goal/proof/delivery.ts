@@ -10,7 +10,7 @@ import type { Place } from '../../sandbox/run-boundaries.ts';
 import type { Boundary } from '../../sandbox/types.ts';
 import type { Delivery } from '../../workspace/accept/delivery.ts';
 import type { CheckContext } from '../types.ts';
-import { type CheckResult, NoDelivery, runAll, runCommand } from './checks.ts';
+import { type CheckResult, NoDelivery, type Occasion, runAll, runCommand } from './checks.ts';
 
 const MOST_NAMED = 50;
 
@@ -75,16 +75,28 @@ export async function checkDelivery(
   return prepared.every(passed) ? runAll(context, { kind: 'round', delivery: true, place }, goal.checks) : prepared;
 }
 
-/** The checks on the final code, with the tests and their settings as they were at the run's start. */
-export function checkOriginals(context: CheckContext, goal: Goal, runsOwn: string[]): Promise<unknown> {
-  const { start, head } = checkpointsOf(context.journal.state);
-  const { originalPaths, inPlace, afterAccept } = context.journal.state;
+/** The checks on a delivery in which `paths` are put back as they were at `checkpoint`. */
+export function checkWithOld(
+  context: CheckContext,
+  goal: Goal,
+  occasion: Occasion,
+  { runsOwn, checkpoint, paths }: { runsOwn: string[]; checkpoint: string; paths: string[] },
+): Promise<unknown> {
+  const { head } = checkpointsOf(context.journal.state);
+  const { inPlace, afterAccept } = context.journal.state;
   return withDelivery(context, async (delivery, place) => {
     await delivery.overwrite(head, runsOwn);
-    await delivery.overwrite(start, originalPaths);
-    // If one of these fails with the original settings, the checks show what follows from that.
+    await delivery.overwrite(checkpoint, paths);
+    // If one of these fails with the old files, the checks show what follows from that.
     for (const command of inPlace ? [] : new Set([goal.setup, afterAccept?.command]))
       await runAll(context, { kind: 'setup', place }, command ? [command] : []);
-    return runAll(context, { kind: 'originals', place }, goal.checks);
+    return runAll(context, { ...occasion, place }, goal.checks);
   });
+}
+
+/** The checks on the final code, with the tests and their settings as they were at the run's start. */
+export function checkOriginals(context: CheckContext, goal: Goal, runsOwn: string[]): Promise<unknown> {
+  const { state } = context.journal;
+  const old = { runsOwn, checkpoint: checkpointsOf(state).start, paths: state.originalPaths };
+  return checkWithOld(context, goal, { kind: 'originals' }, old);
 }

@@ -10,6 +10,7 @@ import { addFlags, checkpoint, raiseFlags } from '../checkpoint.ts';
 import type { CheckContext } from '../types.ts';
 import { type CheckResult, describeFailure, NoDelivery, runAll } from './checks.ts';
 import { checkDelivery, checkOriginals, withDelivery } from './delivery.ts';
+import { checkOldSource } from './old-source.ts';
 
 const MAX_FAILURES_TOLD = 3;
 const MOST_NAMED = 10;
@@ -187,6 +188,7 @@ export async function prove(context: CheckContext, goal: Goal, { afresh = false 
       outcome.flags.push(...notProven('The checks were not run with the original tests.', error)),
     );
   }
+  if (typeof outcome !== 'string') await checkOldSource(context, goal, outcome.runsOwn);
   // Sharing its files with a delivery may have moved their ctimes, which is no change of the worker's.
   if (!inPlace) await checkpoint(context, 'checks');
   if (typeof outcome === 'string') return outcome;

@@ -3,6 +3,7 @@ import { NightjarError } from '#shared/base/errors';
 import type { GoalEdit } from '#shared/domain/goal';
 import { parseGoalCommand } from '#shared/domain/goal-command';
 import { Halt } from '#shared/domain/halt';
+import { numbered } from '#shared/domain/plan';
 import { HOST, type Human } from '#shared/log/source';
 import { pendingOf } from '#shared/log/state';
 import { changeGoal, type GoalFields, given, newGoal } from '../../goal/change.ts';
@@ -40,13 +41,19 @@ function create(run: OpenRun, human: Human, fields: GoalFields, config = run.jou
 }
 
 function edit({ journal }: OpenRun, human: Human, change: GoalEdit, config = journal.state.config): undefined {
-  if (change.objective) expectJudgeable(change.objective, config);
+  const { objective = '', criteria = [] } = { ...journal.state.goal, ...given(change) };
+  if (change.criteria?.length && journal.state.format === 1)
+    throw new NightjarError('illegal', 'An earlier Nightjar began this run, so it cannot have criteria.');
+  if (change.objective || change.criteria)
+    expectJudgeable([objective, ...criteria.map(({ text }) => text)].join('\n'), config);
   changeGoal(journal, human, 'edit', change);
   const { goal, inTurn } = journal.state;
   // Between turns the next round's message tells the worker.
   if (!goal || !inTurn) return;
   const checks = goal.checks.length > 0 ? `\nIts checks: ${goal.checks.join(' ; ')}` : '';
-  const text = `The person edited the goal. End the round with a plain reply when this is met:\n<goal>\n${goal.objective}\n</goal>${checks}`;
+  const agreed =
+    criteria.length > 0 ? `\nIts criteria:${criteria.map(({ id, text }) => `\n${id}. ${text}`).join('')}` : '';
+  const text = `The person edited the goal. End the round with a plain reply when this is met:\n<goal>\n${goal.objective}\n</goal>${agreed}${checks}`;
   journal.append('message', HOST, { text });
 }
 
@@ -104,8 +111,10 @@ export const goalCommands = (runs: Registry) =>
         create(run, human, fields);
         return setGoing(runs, run, human);
       }),
-    editGoal: ({ runId, revision, ...change }, human) =>
-      atRevision(runs, { runId, revision }, (run) => edit(run, human, change)),
+    editGoal: ({ runId, revision, criteria, ...change }, human) =>
+      atRevision(runs, { runId, revision }, (run) =>
+        edit(run, human, { ...change, criteria: criteria && numbered(criteria) }),
+      ),
     dropHiddenTests: (seen, human) =>
       atRevision(runs, seen, (run) => {
         expectStopped(run);

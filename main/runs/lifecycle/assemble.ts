@@ -111,6 +111,7 @@ export async function assemble(
       examiner,
       gate,
       evidence,
+      blobs,
       progress,
       facts,
       armed,

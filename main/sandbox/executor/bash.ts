@@ -61,7 +61,8 @@ export function createShell(settings: Settings, onJobs: (jobs: Job[]) => void) {
 
   function resultText(command: Command, ...lastLines: string[]): string {
     const output = command.output.take();
-    const lines = [...[...kills].map((reason) => `[${reason}]`), ...lastLines];
+    const hidden = command.hiddenFailure ? [command.hiddenFailure] : [];
+    const lines = [...[...kills].map((reason) => `[${reason}]`), ...hidden, ...lastLines];
     kills.clear();
     if (command.exitCode && NO_ROUTE.test(output)) lines.unshift(PROXY_HINT);
     return `${output}${output && !output.endsWith('\n') ? '\n' : ''}${lines.join('\n')}`;

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt } from '../../base/attempt.ts';
 import type { Settings } from '../channel/protocol.ts';
 import { Capture } from './capture.ts';
+import { watchPipelines } from './pipeline.ts';
 import { openPipe } from './pipes.ts';
 import { PlainText } from './plain-text.ts';
 import { COMMAND_VARIABLE, familyOf } from './processes.ts';
@@ -49,6 +50,8 @@ export class Command {
   wanted = true;
   private readonly id = String(++started);
   readonly pid?: number;
+  /** Once it has exited 0: the note of a failure that a pipeline hid. */
+  hiddenFailure?: string;
 
   constructor(
     args: string[],
@@ -68,7 +71,8 @@ export class Command {
     const { writeEnd: pipe, look, ended } = openPipe(settings, onData);
     this.silent = ended;
     try {
-      const env = { ...settings.env, [COMMAND_VARIABLE]: this.id };
+      const pipelines = args.includes('pipefail') ? undefined : watchPipelines(args.at(-1) ?? '', settings);
+      const env = { ...settings.env, ...pipelines?.env, [COMMAND_VARIABLE]: this.id };
       const child = spawn(BASH, args, { env, stdio: ['ignore', pipe, pipe], detached: true });
       this.pid = child.pid;
       this.done = new Promise((resolve, reject) => {
@@ -78,6 +82,8 @@ export class Command {
             clearTimeout(linger);
             this.output.add(plain.end());
             this.exitCode = code ?? 128 + (signal ? constants.signals[signal] : 0);
+            const note = pipelines?.note();
+            if (code === 0) this.hiddenFailure ??= note;
             resolve(this.exitCode);
           };
           // Timers run before input is read, and setImmediate after.

@@ -31,7 +31,10 @@ export function flagsOfGoalChange(
   if (usage.requests === 0) return flags;
   const removed = before.checks.filter((check) => !goal.checks.includes(check));
   const added = action === 'edit' ? goal.checks.filter((check) => !before.checks.includes(check)) : [];
+  const isKept = (text: string) => action === 'create' || goal.criteria?.some((each) => each.text === text);
+  const dropped = (before.criteria ?? []).map(({ text }) => text).filter((text) => !isKept(text));
   const changes = [
+    dropped.length > 0 && `Criteria removed or reworded: ${quoted(dropped)}`,
     removed.length > 0 && `Removed: ${quoted(removed)}`,
     added.length > 0 && `Added: ${quoted(added)}`,
     action === 'edit' && goal.setup !== before.setup && `Setup is now: ${quoted([goal.setup ?? 'none'])}`,

@@ -2,6 +2,7 @@ import { checksPass } from '../proof.ts';
 import { type CheckRecord, passed, type RoundRecord, type RunState, roundsSchema } from '../state.ts';
 import { flagsOfGoalChange, withLasting } from './flags.ts';
 import type { Folds } from './types.ts';
+import { verdictAfter, withVerdict } from './verdict.ts';
 
 const MAX_ROUND_RECORDS = 1000;
 const MAX_INSTALLS = 100;
@@ -48,6 +49,8 @@ export const goalFolds = {
       lastGoal: goal,
       checks: state.checks.filter(current),
       originals: state.originals.filter(current),
+      oldSource: isSetUp ? state.oldSource.filter(current) : [],
+      ...verdictAfter(state, goal, event.data.confirms),
       blocker: action === 'edit' ? state.blocker : action === 'blocked' ? reason : undefined,
       goalStop: action === 'edit' ? state.goalStop : undefined,
       // A resume that keeps the start time queues the run with it.
@@ -81,6 +84,7 @@ export const goalFolds = {
     const { kind, delivery } = result;
     if (kind === 'setup') return delivery && !passed(result) ? { setupFailed: true } : {};
     if (kind === 'originals') return { originals: put(state.originals) };
+    if (kind === 'old-source') return { oldSource: put(state.oldSource) };
     const baselines = kind === 'baseline' && {
       baseline: put(state.baseline),
       runBaseline: state.goalStart === state.start ? put(state.runBaseline) : state.runBaseline,
@@ -95,8 +99,8 @@ export const goalFolds = {
       proofFlags: undefined,
     };
   },
-  'goal/verdict': (state, { seq, data }) => ({
-    verdict: { ...data, seq, checkpoint: state.head },
+  'goal/verdict': (state, { seq, source, data }) => ({
+    ...withVerdict(state, { seq, source, data }),
     reviewed: undefined,
     ...inLatestRound(state, () => ({
       verdict: data.verdict,
