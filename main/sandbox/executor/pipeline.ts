@@ -11,11 +11,11 @@ const MAX_CODES_BYTES = 200;
 /**
  * Bash reads this first, as BASH_ENV. Before each command and at the end, it replaces its own file with the codes of a
  * pipeline that failed early and ended in 0. 141 is no failure: the reader had enough, as in `yes | head`. The trap keeps
- * `$_` by giving it as the last argument, and hides itself from `set -x`. A subshell's last pipeline is missed: a
- * trap there would keep `kill $!` from reaching the command.
+ * `$_` by giving it as the last argument, and hides from `set -x`. It stays out of subshells and functions, where it would
+ * slow every `| while read` and keep `kill $!` from reaching its command.
  */
-const WATCH = `__nightjar_codes=$BASH_ENV; unset BASH_ENV; set -T
-trap '{ case " \${PIPESTATUS[*]/141/0}" in *" "[1-9]*" 0") printf "%s%.0s" "\${PIPESTATUS[*]}" "$_" >|"$__nightjar_codes" || ((1));; esac; } 2>/dev/null' DEBUG EXIT
+const WATCH = `__nightjar_codes=$BASH_ENV; unset BASH_ENV
+trap '{ case " \${PIPESTATUS[@]/141/0}" in *" "[1-9]*" 0") printf "%.3s " "\${PIPESTATUS[@]}" end "$_" >|"$__nightjar_codes" || ((1));; esac; } 2>/dev/null' DEBUG EXIT
 `;
 
 let watched = 0;
@@ -35,7 +35,8 @@ export function watchPipelines(command: string, { pipeDir, env }: Settings) {
       const stats = attempt(() => lstatSync(file));
       const text = stats?.isFile() && stats.size < MAX_CODES_BYTES ? attempt(() => readFileSync(file, 'utf8')) : '';
       attempt(() => rmSync(file));
-      return text && /^\d+( \d+)+$/.test(text) ? pipelineNote(text.split(' ')) : undefined;
+      const codes = /^(\d+(?: \d+)+) end /.exec(text ?? '')?.[1];
+      return codes && pipelineNote(codes.split(' '));
     },
   };
 }
