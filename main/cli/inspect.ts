@@ -5,6 +5,7 @@ import { NightjarError } from '#shared/base/errors';
 import { plural } from '#shared/base/text';
 import type { RoundName } from '#shared/log/rounds';
 import { STOPS, standingOf } from '#shared/words/standing';
+import { writeMarkdown } from '../base/files/markdown-file.ts';
 import { harmless, type Session } from './session.ts';
 import { healthText, statusDocument, statusText } from './status.ts';
 import { roundName } from './values.ts';
@@ -98,8 +99,16 @@ export function addInspectCommands(program: Command, session: Session): void {
   program
     .command('report <run>')
     .description('print the outcome and its proof as Markdown')
-    .action(async (runId: string) => {
+    .option('--out <file>', 'write it there instead, with the cited images beside it')
+    .action(async (runId: string, { out }: { out?: string }) => {
       await session.supervisor.recover(runId);
+      if (out !== undefined) {
+        const page = await session.supervisor.ask('reportWithImages', { runId });
+        await writeMarkdown(out, page);
+        const images = Object.keys(page.images);
+        const beside = images.length > 0 ? `, and ${plural(images.length, 'image')} beside it` : '';
+        return session.print({ markdown: page.markdown, images }, `Wrote ${out}${beside}.`);
+      }
       const markdown = await session.supervisor.ask('report', { runId });
       session.print({ markdown }, markdown.trimEnd());
     });

@@ -47,11 +47,15 @@ function progressLine(event: RunEvent): string | undefined {
     case 'inspection/end':
       return event.data.skipped
         ? `Not inspected. ${oneLine(event.data.skipped)}`
-        : `Inspected: ${oneLine(event.data.notes)}`;
+        : `Inspected.${event.data.notes && `\n  > ${oneLine(event.data.notes)}`}`;
     case 'goal/call':
       return event.data.reason && `The worker says that it is blocked: ${oneLine(event.data.reason, 500)}`;
-    case 'goal/verdict':
-      return event.data.verdict === 'NOT_MET' ? `Not met: ${oneLine(event.data.reason)}` : undefined;
+    case 'goal/verdict': {
+      const { verdict, reason, criteria } = event.data;
+      const met = criteria.filter((each) => each.met).length;
+      const tally = criteria.length > 1 ? ` (${met} of ${criteria.length} criteria met)` : '';
+      return verdict === 'NOT_MET' ? `Not met${tally}: ${oneLine(reason)}` : undefined;
+    }
     case 'run/waiting':
       return `Waiting for the provider until ${new Date(event.data.until).toLocaleTimeString()}: ${oneLine(event.data.reason)}`;
     default:

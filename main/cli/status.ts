@@ -17,6 +17,7 @@ import { ACCOUNT_CAUTION, acceptedWords, accountTitle, conflictWords } from '#sh
 import { notesOf } from '#shared/words/notes';
 import { obstacleWords } from '#shared/words/obstacle';
 import { type Resumption, STOPS, standingOf } from '#shared/words/standing';
+import { criteriaText, examinationText, modelsLines } from './proof-text.ts';
 
 const named = ({ id, criterion }: JudgedCriterion) => ({ id, text: criterion });
 
@@ -128,7 +129,7 @@ function nextCommands(run: RunSummary): string | undefined {
 
 /** Each line is marked, so that none of the model's can pass for ours. */
 const accountText = ({ account }: RunState) =>
-  account && `${accountTitle(account)}. ${ACCOUNT_CAUTION}:\n${account.text.trim().replace(/^/gm, '  > ')}`;
+  account && `${accountTitle(account)}. ${ACCOUNT_CAUTION}:\n${modelsLines(account.text)}`;
 
 function acceptText(state: RunState): string | undefined {
   const { accepting, accepted } = state;
@@ -170,11 +171,13 @@ export function statusText(view: RunView): string {
     `Folder: ${chosenFolder(state)}`,
     goal && `Goal (${goal.phase}): ${headAndTail(goal.objective, 400)}`,
     goal?.personsWording && `In your words: ${headAndTail(goal.personsWording, 400)}`,
+    ...criteriaText(state),
     `Spent: ${plural(state.rounds, 'round')}${goal ? ` of ${goal.maxRounds}` : ''}, ${spendingText(state.usage)}`,
     ...[...state.checks, ...state.originals].map((check) => {
       const result = passed(check) ? 'passed' : check.timedOut ? 'timed out' : 'failed';
       return `Check ${result}${check.kind === 'originals' ? ' with the original tests' : ''}${check.stale ? ' (stale)' : ''}: ${check.command}`;
     }),
+    ...examinationText(state),
     ...afterAccepting(state).map(({ command, byModel }) => `${afterAcceptingWords(byModel)}: ${command}`),
     ...pendingOf(state).flatMap(requestText),
     next && `Next: ${next}${stopped?.stop === 'setup-error' && state.start ? ' with the fix, or with --anyway' : ''}`,

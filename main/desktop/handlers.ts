@@ -1,8 +1,10 @@
 // What the desktop adds to the API for its window: keys, dialogs, alerts and the board.
+
 import { writeFile } from 'node:fs/promises';
 import { nativeTheme, shell } from 'electron';
 import type { Api } from '#shared/api/api';
 import { parseBaseUrl } from '#shared/domain/presets';
+import { writeMarkdown } from '../base/files/markdown-file.ts';
 import { testAlerts } from './alerts.ts';
 import type { Board } from './board.ts';
 import { chooseFileToWrite, chooseFolder } from './choosers.ts';
@@ -47,7 +49,7 @@ export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
   async export({ runId, what }) {
     const file = await chooseFileToWrite(`nightjar-${runId}.${what === 'patch' ? 'patch' : 'md'}`);
     if (file && what === 'patch') await writeFile(file, await ask('patchBytes', { runId, binary: true }), 'base64');
-    else if (file) await writeFile(file, await ask('report', { runId }));
+    else if (file) await writeMarkdown(file, await ask('reportWithImages', { runId }));
     return file;
   },
   async connect(input, human) {

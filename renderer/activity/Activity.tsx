@@ -46,7 +46,13 @@ const Entry = memo(({ runId, event, onOpen }: { runId: string; event: RunEvent; 
         <strong className="fixed toned" data-tone={tone ?? 'plain'}>
           {title}
         </strong>
-        <span className={event.type.endsWith('/result') ? 'clip muted mono' : 'clip muted'}>{text.slice(0, 240)}</span>
+        <span
+          className={
+            ['tool/result', 'check/result', 'inspection/call'].includes(event.type) ? 'clip muted mono' : 'clip muted'
+          }
+        >
+          {text.slice(0, 240)}
+        </span>
       </button>
       <Images runId={runId} event={event} />
     </>

@@ -1,5 +1,6 @@
 import { count, dollars } from '#shared/base/text';
 import { duration, spent, when } from '../format.ts';
+import { ShortChecklist } from '../review/Checklist.tsx';
 import type { Seen } from '../run/types.ts';
 import { Command } from '../ui/Button.tsx';
 import { Scroll } from '../ui/Dialog.tsx';
@@ -70,6 +71,7 @@ export function Rail({ seen: { state, run, view } }: { seen: Seen }) {
           ))}
         </section>
       )}
+      <ShortChecklist state={state} />
     </Scroll>
   );
 }

@@ -1,12 +1,11 @@
 import { type CheckRecord, passed } from '#shared/log/state';
-import { describe } from '#shared/words/event';
-import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
 import { Command } from '../ui/Button.tsx';
-import { Badge, Detail, Notice, Point, Section } from '../ui/Notice.tsx';
+import { Badge, Detail, Notice, Section } from '../ui/Notice.tsx';
+import { Checklist } from './Checklist.tsx';
+import { HiddenTests } from './HiddenTests.tsx';
+import { Inspection, OldSource } from './Inspection.tsx';
 import styles from './review.module.css';
-
-const MAX_CITATIONS = 200;
 
 function Result({ check, seen }: { check?: CheckRecord; seen: Seen }) {
   if (!check) return <span className="muted">Not run</span>;
@@ -56,61 +55,21 @@ function Checks({ seen, commands }: { seen: Seen; commands: string[] }) {
   );
 }
 
-interface Props {
-  seen: Seen;
-  showDiff(): void;
-}
-
-function Criteria({ seen: { state, run, showEvent }, showDiff }: Props) {
-  const { runId, verdict } = state;
-  const seqs = [...new Set(verdict?.criteria.flatMap(({ evidence }) => evidence))].slice(0, MAX_CITATIONS);
-  const cited = useQuery('events', { runId, seqs }).value;
-  if (!verdict || (verdict.verdict === 'ERROR' && verdict.reason === run.stopped?.detail))
-    return <p className="muted">There is no verdict yet.</p>;
-  const citation = (seq: number) => {
-    const event = cited?.find((found) => found.seq === seq);
-    // The diff has no event of its own, so the judge cites the checkpoint that it leads to.
-    const isDiff = event?.type === 'workspace/checkpoint' || event?.type === 'workspace/ready';
-    // A cited flags event stands for all the run's flags, so its own description would mislead.
-    const whole = isDiff ? 'The diff' : event?.type === 'workspace/flags' && 'The flags';
-    const { title, text } = event && !whole ? describe(event) : { title: whole || `Event ${seq}`, text: '' };
-    return (
-      <button
-        key={seq}
-        type="button"
-        className={`row small ${styles.cite}`}
-        onClick={() => (isDiff ? showDiff() : showEvent(seq))}
-      >
-        <span className="fixed muted">{title}</span>
-        {text && <code className="clip small">{text.slice(0, 70)}</code>}
-      </button>
-    );
-  };
+/** The outcome may have said it already. */
+function Reason({ seen: { state, run } }: { seen: Seen }) {
+  const { verdict } = state;
+  const isSaid = verdict?.reason === run.stopped?.detail;
+  if (!verdict || (verdict.verdict === 'ERROR' && isSaid)) return <p className="muted">There is no verdict yet.</p>;
+  if (verdict.confirmed || (isSaid && verdict.criteria.length > 0)) return null;
   return (
-    <>
-      {(verdict.reason !== run.stopped?.detail || verdict.criteria.length === 0) && (
-        <div>
-          <strong>Latest verdict</strong>
-          <Detail text={verdict.reason} />
-        </div>
-      )}
-      {verdict.criteria.length > 0 && (
-        <ul className="stack">
-          {verdict.criteria.map(({ criterion, met, evidence }) => (
-            <Point key={criterion} tone={met ? 'good' : 'bad'} says={met ? 'Met' : 'Not met'}>
-              <strong>{criterion}</strong>
-              <div className="wrap">
-                {evidence.length > 0 ? evidence.map(citation) : <span className="muted">No evidence was cited.</span>}
-              </div>
-            </Point>
-          ))}
-        </ul>
-      )}
-    </>
+    <div>
+      <strong>Latest verdict</strong>
+      <Detail text={verdict.reason} />
+    </div>
   );
 }
 
-export function Proof({ seen, showDiff }: Props) {
+export function Proof({ seen, showDiff }: { seen: Seen; showDiff(): void }) {
   const { state, run, at, settled } = seen;
   const goal = state.goal ?? state.lastGoal;
   if (!goal) return null;
@@ -139,8 +98,14 @@ export function Proof({ seen, showDiff }: Props) {
             {goal.objective}
           </p>
         )}
-        <Criteria seen={seen} showDiff={showDiff} />
+        <Reason seen={seen} />
+        <Checklist seen={seen} showDiff={showDiff} />
         {goal.checks.length > 0 && <Checks seen={seen} commands={goal.checks} />}
+        <div className="tight">
+          <OldSource seen={seen} />
+          <HiddenTests seen={seen} />
+          <Inspection seen={seen} />
+        </div>
       </div>
     </Section>
   );

@@ -1,5 +1,6 @@
 import { X } from 'lucide-react';
 import type { PlaceNow } from '#shared/domain/changes';
+import { standingOf } from '#shared/words/standing';
 import { useQuery } from '../bridge.ts';
 import { forgetDrafts } from '../drafts.ts';
 import type { DialogProps } from '../run/types.ts';
@@ -30,7 +31,7 @@ export function Unsent({ runId, onSend }: { runId: string; onSend?(): void }) {
   );
 }
 
-export function SendBackDialog({ seen: { state, at }, onClose }: DialogProps) {
+export function SendBackDialog({ seen: { state, run, at }, onClose }: DialogProps) {
   const { runId } = at;
   const comments = useComments(runId);
   const [note, setNote] = useNote(runId);
@@ -46,12 +47,18 @@ export function SendBackDialog({ seen: { state, at }, onClose }: DialogProps) {
     forgetDrafts(`run/${runId}/review`);
     onClose();
   }
+  // The round that is asked for may lie beyond a limit.
+  const { next } = standingOf(run);
+  const raised = next?.action === 'confirm' && next.otherwise.change ? next.otherwise : undefined;
   const [name, change] = unfinished
-    ? (['resume', { message: review }] as const)
+    ? (['resume', { ...raised?.change, message: review }] as const)
     : (['setGoal', { objective }] as const);
+  const label = raised
+    ? `Send back: ${raised.words.charAt(0).toLowerCase()}${raised.words.slice(1)}`
+    : 'Send back and resume';
   const input = review && (now || places.length === 0) ? { ...at, ...change } : null;
   return (
-    <Dialog title="Send it back" onClose={onClose} submit={{ name, input, onDone, children: 'Send back and resume' }}>
+    <Dialog title="Send it back" onClose={onClose} submit={{ name, input, onDone, children: label }}>
       <AreaField
         label="What should change?"
         hint="To comment on a line, click its number in the diff."

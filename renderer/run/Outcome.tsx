@@ -1,12 +1,13 @@
 import { MessageSquareReply } from 'lucide-react';
 import { plural } from '#shared/base/text';
-import { PROOF_WORDS, proofOf } from '#shared/log/proof';
+import { inspectionOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { pendingOf } from '#shared/log/state';
 import { notesOf } from '#shared/words/notes';
 import { obstacleWords } from '#shared/words/obstacle';
 import { canResume, type Resumption, reasonOf, standingOf } from '#shared/words/standing';
 import { when } from '../format.ts';
 import { AcceptButtons, AcceptedNote, AfterAccepting, UnfinishedAccept } from '../review/Accept.tsx';
+import { ConfirmButtons, Unverified } from '../review/Unverified.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
 import { go, useStore } from '../store.ts';
 import { Button, Command } from '../ui/Button.tsx';
@@ -107,6 +108,7 @@ export function Outcome({ seen, files, conflicts }: { seen: Seen; files?: number
   const { group, words, namesFlags, next } = standingOf(run);
   const stop = run.cause?.stop;
   const proof = complete && !run.cause?.isUnfinished && PROOF_WORDS[proofOf(state)];
+  const asksToConfirm = next?.action === 'confirm';
   const askedBack = stop === 'blocked' || stop === 'stalled' || (stop === 'idle' && !complete);
   const detail = reasonOf(run) ?? run.cause?.detail ?? view.live?.doing ?? '';
   // The model wrote the reason for being blocked, so it is shown as a quote, apart from Nightjar's own words.
@@ -124,11 +126,13 @@ export function Outcome({ seen, files, conflicts }: { seen: Seen; files?: number
               {words}
               {proof && `: ${proof}`}
             </h2>
+            {proof && inspectionOf(state).words === 'not inspected' && <Badge>Not inspected</Badge>}
             {run.flags > 0 && !namesFlags && <Badge tone="warn">{plural(run.flags, 'flag')} below</Badge>}
             {run.stopped && <span className="fixed muted small">{when(run.stopped.time)}</span>}
           </div>
-          {detail !== lastWords && <Detail text={detail} />}
+          {detail !== lastWords && !asksToConfirm && <Detail text={detail} />}
         </div>
+        {asksToConfirm && <Unverified seen={seen} />}
         {state.obstacle && <Quote title={obstacleWords(state.obstacle.round)} text={state.obstacle.reason} />}
         {lastWords && <Quote title={answer ? 'Why the model is blocked' : 'The model’s last words'} text={lastWords} />}
         {answer && <Quote title="The model’s answer to your message" text={answer} />}
@@ -151,7 +155,8 @@ export function Outcome({ seen, files, conflicts }: { seen: Seen; files?: number
         )}
         {settled && !run.discarded && (
           <div className="wrap">
-            <Resume run={run} look="primary" />
+            {asksToConfirm && <ConfirmButtons seen={seen} />}
+            <Resume run={run} look={asksToConfirm ? undefined : 'primary'} />
             {next?.action === 'resume' && <Remedy seen={seen} next={next} />}
             {files !== undefined && !run.acceptCutShort && (
               <AcceptButtons seen={seen} files={files} conflicts={conflicts} />

@@ -8,6 +8,7 @@ import { Activity } from '../activity/Activity.tsx';
 import { useQuery } from '../bridge.ts';
 import { spent } from '../format.ts';
 import { AcceptDialog } from '../review/AcceptDialog.tsx';
+import { DropHiddenTestsDialog } from '../review/HiddenTests.tsx';
 import { Review } from '../review/Review.tsx';
 import { SendBackDialog } from '../review/SendBack.tsx';
 import { go, useStore } from '../store.ts';
@@ -40,6 +41,7 @@ const DIALOGS: Record<RunDialog, ComponentType<DialogProps>> = {
   delete: ({ seen, onClose }) => <DeleteDialog run={seen.run} onClose={onClose} onDeleted={goHome} />,
   accept: AcceptDialog,
   'send-back': SendBackDialog,
+  'drop-hidden-tests': DropHiddenTestsDialog,
 };
 
 function Opened({ view }: { view: Results['view'] }) {

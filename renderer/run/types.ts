@@ -16,7 +16,16 @@ export interface Seen {
 }
 
 export type RunDialog =
-  'goal' | 'follow-up' | 'profile' | 'limits' | 'rewind' | 'discard' | 'delete' | 'accept' | 'send-back';
+  | 'goal'
+  | 'follow-up'
+  | 'profile'
+  | 'limits'
+  | 'rewind'
+  | 'discard'
+  | 'delete'
+  | 'accept'
+  | 'send-back'
+  | 'drop-hidden-tests';
 
 export interface DialogProps {
   seen: Seen;

@@ -1,4 +1,5 @@
 import type { RunEvent } from '#shared/log/events';
+import { imagesOf } from '#shared/words/event';
 import { useQuery } from '../bridge.ts';
 import styles from './timeline.module.css';
 
@@ -8,9 +9,9 @@ function Image({ runId, blob, mediaType, alt }: { runId: string; blob: string; m
 }
 
 export function Images({ runId, event }: { runId: string; event: RunEvent }) {
-  if (event.type !== 'tool/result') return null;
-  const { images, tool, subject } = event.data;
-  return images?.map((image) => (
+  if (!('tool' in event.data && 'subject' in event.data)) return null;
+  const { tool, subject } = event.data;
+  return imagesOf(event).map((image) => (
     <Image key={image.blob} runId={runId} alt={`Image from ${tool} ${subject}`} {...image} />
   ));
 }

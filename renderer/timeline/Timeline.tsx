@@ -20,7 +20,15 @@ const FILTERS: Record<string, EventType[] | undefined> = {
   Conversation: ['message', 'model/reply'],
   'Tool calls': ['tool/result'],
   'Goal and authority': ['goal/change', 'goal/call'],
-  'Checks and verdicts': ['check/result', 'goal/verdict', 'workspace/flags'],
+  'Checks and verdicts': [
+    'check/result',
+    'hidden/tests',
+    'hidden/result',
+    'hidden/dropped',
+    'goal/verdict',
+    'workspace/flags',
+  ],
+  Inspection: ['inspection/start', 'inspection/call', 'inspection/end'],
   'Requests and hosts': ['request/made', 'request/reviewed', 'request/decided', 'grant/spent', 'boundary/host'],
   'Stops and waits': ['run/queued', 'run/started', 'run/waiting', 'run/slept', 'run/stopped', 'log/repaired'],
 };

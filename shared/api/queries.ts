@@ -76,6 +76,8 @@ export const queries = {
   bytesOnDisk: returns<number>()(run),
   /** Markdown, with secrets removed. */
   report: returns<string>()(run),
+  /** The same, showing the cited images. They are in base64, by the name that each must have beside it. */
+  reportWithImages: returns<{ markdown: string; images: Record<string, string> }>()(run),
   verify: returns<Verification>()(run),
 
   settings: returns<Settings>()(nothing),

@@ -88,6 +88,8 @@ export const roundsSchema = z.object({
       confirmed: z.boolean().optional(),
     })
     .optional(),
+  /** The latest verdict that weighed criteria, while `verdict` is one that did not, as after a failed check. */
+  earlierVerdict: verdictSchema.pick({ criteria: true }).extend({ checkpoint }).optional(),
   /** The ids of the criteria that the judge has failed to verify. 0 stands for any of its own, in its latest verdict. */
   askedFor: list(number),
   baseline: list(checkSchema),

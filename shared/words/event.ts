@@ -1,5 +1,5 @@
 // An event as the window words it, which a search of the log goes by too.
-import { count, plural } from '../base/text.ts';
+import { count, listed, plural } from '../base/text.ts';
 import type { EventData, EventType, RunEvent } from '../log/events.ts';
 import type { Source } from '../log/source.ts';
 import { passed } from '../log/state.ts';
@@ -48,6 +48,33 @@ const CHANGES = {
 const VERDICTS = { MET: ['Met', 'good'], NOT_MET: ['Not met', 'warn'], ERROR: ['No verdict', 'bad'] } as const;
 const STATUSES = { ok: '', error: ' failed', 'not-run': ' not run', unknown: ' outcome unknown' };
 
+export const callOutcome = ({
+  tool,
+  subject,
+  status,
+  exitCode,
+  timedOut,
+  text,
+}: EventData<'inspection/call'>): Description =>
+  said(
+    tool + (timedOut ? ' timed out' : exitCode ? ` exit ${exitCode}` : STATUSES[status]),
+    subject,
+    status !== 'ok' || exitCode ? 'bad' : undefined,
+    text,
+  );
+
+export const imagesOf = ({ data }: RunEvent) => ('images' in data && data.images) || [];
+
+function hiddenResult(result: EventData<'hidden/result'>): Description {
+  const { when: moment, timedOut, tests, output } = result;
+  const outcome = timedOut ? 'timed out' : passed(result) ? 'passed' : 'failed';
+  const failed = listed(tests.flatMap(({ name, failed }) => (failed ? name : [])));
+  // On the old code they are meant to fail.
+  if (moment === 'before')
+    return said(`Hidden tests ${outcome} on the old code`, failed, passed(result) ? 'warn' : undefined, output);
+  return said(`Hidden tests ${outcome}`, failed, passed(result) ? 'good' : 'bad', output);
+}
+
 const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) => Description } = {
   'run/created': ({ origin }) => said('Run created', origin),
   'run/config': () => said('Settings changed'),
@@ -95,8 +122,8 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
     said(
       `${check.afterAccept ? 'The command for after accepting' : CHECKS[check.kind]} ${check.timedOut ? 'timed out' : passed(check) ? 'passed' : 'failed'}${check.kind === 'baseline' ? ' at the start' : check.delivery ? ' on the delivery' : ''}`,
       check.command,
-      // A check that fails at the start is what the goal is for.
-      check.kind === 'baseline' ? undefined : passed(check) ? 'good' : 'bad',
+      // A check that fails at the start, or on the old source, is what the goal is for.
+      check.kind === 'baseline' || check.kind === 'old-source' ? undefined : passed(check) ? 'good' : 'bad',
       check.output,
     ),
   'goal/verdict': ({ verdict, reason }) => said(VERDICTS[verdict][0], reason, VERDICTS[verdict][1]),
@@ -112,13 +139,24 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
     ),
   'model/usage': ({ role, usage }) => said('Usage', `${role}: ${count(usage.input + usage.output)} tokens`),
   'context/compacted': ({ summary }) => said('Context compacted', summary),
-  'tool/result': ({ tool, subject, status, exitCode, timedOut, text }) =>
+  'tool/result': callOutcome,
+  'hidden/tests': ({ files, command }) =>
     said(
-      tool + (timedOut ? ' timed out' : exitCode ? ` exit ${exitCode}` : STATUSES[status]),
-      subject,
-      status !== 'ok' || exitCode ? 'bad' : undefined,
-      text,
+      'Hidden tests approved',
+      command,
+      'accent',
+      Object.entries(files)
+        .map(([path, text]) => `==> ${path} <==\n${text}`)
+        .join('\n'),
     ),
+  'hidden/result': hiddenResult,
+  'hidden/dropped': () => said('Hidden tests dropped', '', 'warn'),
+  'inspection/start': () => said('Inspection started'),
+  'inspection/call': (call) => ({ ...callOutcome(call), title: `Inspector: ${callOutcome(call).title}` }),
+  'inspection/end': ({ notes, skipped }) =>
+    skipped
+      ? said('Not inspected', skipped, 'warn')
+      : said('Inspection ended', notes && `In the model’s words: ${notes}`),
   'request/made': (request) =>
     said('Request', needWords(request) || request.tool, 'warn', JSON.stringify(request.args, null, 2)),
   'request/reviewed': ({ decision, reason }) => said(`Reviewer: ${decision}`, reason),

@@ -55,7 +55,16 @@ test('the report gives the outcome, then flags, proof, checks, changes, decision
   const scene = await finishedWith('npm test');
   const report = await reportOf(scene);
   const at = `checkpoint \`${scene.state.head?.slice(0, 10)}\``;
-  expect(report.match(/(?<=^## ).*/gm)).toEqual(['Flags', 'Goal', 'Proof', 'Checks', 'Changes', 'Decisions', 'Cost']);
+  expect(report.match(/(?<=^## ).*/gm)).toEqual([
+    'Flags',
+    'Goal',
+    'Proof',
+    'Checks',
+    'Inspection',
+    'Changes',
+    'Decisions',
+    'Cost',
+  ]);
   for (const line of [
     '**Done with 2 flags: checked and judged**',
     '**Test deleted**',

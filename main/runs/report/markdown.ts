@@ -6,6 +6,17 @@ const UNSEEN = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu;
 /** A code host turns these into links and notifications, or closes an issue, however they are escaped. */
 const LIVE = /@\w|#\d|:\/\/|www\.|GH-\d/i;
 
+/** Paragraphs of Markdown. One that is absent or empty is left out. */
+export type Paragraphs = (string | false | undefined)[];
+
+/** A pull request's description holds about 65,000 characters. */
+const LISTED = 200;
+
+export const list = (items: string[], most = LISTED): string =>
+  [...items.slice(0, most), ...(items.length > most ? [`and ${items.length - most} more`] : [])]
+    .map((item) => `- ${item}`)
+    .join('\n');
+
 const ticksAround = (text: string, least: number) =>
   '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 

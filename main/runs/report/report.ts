@@ -2,36 +2,20 @@ import { type RunView, summaryOf } from '#shared/api/view';
 import { plural } from '#shared/base/text';
 import type { Needs } from '#shared/domain/boundary';
 import type { FileChange } from '#shared/domain/changes';
+import { endpointOf, modelsSchema } from '#shared/domain/config';
 import { flagTitle } from '#shared/domain/flags';
-import type { RunEvent } from '#shared/log/events';
-import { afterAccepting, afterAcceptingWords, flagsOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
+import { afterAccepting, afterAcceptingWords, flagsOf, inspectionOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { type CheckRecord, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
 import { ACCOUNT_CAUTION, acceptedWords, accountTitle, conflictWords } from '#shared/words/accepted';
 import { approvalWords, notesOf } from '#shared/words/notes';
 import { obstacleWords } from '#shared/words/obstacle';
+import { oldSourceWords } from '#shared/words/proof';
 import { doneWords, STOPS } from '#shared/words/standing';
-import { type Quote, quoting } from './markdown.ts';
-
-type EventAt = (seq: number) => Promise<RunEvent | undefined>;
-/** Paragraphs of Markdown. One that is absent or empty is left out. */
-type Paragraphs = (string | false | undefined)[];
-
-/** A pull request's description holds about 65,000 characters. */
-const LISTED = 200;
-const OUTPUT_CHARS = 1500;
+import { list, type Paragraphs, type Quote, quoting } from './markdown.ts';
+import { type EventAt, hiddenTests, inspection, type KeepImage, OUTPUT_CHARS, outcomeOf, proof } from './proof.ts';
 
 const section = (title: string, paragraphs: Paragraphs) =>
   paragraphs.some(Boolean) ? [`## ${title}`, ...paragraphs] : [];
-const list = (items: string[], most = LISTED) =>
-  [...items.slice(0, most), ...(items.length > most ? [`and ${items.length - most} more`] : [])]
-    .map((item) => `- ${item}`)
-    .join('\n');
-const at = (checkpoint = '') => `checkpoint \`${checkpoint.slice(0, 10)}\``;
-
-function outcomeOf(result: { exitCode: number; timedOut: boolean }): string {
-  if (result.timedOut) return 'timed out';
-  return passed(result) ? 'passed' : `failed with exit code ${result.exitCode}`;
-}
 
 function outcome(view: RunView, { prose, block, code }: Quote): Paragraphs {
   const { state, status, damage } = view;
@@ -40,7 +24,7 @@ function outcome(view: RunView, { prose, block, code }: Quote): Paragraphs {
   const why = cause ? `${STOPS[cause.stop].words}. ${prose(cause.detail)}`.trim() : `Still ${status}.`;
   return [
     state.goal?.phase === 'complete'
-      ? `**${doneWords(flagsOf(state).length)}: ${PROOF_WORDS[proofOf(state)]}**, after ${rounds}.`
+      ? `**${doneWords(flagsOf(state).length)}: ${PROOF_WORDS[proofOf(state)]}**, after ${rounds}, and ${inspectionOf(state).words}.`
       : `**Not done** after ${rounds}. ${why}`,
     state.goal?.phase === 'complete' && cause?.isUnfinished && `A later turn did not end. ${why}`,
     ...notesOf(view, code),
@@ -48,45 +32,6 @@ function outcome(view: RunView, { prose, block, code }: Quote): Paragraphs {
     damage && `The log is damaged, and this report reaches only up to there: ${prose(damage)}`,
     ...state.repairs.map((repair) => prose(repair)),
     ...afterAccepting(state).flatMap(({ command, byModel }) => [`${afterAcceptingWords(byModel)}:`, block(command)]),
-  ];
-}
-
-function citation(event: RunEvent | undefined, state: RunState, { code, prose }: Quote): string {
-  switch (event?.type) {
-    case 'check/result': {
-      const { kind, command, checkpoint } = event.data;
-      const how = kind === 'originals' ? ' with the original tests' : '';
-      return `The check ${code(command)} ${outcomeOf(event.data)}${how}, on ${at(checkpoint)}`;
-    }
-    case 'tool/result': {
-      const { tool, subject, exitCode, timedOut, status, subagent } = event.data;
-      const end = timedOut ? 'timed out' : exitCode === undefined ? status : `exit code ${exitCode}`;
-      const who = subagent ? 'A subagent' : 'The worker';
-      return `${who} ran ${prose(tool)} ${code(subject)}: ${end}, on ${at(state.verdict?.checkpoint)}`;
-    }
-    case 'workspace/ready':
-    case 'workspace/checkpoint':
-      return `The diff, up to ${at(event.data.checkpoint)}`;
-    case 'workspace/flags':
-      return `The flags: ${flagsOf(state).length || 'none'}`;
-    default:
-      return 'An event that cannot be read';
-  }
-}
-
-async function proof(state: RunState, eventAt: EventAt, quote: Quote): Promise<Paragraphs> {
-  const { verdict } = state;
-  if (!verdict) return [];
-  const byHost = (await eventAt(verdict.seq))?.source.kind === 'host';
-  if (byHost) return ['A check failed in the latest round, so the judge was not asked.'];
-  const criteria = verdict.criteria.map(async ({ criterion, met, evidence }) => {
-    const cited = evidence.map(async (seq) => `\n  - ${citation(await eventAt(seq), state, quote)} (event ${seq})`);
-    return `**${met ? 'Met' : 'Not met'}:** ${quote.prose(criterion)}${(await Promise.all(cited)).join('')}`;
-  });
-  return [
-    `Latest verdict: \`${verdict.verdict}\`. ${quote.prose(verdict.reason)}`,
-    verdict.checkpoint !== state.head && '**The files have changed since this verdict.**',
-    list(await Promise.all(criteria)),
   ];
 }
 
@@ -114,7 +59,7 @@ async function checks(state: RunState, eventAt: EventAt, { code, block }: Quote)
       event?.type === 'check/result' && event.data.output.trim() && block(event.data.output, OUTPUT_CHARS),
     ];
   });
-  return (await Promise.all(each)).flat();
+  return [...(await Promise.all(each)).flat(), oldSourceWords(state, code)?.words];
 }
 
 function changed(changes: FileChange[], state: RunState, { code }: Quote): Paragraphs {
@@ -158,7 +103,7 @@ function cost({ usage, usageByRole, config }: RunState, { code }: Quote): Paragr
     const price = cost !== null ? dollars(cost) : knownCost > 0 ? `at least ${dollars(knownCost)}` : 'price unknown';
     return `${estimated ? 'about ' : ''}${tokens.toLocaleString('en')} tokens in ${plural(requests, 'request')}, ${price}`;
   };
-  const modelOf = (role: string) => config.models[role === 'judge' || role === 'reviewer' ? role : 'worker'].model;
+  const modelOf = (role: string) => endpointOf(config.models, modelsSchema.keyof().catch('worker').parse(role)).model;
   return [
     `In all, ${spent(usage)}. Cached input counts as a tenth.`,
     list(Object.entries(usageByRole).map(([role, used]) => `${role} (${code(modelOf(role))}): ${spent(used)}`)),
@@ -171,6 +116,7 @@ export async function renderReport(
   changes: FileChange[],
   eventAt: EventAt,
   secrets: string[],
+  keepImage?: KeepImage,
 ): Promise<string> {
   const { state } = view;
   const quote = quoting(secrets);
@@ -188,8 +134,10 @@ export async function renderReport(
       goal && block(goal.objective),
       goal?.personsWording && `The model worded that. The person wrote:\n\n${block(goal.personsWording)}`,
     ]),
-    ...section('Proof', await proof(state, eventAt, quote)),
+    ...section('Proof', await proof(state, eventAt, quote, keepImage)),
     ...section('Checks', await checks(state, eventAt, quote)),
+    ...section('Hidden tests', await hiddenTests(state, eventAt, quote)),
+    ...section('Inspection', state.inspection || state.verdict ? await inspection(state, eventAt, quote) : []),
     ...section('Changes', changed(changes, state, quote)),
     ...section('Decisions', decisions(state, quote)),
     ...section('Cost', cost(state, quote)),

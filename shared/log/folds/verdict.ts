@@ -5,12 +5,15 @@ import type { RunState } from '../state.ts';
 
 type Given = Pick<RunEvent<'goal/verdict'>, 'seq' | 'source' | 'data'>;
 
-export function withVerdict({ head, askedFor }: RunState, { seq, source, data }: Given): Partial<RunState> {
+export function withVerdict(state: RunState, { seq, source, data }: Given): Partial<RunState> {
+  const { head, askedFor, verdict: last, earlierVerdict } = state;
+  const weighed = last?.criteria.length ? { criteria: last.criteria, checkpoint: last.checkpoint } : earlierVerdict;
   const ids = unverifiedIn(data).map(({ id = 0 }) => id);
   const askedBefore = ids.length > 0 && ids.every((id) => askedFor.includes(id));
   const isJudged = source.kind === 'judge' && data.verdict !== 'ERROR';
   return {
     verdict: { ...data, seq, checkpoint: head, ...(askedBefore && { askedBefore }) },
+    earlierVerdict: data.criteria.length > 0 ? undefined : weighed,
     askedFor: isJudged ? [...new Set([...askedFor.filter(Boolean), ...ids])] : askedFor,
   };
 }
