@@ -44,6 +44,18 @@ test('a plan is proposed from a throwaway copy, has no effect, and is approved b
   expect(m.model.of('worker').at(-1)?.body).toMatch(/1\. It adds any two numbers.*hidden tests/s);
 });
 
+test('the planner can name tests that it wrote to the copy, but no link to another file', async () => {
+  const propose = (path: string) => call('propose_plan', { hiddenTests: { files: [path], command: `sh ${path}` } });
+  const write = () => bash(`echo false > t.sh; ln -s ${m.home}/diary link.sh`);
+  const m = await machine(
+    { ...capable, planner: [write, propose('link.sh'), propose('./t.sh')] },
+    { ...FILES, '../diary': 'private' },
+  );
+  const { hiddenTests } = JSON.parse((await m.json('plan', ...m.flags())).stdout);
+  expect(m.model.of('planner')[2]?.last).toContain('There is no file link.sh');
+  expect(hiddenTests.files).toEqual({ 't.sh': 'false\n' });
+});
+
 test('hidden tests that pass on the old code go back to the planner once, and are then left out', async () => {
   const useless = call('propose_plan', {
     criteria: ['A.'],

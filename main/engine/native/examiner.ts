@@ -10,7 +10,6 @@ import { failed, notRun, type ToolOutcome } from '../../permission/outcome.ts';
 import type { Examination, Examined } from '../examiner.ts';
 import { readCall } from './calls.ts';
 
-const RESULT_CHARS = 16_000;
 const OLD_RESULT_CHARS = 300;
 /** The share of the window that a request may take. */
 const FULL = 0.8;
@@ -73,7 +72,7 @@ export async function examine({ ask, blobs, signal, window }: Parts, examination
         mediaType,
         base64: blobs.read(blob).toString('base64'),
       }));
-      messages.push({ role: 'tool', callId: id, text: headAndTail(outcome.text, RESULT_CHARS), images });
+      messages.push({ role: 'tool', callId: id, text: outcome.text, images });
       hasEnded ||= outcome.ends !== undefined;
     }
     return hasEnded;

@@ -1,10 +1,18 @@
 // Before a run, an agent looks at a throwaway copy and proposes what "done" means. Its plan has no effect by itself.
+
+import { realpathSync } from 'node:fs';
+import { posix } from 'node:path';
+import * as z from 'zod';
 import type { HiddenTrial, Proposal } from '#shared/api/view';
+import { NightjarError, parseInput } from '#shared/base/errors';
 import { headAndTail, listed } from '#shared/base/text';
 import type { Goal } from '#shared/domain/goal';
-import { type HiddenTests, type Plan, planSchema } from '#shared/domain/plan';
+import { type HiddenTests, hiddenTestsSchema, type Plan, planSchema } from '#shared/domain/plan';
 import { describeProfile } from '#shared/domain/profile';
 import { checkpointsOf, passed } from '#shared/log/state';
+import { attempt } from '../../base/attempt.ts';
+import { readInside } from '../../base/files/raw-files.ts';
+import { rawOf } from '../../base/files/raw-paths.ts';
 import { rulesText, unhidden } from '../../engine/rules/words.ts';
 import { defineTool } from '../../engine/tools/define.ts';
 import { done, failed } from '../../permission/outcome.ts';
@@ -20,6 +28,27 @@ const STEPS = 20;
 /** After this it is told to finish. */
 const LATE_MS = 4 * 60_000;
 const OUTPUT_CHARS = 3000;
+
+/** The planner has written its tests to the copy, and need not send them again. */
+const proposalSchema = planSchema.extend({
+  hiddenTests: z
+    .object({ files: z.union([z.array(z.string()), z.record(z.string(), z.string())]), command: z.string() })
+    .optional(),
+});
+
+function withTheirText({ workspace, journal }: GoalContext, proposal: z.output<typeof proposalSchema>): Plan {
+  const { hiddenTests } = proposal;
+  if (!hiddenTests || !Array.isArray(hiddenTests.files)) return parseInput(planSchema, proposal);
+  const { folder = '' } = journal.state;
+  // The paths are checked before they are read.
+  const blank = { ...hiddenTests, files: Object.fromEntries(hiddenTests.files.map((path) => [path, ''])) };
+  const files = Object.keys(parseInput(hiddenTestsSchema, blank).files).map((path) => {
+    const text = attempt(() => readInside(realpathSync(workspace.root), rawOf(posix.join(folder, path))).toString());
+    if (text === undefined) throw new NightjarError('bad-input', `There is no file ${path}. Write it first.`);
+    return [path, text];
+  });
+  return parseInput(planSchema, { ...proposal, hiddenTests: { ...hiddenTests, files: Object.fromEntries(files) } });
+}
 
 export type Planned = Pick<Proposal, 'plan' | 'hiddenTrial' | 'warnings'>;
 
@@ -65,7 +94,8 @@ export async function runPlanner(context: GoalContext, baseline: CheckResult[], 
   const late = journal.clock.now() + LATE_MS;
   let wasSentBack = false;
 
-  async function propose({ hiddenTests, ...rest }: Plan) {
+  async function propose(proposal: z.output<typeof proposalSchema>) {
+    const { hiddenTests, ...rest } = withTheirText(context, proposal);
     const plan = { ...rest, checks: rest.checks ?? goal.checks, setup: rest.setup || goal.setup };
     const untried = hiddenTests ? ['The hidden tests could not be tried on the old code, and are left out.'] : [];
     Object.assign(planned, { plan, hiddenTrial: undefined, warnings: untried });
@@ -81,7 +111,7 @@ export async function runPlanner(context: GoalContext, baseline: CheckResult[], 
     wasSentBack = true;
     const output = tagged('output', failureExcerpt(trial.output, OUTPUT_CHARS));
     return failed(
-      `${fault.text} Mend or remove them, and propose the whole plan again. The copy is as it was at first.\n${output}`,
+      `${fault.text} Mend or remove them, and propose the whole plan again. The copy is as it was at first, so write them again.\n${output}`,
     );
   }
 
@@ -89,7 +119,7 @@ export async function runPlanner(context: GoalContext, baseline: CheckResult[], 
     context.examiner('planner', {
       system: PLANNER_PROMPT,
       brief: await briefFor(context, goal, baseline),
-      tools: [defineTool('propose_plan', 'Give the plan to the person. It ends your work.', planSchema, propose)],
+      tools: [defineTool('propose_plan', 'Give the plan to the person. It ends your work.', proposalSchema, propose)],
       steps: STEPS,
       isLate: () => journal.clock.now() > late,
       lastStep: LAST_STEP,
