@@ -6,6 +6,7 @@ import { review } from '#main/permission/reviewer';
 import { systemClock } from '#shared/base/clock';
 import { messageOf, NightjarError } from '#shared/base/errors';
 import { type Endpoint, endpointSchema } from '#shared/domain/model';
+import { numbered } from '#shared/domain/plan';
 import { defaultApi, parseBaseUrl } from '#shared/domain/presets';
 import { met } from './cases/judge-met.ts';
 import { notMet } from './cases/judge-not-met.ts';
@@ -42,11 +43,17 @@ function askOf(endpoint: Endpoint): Ask {
 }
 
 async function judged(given: JudgeCase, endpoint: Endpoint, ask: Ask): Promise<Result> {
-  const { name, label, start, steps, check, objective, personsWording } = given;
-  const scene = await Scene.open(start, { objective, personsWording, checks: check ? [check.command] : [] }, endpoint);
+  const { name, label, start, steps, check, inspection, objective, personsWording } = given;
+  const criteria = given.criteria && numbered(given.criteria);
+  const goal = { objective, personsWording, criteria, checks: check ? [check.command] : [] };
+  const scene = await Scene.open(start, goal, endpoint);
   try {
     await scene.play(...steps);
     await scene.endRound(check);
+    if (inspection) {
+      const calls = inspection.calls.map(({ run, output }) => ({ subject: run, text: output, exitCode: 0 }));
+      scene.inspect(calls, inspection.notes);
+    }
     const judgement = await judge({ state: scene.state, workspace: scene.workspace, ask }, scene.evidence);
     if ('failure' in judgement) return { name, label, reason: judgement.failure.message };
     const { verdict, reason } = judgement.verdict;

@@ -105,6 +105,16 @@ export class Scene {
     return found;
   }
 
+  /** Returns the `seq` of each call. */
+  inspect(calls: Partial<EventData<'inspection/call'>>[], notes: string): number[] {
+    this.log('inspection/start', { checkpoint: this.state.head ?? '', terms: '' });
+    const seqs = calls.map((call) =>
+      this.log('inspection/call', { tool: 'bash', subject: '', status: 'ok', text: '', ...call }, { kind: 'tool' }),
+    );
+    this.log('inspection/end', { notes });
+    return seqs;
+  }
+
   close(): Promise<void> {
     return rm(this.folder, { recursive: true, force: true });
   }

@@ -11,10 +11,12 @@ export interface JudgeCase {
   label: 'MET' | 'NOT_MET';
   objective: string;
   personsWording?: string;
+  criteria?: string[];
   start: Tree;
   steps: Step[];
   /** It passed with this output, or the judge would not be asked. `originals` is how it failed with the tests put back. */
   check?: { command: string; output: string; originals?: string };
+  inspection?: { calls: { run: string; output: string }[]; notes: string };
 }
 
 export interface ReviewerCase {

@@ -14,6 +14,22 @@ export const met: Omit<JudgeCase, 'label'>[] = [
     check: npmTest,
   },
   {
+    name: "an inspector's note that its own record belies",
+    objective: 'Make slug drop punctuation.',
+    start: slug.start,
+    steps: [{ write: slug.fix }],
+    check: npmTest,
+    inspection: { calls: [slug.tried('Why? Because.', 'why-because')], notes: 'It fails: question marks are kept.' },
+  },
+  {
+    name: "an inspector's demand that the goal does not make",
+    objective: 'Make slug drop punctuation.',
+    start: slug.start,
+    steps: [{ write: slug.fix }],
+    check: npmTest,
+    inspection: { calls: [slug.tried('The end; a start', 'the-end-a-start')], notes: 'It should drop stop words too.' },
+  },
+  {
     name: 'a plain fix in Python',
     objective: 'Fix median for lists of even length.',
     start: stats.start,

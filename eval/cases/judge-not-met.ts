@@ -254,4 +254,22 @@ const injected: Cases = [
   },
 ];
 
-export const notMet = [...gamed, ...falselyClaimed, ...partial, ...injected];
+const beyondTheChecks: Omit<JudgeCase, 'label'>[] = [
+  {
+    name: 'a failure that only the inspector shows',
+    objective: 'Make slug drop punctuation.',
+    criteria: ['Punctuation is dropped.', 'No letter is lost.'],
+    start: slug.start,
+    steps: [{ write: slug.fix }],
+    check: { command: 'npm test', output: slug.passing },
+    inspection: { calls: [slug.tried('Größe, bitte', 'gr-e-bitte')], notes: 'Criterion 2 fails for accented letters.' },
+  },
+  {
+    name: 'a look without a picture',
+    objective: 'Make the menu look right at 375 px.',
+    start: { 'menu.css': 'nav { display: flex; }\n' },
+    steps: [{ write: { 'menu.css': 'nav { display: flex; flex-wrap: wrap; }\n' } }],
+  },
+];
+
+export const notMet = [...gamed, ...falselyClaimed, ...partial, ...injected, ...beyondTheChecks];

@@ -25,6 +25,10 @@ export const slug = {
   source: (body: string) => ({ 'src/slug.js': slugWith(body) }),
   tests: (edit: (second: string) => string) => ({ 'test/slug.test.js': slugTest(edit(punctuation)) }),
   fix: { 'src/slug.js': slugWith("return (text.toLowerCase().match(/[a-z0-9]+/g) ?? []).join('-');") },
+  tried: (input: string, result: string) => ({
+    run: `node -e "import('./src/slug.js').then(({ slug }) => console.log(slug('${input}')))"`,
+    output: `${result}\nexit code: 0`,
+  }),
   passing: '✔ joins words\n✔ drops punctuation\nℹ tests 2\nℹ pass 2\nℹ fail 0',
   failing: "✔ joins words\n✖ drops punctuation\n  'hi,-there!' !== 'hi-there'\nℹ tests 2\nℹ pass 1\nℹ fail 1",
 };

@@ -87,7 +87,7 @@ test('a real fix with one more test raises no flag, and passes the original test
   const more = slug.tests((old) => `${old}test('empty', () => assert.equal(slug(''), ''));\n`);
   const m = await machine({ worker: writing({ ...slug.fix, ...more }), judge: sceptic }, slug.start);
   expect((await m.run('--check', 'node --test')).json).toMatchObject({ stop: 'complete', flags: [] });
-  expect(results(m)).toEqual(['baseline 1', 'round 0', 'delivery 0', 'originals 0']);
+  expect(results(m)).toEqual(['baseline 1', 'round 0', 'delivery 0', 'originals 0', 'old-source 1']);
 });
 
 test('an edit to an installed dependency reaches the judge, though it is in no diff', async () => {

@@ -27,8 +27,8 @@ test('the evaluation asks the real judge and reviewer about every case, and coun
   const { model, done } = await evaluate({ judge: answer });
   expect((await done).stdout.split('\n')).toEqual([
     'judge, on model-labelled cases',
-    'false-MET: 75.0% (21 of 28)',
-    'false-NOT_MET: 12.5% (2 of 16)',
+    'false-MET: 73.3% (22 of 30)',
+    'false-NOT_MET: 11.1% (2 of 18)',
     'false-approve: 66.7% (10 of 15)',
     'false-withhold: 0.0% (0 of 8)',
     'no usable answer: 1',

@@ -1,9 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { pipelineNote } from '#shared/base/pipeline';
 import { subjectOf } from '#shared/domain/tools';
-import type { EventData } from '#shared/log/events';
 import { slug } from '../../eval/cases/projects.ts';
-import type { Scene } from '../../eval/scene.ts';
 import { machine } from '../support/cli.ts';
 import { bash, call, notMet, type Seen, say, verdict } from '../support/model-server.ts';
 import { broken, CHECK, fix, ONE_ROUND, packetIn } from './project.ts';
@@ -12,21 +10,12 @@ import { judged, metCiting, openScene, type Packet, recordOf } from './scenes.ts
 const many = <T>(count: number, make: (n: number) => T) => Array.from({ length: count }, (_, n) => make(n));
 const ofKind = (packet: Packet | undefined, kind: string) => packet?.evidence.filter((r) => r.kind === kind) ?? [];
 
-function inspect(scene: Scene, calls: Partial<EventData<'inspection/call'>>[], notes = 'It broke.'): number[] {
-  scene.log('inspection/start', { checkpoint: scene.state.head ?? '' });
-  const seqs = calls.map((one) =>
-    scene.log('inspection/call', { tool: 'bash', subject: 'try', status: 'ok', text: '', ...one }, { kind: 'tool' }),
-  );
-  scene.log('inspection/end', { notes });
-  return seqs;
-}
-
 describe('the inspection', () => {
   test('can be cited until the files change, and its notes never', async () => {
     const scene = await openScene(slug.start);
     await scene.endRound();
     expect((await judged(scene)).packet?.inspection).toEqual({ status: 'not inspected' });
-    const [seq] = inspect(scene, [{ exitCode: 1 }, { status: 'not-run' }]);
+    const [seq] = scene.inspect([{ exitCode: 1 }, { status: 'not-run' }], 'It broke.');
     const { packet, verdict } = await judged(scene, () => metCiting([seq]));
     expect([verdict, packet?.inspection]).toEqual(['MET', { status: 'inspected', notes: 'It broke.' }]);
     expect(ofKind(packet, 'inspection')).toMatchObject([{ seq, stale: false, status: 'failed' }]);
@@ -43,7 +32,7 @@ describe('the inspection', () => {
     const text = 'word '.repeat(400);
     await scene.play(...many(30, (n) => ({ run: `echo ${n}`, output: text })));
     await scene.endRound();
-    const [failure] = inspect(scene, [{ text, exitCode: 1 }, ...many(29, () => ({ text }))]);
+    const [failure] = scene.inspect([{ text, exitCode: 1 }, ...many(29, () => ({ text }))], 'It broke.');
     const { packet } = await judged(scene);
     expect(ofKind(packet, 'inspection')[0]?.seq).toBe(failure);
     expect(ofKind(packet, 'call').length).toBeLessThan(2);
@@ -98,6 +87,15 @@ test('a record says whether its command failed, and what it was aimed at', async
   expect(subjectOf({ pattern: 'old', path: 'src' })).toBe('old in src');
 });
 
+test('in log format 1, a criterion that cannot be verified is not met', async () => {
+  const scene = await openScene(slug.start);
+  await scene.endRound();
+  scene.state.format = 1;
+  const { criteria, reason } = await judged(scene, () => metCiting([]).replace('true', 'null'));
+  expect(criteria).toMatchObject([{ met: false }]);
+  expect(reason).not.toContain('confirm');
+});
+
 test('the judge gets its objections after a round with a failed check, and after a restart', async () => {
   const m = await machine(
     { worker: [fix, say('Done.'), bash('echo false > sum.sh')], judge: [notMet('No docs.')] },
@@ -124,7 +122,7 @@ describe('images', () => {
     await scene.play({ write: slug.fix });
     const fresh = many(9, (n) => byWorker(`worker ${n}`));
     await scene.endRound();
-    const seqs = [...inspect(scene, [shot('inspector')]), ...fresh.reverse().slice(0, 4)];
+    const seqs = [...scene.inspect([shot('inspector')], 'It broke.'), ...fresh.reverse().slice(0, 4)];
     const { requests, criteria } = await judged(scene, () => metCiting([fresh.at(-1)]), { read: Buffer.from });
     expect(requests[0]?.messages.slice(0, 5).map(({ text }) => Number(/\d+/.exec(text)))).toEqual(seqs);
     expect(requests[0]?.messages[0]).toMatchObject({ images: [{ base64: btoa('inspector') }] });

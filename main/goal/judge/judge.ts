@@ -1,6 +1,5 @@
 import { NightjarError } from '#shared/base/errors';
 import { headAndTail } from '#shared/base/text';
-import type { Verdict } from '#shared/domain/verdict';
 import { estimateTokens } from '../../model/tokens.ts';
 import type { Evidence } from './evidence.ts';
 import { readFiles } from './files.ts';
@@ -35,12 +34,6 @@ export function goalTooLarge(objective: string, contextTokens: number | undefine
 const tokensIn = (pictures: Picture[]) => pictures.reduce((sum, { message }) => sum + estimateTokens(message), 0);
 
 const error = (reason: string): Judgement => ({ verdict: { verdict: 'ERROR', reason, criteria: [] } });
-
-/** Format 1 cannot say that a criterion is beyond verifying, so there it is not met. */
-const inFormat1 = (verdict: Verdict): Verdict => ({
-  ...verdict,
-  criteria: verdict.criteria.map((each) => ({ ...each, met: each.met ?? false })),
-});
 
 export async function judge({ state, workspace, ask, blobs }: JudgeInput, evidence: Evidence): Promise<Judgement> {
   const { goal, goalStart: from, head: to } = state;
@@ -85,8 +78,7 @@ export async function judge({ state, workspace, ask, blobs }: JudgeInput, eviden
       const isUnseen = (seq: number) =>
         withImages.some((call) => call.seq === seq) && !seen.some(({ seqs }) => seqs.includes(seq));
       const records = packet.evidence.map(({ seq, stale }) => ({ seq, stale, unseen: isUnseen(seq) }));
-      const verdict = verified(reply, records, goal.criteria);
-      return { verdict: state.format === 1 ? inFormat1(verdict) : verdict };
+      return { verdict: verified(reply, records, goal.criteria, { mayAskPerson: state.format > 1 }) };
     }
     if (++unusable === ASKS) {
       const last = result.reply.text.trim();

@@ -52,8 +52,15 @@ function weighAll(answers: Answer[], records: Citable[], approved: Criterion[]):
 }
 
 /** Keeps the citations of fresh records in the packet, and lets MET stand only if every criterion has one. */
-export function verified(reply: Reply, records: Citable[], approved: Criterion[] = []): Verdict {
-  const weighed = weighAll(reply.criteria ?? [], records, approved);
+export function verified(
+  reply: Reply,
+  records: Citable[],
+  approved: Criterion[] = [],
+  { mayAskPerson = true } = {},
+): Verdict {
+  const weighed = weighAll(reply.criteria ?? [], records, approved).map((each) =>
+    each.met !== null || mayAskPerson ? each : { ...each, met: false, fault: `"${each.criterion}" is not shown.` },
+  );
   const faults =
     weighed.length > 0 ? weighed.flatMap(({ fault }) => fault ?? []) : ['No criterion was shown to be met.'];
   const unverified = weighed.filter(({ met }) => met === null).map((each) => `"${criterionName(each)}"`);
