@@ -1,0 +1,62 @@
+import { Moon } from 'lucide-react';
+import type { RunInput } from '#shared/domain/run-input';
+import { duration } from '../format.ts';
+import { go, toast } from '../store.ts';
+import { Command, Spinner } from '../ui/Button.tsx';
+import { Exact } from '../ui/Exact.tsx';
+import { useNow } from '../ui/useNow.ts';
+import { Frame } from './Frame.tsx';
+import { forgetPlanning, usePlanning } from './planning.ts';
+
+const STEPS_IN_VIEW = 8;
+
+function skip(): void {
+  forgetPlanning();
+  go('new');
+}
+
+export function Progress({ input, onStarted }: { input: RunInput; onStarted(run: { runId: string }): void }) {
+  const { since = 0, steps } = usePlanning();
+  const now = useNow();
+  const footer = (
+    <>
+      <p className="grow muted small">It goes on if you leave this screen.</p>
+      <Command name="stopRehearsal" input={{}} onStart={skip}>
+        Skip and go back
+      </Command>
+      <Command
+        name="start"
+        input={input}
+        icon={Moon}
+        onStart={skip}
+        onDone={onStarted}
+        onError={(message) => toast(message, 'bad')}
+      >
+        Skip and start
+      </Command>
+    </>
+  );
+  return (
+    <Frame title="Planning" input={input} aside={<span className="muted">{duration(now - since)}</span>} footer={footer}>
+      <p className="muted">
+        After a rehearsal, the planner explores a throwaway copy in the sandbox and proposes what “done” means. Nothing
+        that it proposes has any effect until you approve it.
+      </p>
+      <ol className="list">
+        {steps.slice(-STEPS_IN_VIEW, -1).map((step, index) => (
+          <li key={index} className="clip muted">
+            <Exact>{step}</Exact>
+          </li>
+        ))}
+        <li>
+          <p className="row" role="status">
+            <Spinner />
+            <span className="clip">
+              <Exact>{steps.at(-1) ?? 'Starting'}</Exact>
+            </span>
+          </p>
+        </li>
+      </ol>
+    </Frame>
+  );
+}

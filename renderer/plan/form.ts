@@ -1,0 +1,51 @@
+// The plan as the person edits it, and the plan that it stands for.
+import { messageOf, parseInput } from '#shared/base/errors';
+import { hostAllowed } from '#shared/domain/hosts';
+import { type Plan, planSchema } from '#shared/domain/plan';
+import type { RunInput } from '#shared/domain/run-input';
+
+/** Where the planner names no checks or no setup, those of the goal's form stand. */
+export const formOf = (plan: Plan, { checks = [], setup = '', profile }: RunInput) => ({
+  criteria: plan.criteria?.length ? plan.criteria : [''],
+  questions: plan.questions ?? [],
+  checks: plan.checks?.length ? plan.checks : checks,
+  setup: plan.setup || setup,
+  hosts: (plan.hosts ?? [])
+    .filter((host) => !profile?.hosts?.includes(host) && !hostAllowed(profile?.hosts ?? [], host))
+    .map((host) => ({ host, chosen: false })),
+  hidden: {
+    used: Boolean(plan.hiddenTests),
+    command: plan.hiddenTests?.command ?? '',
+    files: Object.entries(plan.hiddenTests?.files ?? {}).map(([path, text]) => ({ path, text })),
+  },
+});
+export type PlanForm = ReturnType<typeof formOf>;
+
+export const filled = (texts: string[]) => texts.map((text) => text.trim()).filter(Boolean);
+
+export const planOf = ({ criteria, questions, checks, setup, hosts, hidden }: PlanForm): Plan => ({
+  criteria: filled(criteria),
+  questions,
+  checks: filled(checks),
+  setup: setup.trim(),
+  hosts: hosts.filter(({ chosen }) => chosen).map(({ host }) => host),
+  hiddenTests: hidden.used
+    ? { command: hidden.command, files: Object.fromEntries(hidden.files.map(({ path, text }) => [path, text])) }
+    : undefined,
+});
+
+/** Why the plan cannot be used as it stands. */
+export function faultOf(form: PlanForm): string | undefined {
+  const paths = form.hidden.used ? form.hidden.files.map(({ path }) => path) : [];
+  if (paths.some((path) => !path.trim())) return 'A file of the hidden tests has no path.';
+  if (new Set(paths).size < paths.length) return 'Two files of the hidden tests have the same path.';
+  try {
+    parseInput(planSchema, planOf(form));
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** The check that gives this one more arguments, and so most likely runs only a part of it. */
+export const narrowing = (check: string, checks: string[]) =>
+  checks.find((each) => each.startsWith(`${check} `) && !/[;&|\n]/.test(each.slice(check.length)));
