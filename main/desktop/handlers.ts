@@ -2,7 +2,8 @@
 
 import { writeFile } from 'node:fs/promises';
 import { nativeTheme, shell } from 'electron';
-import type { Api } from '#shared/api/api';
+import type { Api, Parsed } from '#shared/api/api';
+import type { Rehearsal } from '#shared/api/view';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { writeMarkdown } from '../base/files/markdown-file.ts';
 import { testAlerts } from './alerts.ts';
@@ -26,18 +27,35 @@ export const ownQueries = (api: Api, board: Board, keys: Keys, env: () => Promis
   },
 });
 
+/** In the window a plan's checks and setup replace the form's. It is the form's that are remembered for the folder. */
+function underPlan<T extends Parsed<'rehearse'>>(input: T): T {
+  if (!input.plan) return input;
+  const { checks = input.checks, setup = input.setup, ...plan } = input.plan;
+  return { ...input, checks, setup: setup || undefined, plan };
+}
+
+/** A rehearsal ends with the window, which alone would get its result. */
+function whileOpen<T>(rehearsal: Promise<T>, stop: () => void): Promise<T> {
+  const window = showWindow().once('closed', stop);
+  return rehearsal.finally(() => window.off('closed', stop));
+}
+
+async function withDesktopWarnings(rehearsal: Rehearsal): Promise<Rehearsal> {
+  const unheard = (await testAlerts(null)).filter(({ ok }) => !ok).map(({ detail }) => detail);
+  return { ...rehearsal, warnings: [...rehearsal.warnings, ...powerWarnings(), ...unheard] };
+}
+
 export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
   async start({ anyway, ...input }, human) {
-    const started = await act(human, 'start', { ...input, anyway });
+    const started = await act(human, 'start', { ...underPlan(input), anyway });
     await act(human, 'rememberChoices', input);
     return started;
   },
-  async rehearse(input, human) {
-    const stop = () => act(human, 'stopRehearsal', {});
-    const window = showWindow().once('closed', stop);
-    const result = await act(human, 'rehearse', input).finally(() => window.off('closed', stop));
-    const unheard = (await testAlerts(null)).filter(({ ok }) => !ok).map(({ detail }) => detail);
-    return { ...result, warnings: [...result.warnings, ...powerWarnings(), ...unheard] };
+  rehearse: (input, human) =>
+    whileOpen(act(human, 'rehearse', underPlan(input)), () => act(human, 'stopRehearsal', {})).then(withDesktopWarnings),
+  async plan(input, human) {
+    const proposal = await whileOpen(act(human, 'plan', input), () => act(human, 'stopRehearsal', {}));
+    return { ...proposal, rehearsal: await withDesktopWarnings(proposal.rehearsal) };
   },
   chooseFolder,
   async openCopy(input) {

@@ -1,5 +1,5 @@
 import { type Budgets, DEFAULT_BUDGETS } from '#shared/domain/config';
-import { OtherLimits } from '../profile/Limits.tsx';
+import { InspectorSteps, OtherLimits } from '../profile/Limits.tsx';
 import { SelectField, TextField } from '../ui/Fields.tsx';
 import { type Draft, useDraft, useDraftFields } from './draft.ts';
 
@@ -66,6 +66,7 @@ export function MoreOptions() {
           <TextField label="Docker image" placeholder="Default" {...bind('image')} />
         </div>
         <OtherLimits {...bind('limits')} />
+        <InspectorSteps {...bind('limits')} />
       </div>
     </details>
   );

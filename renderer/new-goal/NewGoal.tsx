@@ -9,6 +9,7 @@ import type { Preferences } from '#shared/domain/settings';
 import { folderName } from '#shared/words/standing';
 import { useQuery } from '../bridge.ts';
 import { when } from '../format.ts';
+import { OtherPlan, PlanFirst, started, usePlanFor } from '../plan/GoalPlan.tsx';
 import { MainLimits } from '../profile/Limits.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
 import { go, loadPreferences } from '../store.ts';
@@ -106,22 +107,18 @@ function Footer({ models, workspace, first }: { models?: Models; workspace?: str
   const now = useNow();
   const input = models && workspace && draft.objective.trim() ? inputOf(draft, workspace, models, now) : null;
   const lacking = !models ? 'Connect a model' : !workspace ? 'Choose a folder' : 'Write the goal';
-  function started({ runId }: { runId: string }): void {
-    go(`run/${runId}`);
-    clearDraft();
-    forgetRehearsal();
-    loadPreferences();
-  }
+  const hasPlan = Boolean(usePlanFor(input).state);
   const start = (look?: 'primary', anyway?: boolean) => (
     <Submit name="start" input={input && { ...input, anyway }} look={look} icon={Moon} onDone={started}>
-      {anyway ? 'Start anyway' : 'Start'}
+      {anyway ? 'Start anyway' : hasPlan ? 'Start without it' : 'Start'}
     </Submit>
   );
   return (
     <div className={`row ${styles.footer}`}>
       <p className="grow muted small">{input ? termsOf(input) : `${lacking} to start.`}</p>
-      <Rehearse input={input} first={first} start={start} />
-      {start(first ? undefined : 'primary')}
+      {!hasPlan && <Rehearse input={input} first={first} start={start} />}
+      <PlanFirst input={input} />
+      {start(first || hasPlan ? undefined : 'primary')}
     </div>
   );
 }
@@ -166,6 +163,7 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
             </p>
           </header>
           {models && <MissingKey models={models} />}
+          <OtherPlan />
           <div className={styles.sides}>
             <div className={`stack ${styles.form}`}>
               <FolderField recent={recentFolders} error={error} />

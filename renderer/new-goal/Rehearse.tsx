@@ -1,4 +1,4 @@
-import { RefreshCw, Wrench } from 'lucide-react';
+import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Finding, Rehearsal } from '#shared/api/view';
 import { type Remedy, remedyWords } from '#shared/domain/remedy';
@@ -10,70 +10,15 @@ import { Dialog } from '../ui/Dialog.tsx';
 import { HealthList, Notice, Point } from '../ui/Notice.tsx';
 import { Submit } from '../ui/Submit.tsx';
 import { edit, inputOf, useDraft } from './draft.ts';
-import styles from './new-goal.module.css';
+import { Findings, Mend } from './Findings.tsx';
 import { changeFor, forgetRehearsal, rehearsing, subjectOf, useRehearsal } from './rehearsal.ts';
 
 /** Changes the form, and rehearses it again. */
-function Mend({ remedy, input }: { remedy: Remedy; input: RunInput }) {
+function MendForm({ remedy, input }: { remedy: Remedy; input: RunInput }) {
   const draft = useDraft();
   const change = changeFor(remedy, draft);
   const mended = inputOf({ ...draft, ...change }, input.workspace, input.models, Date.now());
-  return (
-    <Command {...rehearsing(mended, () => edit(change))} icon={Wrench} title={`${remedyWords(remedy)}, and try again`}>
-      {remedyWords(remedy)}
-    </Command>
-  );
-}
-
-function Fault({ step, input }: { step: Finding; input: RunInput }) {
-  const { name, doubtful, detail, fix, remedies, advice = remedies ? undefined : fix } = step;
-  const [summary, ...lines] = detail.split('\n');
-  const exposes = remedies?.some(({ kind }) => kind === 'read' || kind === 'env');
-  return (
-    <Point tone={doubtful ? 'warn' : 'bad'} says={doubtful ? 'In doubt' : 'Failed'}>
-      <div>
-        <strong>{name}</strong>
-        <p>
-          {summary} {advice}
-        </p>
-      </div>
-      {remedies && remedies.length > 0 && (
-        <div className="wrap">
-          {remedies.map((remedy) => (
-            <Mend key={remedyWords(remedy)} remedy={remedy} input={input} />
-          ))}
-          {exposes && <span className="muted small">The model will be able to see it.</span>}
-        </div>
-      )}
-      {lines.length > 0 && <pre className={styles.lastLines}>{lines.join('\n')}</pre>}
-    </Point>
-  );
-}
-
-function Findings({ rehearsal, input }: { rehearsal: Rehearsal; input: RunInput }) {
-  const { steps, warnings } = rehearsal;
-  const { tone, words } = verdictOf(rehearsal);
-  const faults = steps.filter(({ ok }) => !ok);
-  return (
-    <>
-      <Notice tone={tone}>
-        <strong>{words}.</strong> {tone === 'warn' && 'The night is lost if a check cannot pass once the work is done.'}
-      </Notice>
-      {faults.length > 0 && (
-        <ul className="list">
-          {faults.map((step) => (
-            <Fault key={step.name + step.detail} step={step} input={input} />
-          ))}
-        </ul>
-      )}
-      {warnings.map((warning) => (
-        <Notice key={warning} tone="warn">
-          {warning}
-        </Notice>
-      ))}
-      <HealthList items={steps.filter(({ ok }) => ok)} />
-    </>
-  );
+  return <Mend remedy={remedy} {...rehearsing(mended, () => edit(change))} />;
 }
 
 interface Props {
@@ -117,7 +62,7 @@ export function Rehearse({ input, first, start }: Props) {
       {current && open && (
         <Dialog title="Rehearsal" onClose={() => show(false)} actions={actions}>
           {typeof outcome === 'string' && <Notice tone="bad">{outcome}</Notice>}
-          {typeof outcome === 'object' && <Findings rehearsal={outcome} input={current} />}
+          {typeof outcome === 'object' && <Findings rehearsal={outcome} mend={(remedy) => <MendForm remedy={remedy} input={current} />} />}
           {!outcome && (
             <>
               <p className="muted">

@@ -12,6 +12,7 @@ export const limitsFormOf = (maxRounds?: number, budgets: Partial<Budgets> = {})
   maxSteps: textOf(budgets.maxSteps),
   maxRepeats: textOf(budgets.maxRepeats),
   checkSeconds: textOf(budgets.checkSeconds),
+  inspectSteps: textOf(budgets.inspectSteps),
 });
 export type LimitsForm = ReturnType<typeof limitsFormOf>;
 
@@ -23,6 +24,7 @@ export const budgetsOf = (form: LimitsForm, start: number): Budgets => ({
   maxSteps: numberIn(form.maxSteps) ?? DEFAULT_BUDGETS.maxSteps,
   maxRepeats: numberIn(form.maxRepeats) ?? DEFAULT_BUDGETS.maxRepeats,
   checkSeconds: numberIn(form.checkSeconds) ?? DEFAULT_BUDGETS.checkSeconds,
+  inspectSteps: numberIn(form.inspectSteps),
 });
 
 interface Props {
@@ -43,6 +45,18 @@ export function MainLimits({ value, onChange, rounds }: Props & { rounds: number
       <NumberField label="Spend cap, $" min={0.01} step="any" placeholder="None" {...bind('maxCost')} />
       <NumberField label="Rounds" placeholder={textOf(rounds)} {...bind('maxRounds')} />
     </div>
+  );
+}
+
+export function InspectorSteps({ value, onChange }: Props) {
+  return (
+    <NumberField
+      label="Inspector’s steps"
+      hint="Before the judge, a fresh agent tries to show the work wrong. 0 turns it off."
+      min={0}
+      placeholder={textOf(DEFAULT_BUDGETS.inspectSteps)}
+      {...binder(value, onChange)('inspectSteps')}
+    />
   );
 }
 

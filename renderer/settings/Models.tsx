@@ -9,10 +9,10 @@ import { Section } from '../ui/Notice.tsx';
 import { Submit } from '../ui/Submit.tsx';
 import { Connection } from './Connection.tsx';
 import { RoleCard } from './RoleCard.tsx';
-import { formsOf, type Listings, type RoleForm, resolved } from './role-form.ts';
+import { everyRole, formsOf, type Listings, mayOwnKey, modelsOf, type Role, type RoleForm, resolved } from './role-form.ts';
 import { saved, Unsaved } from './Save.tsx';
 
-const ROLES = ['worker', 'judge', 'reviewer'] as const;
+const ROLES = ['worker', 'judge', 'reviewer', 'planner', 'inspector'] as const;
 
 export function Models({ preferences }: { preferences: Preferences }) {
   const [keysVersion, setKeysVersion] = useState(0);
@@ -26,13 +26,13 @@ export function Models({ preferences }: { preferences: Preferences }) {
   // Until it is known which roles have a key of their own, a save would take those keys for given up.
   if (!status.value && !status.error) return null;
 
-  const roles = eachRole((role) => resolved(forms, role, listings, preferences));
-  const models = eachRole((role) => roles[role].endpoint);
-  const keys = ROLES.flatMap((keyOwner) => {
+  const roles = everyRole((role) => resolved(forms, role, listings, preferences));
+  const models = modelsOf(roles);
+  const keys = ROLES.filter(mayOwnKey).flatMap((keyOwner) => {
     const { connection } = forms[keyOwner];
     return connection ? { keyOwner, baseUrl: connection.baseUrl, key: connection.key } : [];
   });
-  const change = (role: ModelRole, next: (form: RoleForm) => Partial<RoleForm>) =>
+  const change = (role: Role, next: (form: RoleForm) => Partial<RoleForm>) =>
     setForms((all) => ({ ...all, [role]: { ...all[role], ...next(all[role]) } }));
 
   const connectionOf = (role: ModelRole) => (
@@ -81,7 +81,7 @@ export function Models({ preferences }: { preferences: Preferences }) {
               keysVersion={keysVersion}
               onChange={(form) => change(role, () => form)}
             >
-              {role !== 'worker' && ownProvider(role)}
+              {role !== 'worker' && mayOwnKey(role) && ownProvider(role)}
             </RoleCard>
           ))}
         </ul>

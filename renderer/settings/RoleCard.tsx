@@ -4,13 +4,15 @@ import type { ModelRole } from '#shared/domain/config';
 import { Command, Link } from '../ui/Button.tsx';
 import { binder, TextField } from '../ui/Fields.tsx';
 import { Notice } from '../ui/Notice.tsx';
-import { type Figures, figuresOf, idOf, type Resolved, type RoleForm } from './role-form.ts';
+import { type Figures, FOLLOWS, figuresOf, idOf, mayOwnKey, type Resolved, type Role, type RoleForm } from './role-form.ts';
 import { useResult } from './useResult.ts';
 
 const ROLES = {
   worker: ['Worker', 'Does the work. It must be able to call tools.'],
   judge: ['Judge', 'Decides from the evidence whether the goal is met.'],
   reviewer: ['Reviewer', 'Decides requests, only in runs where you turn that on.'],
+  planner: ['Planner', 'Proposes the plan, at the judge’s provider. It needs tools.'],
+  inspector: ['Inspector', 'Tests finished work, at the judge’s provider. It needs tools.'],
 } as const;
 
 const FIGURES: [keyof Figures, string][] = [
@@ -26,7 +28,7 @@ const priceWords = ({ input, output }: { input: number; output: number }) =>
   `${priceFormat.format(input)} in and ${priceFormat.format(output)} out, a million tokens`;
 
 interface Props {
-  name: ModelRole;
+  name: Role;
   form: RoleForm;
   resolved: Resolved;
   /** Changes whenever a saved key does. */
@@ -40,7 +42,8 @@ export function RoleCard({ name, form, resolved, keysVersion, onChange, children
   const { connection, keyOwner, endpoint, figures, offered, listed } = resolved;
   const list = useId();
   const [title, purpose] = ROLES[name];
-  const test = { role: name, endpoint, key: connection.key, keyOwner };
+  // The planner and the inspector call tools, as the worker does.
+  const test = { role: mayOwnKey(name) ? name : 'worker', endpoint, key: connection.key, keyOwner } as const;
   const [result, setResult] = useResult<Health>([test, keysVersion]);
   const bind = binder(form, onChange);
   const id = idOf(endpoint);
@@ -59,7 +62,7 @@ export function RoleCard({ name, form, resolved, keysVersion, onChange, children
           <TextField
             label={`${title} model`}
             aside={purpose}
-            placeholder={name === 'worker' ? 'Pick from the list, or type its name' : 'The same as the worker'}
+            placeholder={FOLLOWS[name] ? `The same as the ${FOLLOWS[name]}` : 'Pick from the list, or type its name'}
             list={list}
             {...bind('model')}
           />

@@ -1,5 +1,5 @@
 // The form of the models, and the endpoints that it stands for.
-import { eachRole, type ModelRole } from '#shared/domain/config';
+import { eachRole, endpointOf, type ModelRole, type Models, modelRoleSchema } from '#shared/domain/config';
 import { type Endpoint, isSameModel, type KnownModel, type ListedModel } from '#shared/domain/model';
 import { defaultApi, parseBaseUrl, presets } from '#shared/domain/presets';
 import { knownModels, type Preferences } from '#shared/domain/settings';
@@ -30,12 +30,37 @@ const choicesOf = (endpoint?: Endpoint) => ({
 });
 
 export interface RoleForm extends ReturnType<typeof choicesOf> {
-  /** The worker always has one. A role without one shares the worker's. */
+  /** The worker always has one. A role without one shares that of the role that it follows. */
   connection?: ConnectionForm;
   /** What was saved or typed, by `idOf` the model that it was for, so that it can never pass to another. */
   figures: Record<string, Partial<Figures>>;
 }
-export type Forms = Record<ModelRole, RoleForm>;
+export type Role = keyof Models;
+export type Forms = Record<Role, RoleForm>;
+
+/** Whose model and provider a role has, until it is given its own. */
+export const FOLLOWS = {
+  worker: undefined,
+  judge: 'worker',
+  reviewer: 'worker',
+  planner: 'judge',
+  inspector: 'judge',
+} as const;
+
+export const everyRole = <T>(make: (role: Role) => T): Record<Role, T> => ({
+  ...eachRole(make),
+  planner: make('planner'),
+  inspector: make('inspector'),
+});
+
+/** The role itself, then the one that it follows, and so on up to the worker. */
+function lineOf(role: Role): Role[] {
+  const followed = FOLLOWS[role];
+  return followed ? [role, ...lineOf(followed)] : [role];
+}
+
+export const mayOwnKey = (role: Role): role is ModelRole => modelRoleSchema.safeParse(role).success;
+const isSame = (a?: Endpoint, b?: Endpoint) => JSON.stringify(a) === JSON.stringify(b);
 /** By base URL. */
 export type Listings = Record<string, ListedModel[]>;
 
@@ -52,28 +77,32 @@ function storedUrl(text: string): string {
 
 /** `owners` are the roles that have a key of their own for the worker's base URL. */
 export function formsOf({ models }: Preferences, owners: ModelRole[]): Forms {
-  return eachRole((role): RoleForm => {
-    const [own, worker] = [models?.[role], models?.worker];
-    const isShared =
-      role !== 'worker' && own?.baseUrl === worker?.baseUrl && own?.api === worker?.api && !owners.includes(role);
+  return everyRole((role): RoleForm => {
+    const own = models && endpointOf(models, role);
+    const leader = FOLLOWS[role] && models?.[FOLLOWS[role]];
+    const hasOwnKey = mayOwnKey(role) && owners.includes(role);
+    const isShared = role !== 'worker' && own?.baseUrl === leader?.baseUrl && own?.api === leader?.api && !hasOwnKey;
     const connection = isShared
       ? undefined
       : { baseUrl: own?.baseUrl ?? presets[0]?.baseUrl ?? '', api: own?.api, key: '' };
-    if (!own || !worker || (role !== 'worker' && JSON.stringify(own) === JSON.stringify(worker)))
-      return { connection, ...choicesOf(), figures: {} };
-    // Where another role has the worker's model, it follows the worker's figures except where its own differ.
-    const followed: Record<string, string> = role !== 'worker' && isSameModel(own, worker) ? figuresOf(worker) : {};
+    if (!own || isSame(own, leader)) return { connection, ...choicesOf(), figures: {} };
+    // Where a role has the model of one that it follows, it follows those figures except where its own differ.
+    const twin = lineOf(role)
+      .slice(1)
+      .map((each) => endpointOf(models, each))
+      .find((each) => isSameModel(own, each));
+    const followed: Record<string, string> = twin ? figuresOf(twin) : {};
     const differing = Object.entries(figuresOf(own)).filter(([field, value]) => value !== followed[field]);
     return { connection, ...choicesOf(own), figures: { [idOf(own)]: Object.fromEntries(differing) } };
   });
 }
 
-/** What a role's form comes to, with all that it takes from the worker, the endpoint's list and earlier settings. */
-export function resolved(forms: Forms, role: ModelRole, listings: Listings, preferences: Preferences) {
-  const { [role]: form, worker } = forms;
-  const connection = form.connection ?? worker.connection ?? { baseUrl: '', key: '' };
+/** What a role's form comes to, with all that it takes from other roles, the endpoint's list and earlier settings. */
+export function resolved(forms: Forms, role: Role, listings: Listings, preferences: Preferences) {
+  const line = lineOf(role).map((each) => forms[each]);
+  const connection = line.find((form) => form.connection)?.connection ?? { baseUrl: '', key: '' };
   const choice = (field: keyof ReturnType<typeof choicesOf>) =>
-    form[field].trim() || (form.model.trim() ? '' : worker[field].trim());
+    line.find((form) => form[field].trim() || form.model.trim())?.[field].trim() ?? '';
   const named = { baseUrl: storedUrl(connection.baseUrl), model: choice('model') };
   const offered = listings[named.baseUrl];
   const listed = offered?.find(({ id }) => id === named.model);
@@ -83,8 +112,7 @@ export function resolved(forms: Forms, role: ModelRole, listings: Listings, pref
       prices: listed?.prices ?? known?.prices,
       contextTokens: listed?.contextTokens ?? known?.contextTokens,
     }),
-    ...worker.figures[idOf(named)],
-    ...form.figures[idOf(named)],
+    ...Object.assign({}, ...line.toReversed().map((form) => form.figures[idOf(named)])),
   };
   const [input, cachedInput, output] = [figures.input, figures.cachedInput, figures.output].map(numberIn);
   const endpoint: Endpoint = {
@@ -96,7 +124,16 @@ export function resolved(forms: Forms, role: ModelRole, listings: Listings, pref
     firstResponseSeconds: numberIn(choice('firstResponseSeconds')),
     stallSeconds: numberIn(choice('stallSeconds')),
   };
-  const keyOwner: ModelRole = form.connection ? role : 'worker';
+  const keyOwner =
+    lineOf(role)
+      .filter(mayOwnKey)
+      .find((each) => forms[each].connection) ?? 'worker';
   return { connection, keyOwner, endpoint, figures, offered, listed };
 }
 export type Resolved = ReturnType<typeof resolved>;
+
+/** A planner or an inspector that is the judge's model is not saved, and so goes on following the judge. */
+export function modelsOf(roles: Record<Role, Resolved>): Models {
+  const own = (role: Role) => (isSame(roles[role].endpoint, roles.judge.endpoint) ? undefined : roles[role].endpoint);
+  return { ...eachRole((role) => roles[role].endpoint), planner: own('planner'), inspector: own('inspector') };
+}

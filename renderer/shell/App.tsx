@@ -3,6 +3,7 @@ import { Component, type ReactNode, useEffect } from 'react';
 import { messageOf } from '#shared/base/errors';
 import { Home } from '../home/Home.tsx';
 import { NewGoal } from '../new-goal/NewGoal.tsx';
+import { GoalPlan } from '../plan/GoalPlan.tsx';
 import { Run } from '../run/Run.tsx';
 import { Settings } from '../settings/Settings.tsx';
 import { load, useStore } from '../store.ts';
@@ -39,7 +40,8 @@ function Screen() {
   return (
     <ErrorBoundary key={screen === 'settings' ? screen : route}>
       {screen === 'home' && <Home preferences={preferences} />}
-      {screen === 'new' && <NewGoal preferences={preferences} />}
+      {route === 'new' && <NewGoal preferences={preferences} />}
+      {route === 'new/plan' && <GoalPlan models={preferences.models} />}
       {screen === 'settings' && <Settings preferences={preferences} part={part} />}
       {/* A run that is called up opens afresh, on what it needs, whichever tab or dialog was open. */}
       {screen === 'run' && <Run key={calls} runId={part} />}

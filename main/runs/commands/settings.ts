@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { NightjarError } from '#shared/base/errors';
-import { eachRole, type ModelRole, type Models } from '#shared/domain/config';
+import { type ModelRole, type Models, modelRoleSchema, modelsSchema } from '#shared/domain/config';
 import { parseMcpSettings } from '#shared/domain/mcp';
 import { isSameModel, type ListedModel } from '#shared/domain/model';
 import { parseBaseUrl } from '#shared/domain/presets';
@@ -28,17 +28,17 @@ export function settingsCommands({ settings, queue, env, keyFor }: AppContext) {
   async function withListed(models: Models): Promise<Models> {
     const known = Object.values(settings.read().models ?? {});
     const listings = new Map<string, ListedModel[]>();
-    const isNew = (role: ModelRole) => !models[role].prices && !known.some((each) => isSameModel(each, models[role]));
-    for (const role of Object.values(eachRole((each) => each)).filter(isNew)) {
-      const { baseUrl, key, signal } = await reach(models[role].baseUrl, '', role);
-      if (!listings.has(baseUrl)) listings.set(baseUrl, await listModels(baseUrl, key, signal).catch(() => []));
-    }
-    return eachRole((role) => {
+    const filled = { ...models };
+    for (const role of modelsSchema.keyof().options) {
       const endpoint = models[role];
-      const listed = isNew(role) && listings.get(endpoint.baseUrl)?.find(({ id }) => id === endpoint.model);
-      if (!listed) return endpoint;
-      return { ...endpoint, prices: listed.prices, contextTokens: endpoint.contextTokens ?? listed.contextTokens };
-    });
+      if (!endpoint || endpoint.prices || known.some((each) => isSameModel(each, endpoint))) continue;
+      const { baseUrl, key, signal } = await reach(endpoint.baseUrl, '', modelRoleSchema.catch('judge').parse(role));
+      if (!listings.has(baseUrl)) listings.set(baseUrl, await listModels(baseUrl, key, signal).catch(() => []));
+      const listed = listings.get(baseUrl)?.find(({ id }) => id === endpoint.model);
+      if (!listed) continue;
+      filled[role] = { ...endpoint, prices: listed.prices, contextTokens: endpoint.contextTokens ?? listed.contextTokens };
+    }
+    return filled;
   }
 
   return {
