@@ -52,7 +52,9 @@ export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
     return started;
   },
   rehearse: (input, human) =>
-    whileOpen(act(human, 'rehearse', underPlan(input)), () => act(human, 'stopRehearsal', {})).then(withDesktopWarnings),
+    whileOpen(act(human, 'rehearse', underPlan(input)), () => act(human, 'stopRehearsal', {})).then(
+      withDesktopWarnings,
+    ),
   async plan(input, human) {
     const proposal = await whileOpen(act(human, 'plan', input), () => act(human, 'stopRehearsal', {}));
     return { ...proposal, rehearsal: await withDesktopWarnings(proposal.rehearsal) };

@@ -12,7 +12,7 @@ import { when } from '../format.ts';
 import { OtherPlan, PlanFirst, started, usePlanFor } from '../plan/GoalPlan.tsx';
 import { MainLimits } from '../profile/Limits.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
-import { go, loadPreferences } from '../store.ts';
+import { go } from '../store.ts';
 import { Command, Link } from '../ui/Button.tsx';
 import { AreaField, TextField } from '../ui/Fields.tsx';
 import { linesOf } from '../ui/field-text.ts';
@@ -27,7 +27,6 @@ import styles from './new-goal.module.css';
 import { Offers } from './Offer.tsx';
 import { Place } from './Place.tsx';
 import { Rehearse } from './Rehearse.tsx';
-import { forgetRehearsal } from './rehearsal.ts';
 
 function FolderField({ recent, error }: { recent: string[]; error?: string }) {
   const { folder } = useDraft();

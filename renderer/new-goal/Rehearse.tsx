@@ -1,13 +1,11 @@
 import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Finding, Rehearsal } from '#shared/api/view';
-import { type Remedy, remedyWords } from '#shared/domain/remedy';
+import type { Remedy } from '#shared/domain/remedy';
 import type { RunInput } from '#shared/domain/run-input';
-import { verdictOf } from '#shared/words/rehearsal';
 import { useStore } from '../store.ts';
 import { Button, Command, Spinner } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-import { HealthList, Notice, Point } from '../ui/Notice.tsx';
+import { Notice } from '../ui/Notice.tsx';
 import { Submit } from '../ui/Submit.tsx';
 import { edit, inputOf, useDraft } from './draft.ts';
 import { Findings, Mend } from './Findings.tsx';
@@ -62,7 +60,9 @@ export function Rehearse({ input, first, start }: Props) {
       {current && open && (
         <Dialog title="Rehearsal" onClose={() => show(false)} actions={actions}>
           {typeof outcome === 'string' && <Notice tone="bad">{outcome}</Notice>}
-          {typeof outcome === 'object' && <Findings rehearsal={outcome} mend={(remedy) => <MendForm remedy={remedy} input={current} />} />}
+          {typeof outcome === 'object' && (
+            <Findings rehearsal={outcome} mend={(remedy) => <MendForm remedy={remedy} input={current} />} />
+          )}
           {!outcome && (
             <>
               <p className="muted">

@@ -59,9 +59,15 @@ function Rehearsed(props: Props) {
   return (
     <Section title="Rehearsal">
       {!isRehearsed && (
-        <Notice>The commands, hosts or choices have changed since this rehearsal. Try the plan to rehearse them.</Notice>
+        <Notice>
+          The commands, hosts or choices have changed since this rehearsal. Try the plan to rehearse them.
+        </Notice>
       )}
-      <Findings rehearsal={props.planned.rehearsal.result} mend={(remedy) => <Fix remedy={remedy} {...props} />} brief />
+      <Findings
+        rehearsal={props.planned.rehearsal.result}
+        mend={(remedy) => <Fix remedy={remedy} {...props} />}
+        brief
+      />
     </Section>
   );
 }
@@ -82,14 +88,21 @@ function Footer(props: Props) {
     <>
       <p className={`grow row small ${fault ? 'toned' : 'muted'}`} data-tone={fault && 'bad'} role="status">
         {isTrying && <Spinner />}
-        <span className={isTrying ? 'clip' : undefined}>{isTrying ? (steps.at(-1) ?? 'Starting') : (fault ?? words)}</span>
+        <span className={isTrying ? 'clip' : undefined}>
+          {isTrying ? (steps.at(-1) ?? 'Starting') : (fault ?? words)}
+        </span>
       </p>
       {isTrying ? (
         <Command name="stopRehearsal" input={{}} onStart={forgetPlanning} key="stop">
           Stop
         </Command>
       ) : (
-        <Command {...tryIt} input={fault ? null : tryIt.input} icon={RefreshCw} look={needsTrial ? 'primary' : undefined}>
+        <Command
+          {...tryIt}
+          input={fault ? null : tryIt.input}
+          icon={RefreshCw}
+          look={needsTrial ? 'primary' : undefined}
+        >
           Try the plan
         </Command>
       )}

@@ -71,15 +71,26 @@ function Files({ value: files, onChange }: { value: Hidden['files']; onChange(fi
         return (
           <details key={index} open>
             <summary>
-              <ExactCode>{file.path || 'A new file'}</ExactCode> · {plural(file.text.trimEnd().split('\n').length, 'line')}{' '}
+              <ExactCode>{file.path || 'A new file'}</ExactCode> ·{' '}
+              {plural(file.text.trimEnd().split('\n').length, 'line')}{' '}
               {!hidesNothing(file.text) && <Badge tone="warn">Has hidden characters</Badge>}
             </summary>
             <div className="tight">
               <div className={styles.item}>
-                <ExactField label={`Path of file ${index + 1}`} placeholder="Its path" className="mono" {...bind('path')} />
+                <ExactField
+                  label={`Path of file ${index + 1}`}
+                  placeholder="Its path"
+                  className="mono"
+                  {...bind('path')}
+                />
                 <Remove what={`file ${index + 1}`} onClick={() => onChange(files.toSpliced(index, 1))} />
               </div>
-              <ExactField label={`Text of file ${index + 1}`} placeholder="Its text" className="mono" {...bind('text')} />
+              <ExactField
+                label={`Text of file ${index + 1}`}
+                placeholder="Its text"
+                className="mono"
+                {...bind('text')}
+              />
             </div>
           </details>
         );

@@ -37,7 +37,12 @@ export function Progress({ input, onStarted }: { input: RunInput; onStarted(run:
     </>
   );
   return (
-    <Frame title="Planning" input={input} aside={<span className="muted">{duration(now - since)}</span>} footer={footer}>
+    <Frame
+      title="Planning"
+      input={input}
+      aside={<span className="muted">{duration(now - since)}</span>}
+      footer={footer}
+    >
       <p className="muted">
         After a rehearsal, the planner explores a throwaway copy in the sandbox and proposes what “done” means. Nothing
         that it proposes has any effect until you approve it.

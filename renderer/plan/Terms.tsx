@@ -73,7 +73,12 @@ export function Commands({ form, onChange, own }: Props & { own: { checks?: stri
       )}
       <div className="tight">
         <h3>Setup</h3>
-        <ExactField label="Setup" placeholder="A command to run once first, if any" className="mono" {...bind('setup')} />
+        <ExactField
+          label="Setup"
+          placeholder="A command to run once first, if any"
+          className="mono"
+          {...bind('setup')}
+        />
       </div>
       {own.setup && own.setup !== form.setup.trim() && (
         <Notice tone="warn">

@@ -25,7 +25,8 @@ export interface Planned {
 export const usePlanned = (key: PlanKey) => useDraft<Planned | null>(key, null);
 
 type Goal = Pick<RunInput, 'workspace' | 'objective'>;
-export const isSameGoal = (a: Goal, b: Goal) => a.workspace === b.workspace && a.objective.trim() === b.objective.trim();
+export const isSameGoal = (a: Goal, b: Goal) =>
+  a.workspace === b.workspace && a.objective.trim() === b.objective.trim();
 
 export const hiddenSubject = (form: PlanForm) => JSON.stringify(planOf(form).hiddenTests ?? null);
 

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { eachRole, type ModelRole } from '#shared/domain/config';
+import type { ModelRole } from '#shared/domain/config';
 import type { Preferences } from '#shared/domain/settings';
 import { useQuery } from '../bridge.ts';
 import { forgetDrafts, useDraft } from '../drafts.ts';
@@ -9,7 +9,16 @@ import { Section } from '../ui/Notice.tsx';
 import { Submit } from '../ui/Submit.tsx';
 import { Connection } from './Connection.tsx';
 import { RoleCard } from './RoleCard.tsx';
-import { everyRole, formsOf, type Listings, mayOwnKey, modelsOf, type Role, type RoleForm, resolved } from './role-form.ts';
+import {
+  everyRole,
+  formsOf,
+  type Listings,
+  mayOwnKey,
+  modelsOf,
+  type Role,
+  type RoleForm,
+  resolved,
+} from './role-form.ts';
 import { saved, Unsaved } from './Save.tsx';
 
 const ROLES = ['worker', 'judge', 'reviewer', 'planner', 'inspector'] as const;

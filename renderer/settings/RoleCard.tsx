@@ -1,10 +1,18 @@
 import { type ReactNode, useId } from 'react';
 import type { Health } from '#shared/domain/boundary';
-import type { ModelRole } from '#shared/domain/config';
 import { Command, Link } from '../ui/Button.tsx';
 import { binder, TextField } from '../ui/Fields.tsx';
 import { Notice } from '../ui/Notice.tsx';
-import { type Figures, FOLLOWS, figuresOf, idOf, mayOwnKey, type Resolved, type Role, type RoleForm } from './role-form.ts';
+import {
+  type Figures,
+  FOLLOWS,
+  figuresOf,
+  idOf,
+  mayOwnKey,
+  type Resolved,
+  type Role,
+  type RoleForm,
+} from './role-form.ts';
 import { useResult } from './useResult.ts';
 
 const ROLES = {

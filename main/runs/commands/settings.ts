@@ -36,7 +36,11 @@ export function settingsCommands({ settings, queue, env, keyFor }: AppContext) {
       if (!listings.has(baseUrl)) listings.set(baseUrl, await listModels(baseUrl, key, signal).catch(() => []));
       const listed = listings.get(baseUrl)?.find(({ id }) => id === endpoint.model);
       if (!listed) continue;
-      filled[role] = { ...endpoint, prices: listed.prices, contextTokens: endpoint.contextTokens ?? listed.contextTokens };
+      filled[role] = {
+        ...endpoint,
+        prices: listed.prices,
+        contextTokens: endpoint.contextTokens ?? listed.contextTokens,
+      };
     }
     return filled;
   }
