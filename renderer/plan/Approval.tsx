@@ -124,7 +124,7 @@ function NoPlan({ planned: { warnings, form }, input, onStarted }: Props) {
   return (
     <div className="tight">
       <Notice tone="warn">
-        <strong>The planner gave no plan.</strong> <Exact>{warnings.join('\n')}</Exact>
+        <Exact>{warnings.join('\n') || 'The planner gave no plan.'}</Exact>
         <p>Write the criteria yourself, or start without them.</p>
       </Notice>
       <div className="wrap">
