@@ -12,7 +12,7 @@ import { Notice, Section } from '../ui/Notice.tsx';
 import { Frame } from './Frame.tsx';
 import { faultOf, filled, type PlanForm, planOf } from './form.ts';
 import { doubtAbout, HiddenTests } from './HiddenTests.tsx';
-import { hiddenSubject, type PlanKey, type Planned, rehearsalSubject } from './planned.ts';
+import { hiddenSubject, PLAN_KEYS, type PlanKey, type Planned, rehearsalSubject } from './planned.ts';
 import { forgetPlanning, planning, trying, usePlanning } from './planning.ts';
 import { Commands, Criteria, Hosts, Questions } from './Terms.tsx';
 
@@ -120,7 +120,9 @@ function Footer(props: Props) {
   );
 }
 
-function NoPlan({ planned: { warnings, form }, input, onStarted }: Props) {
+function NoPlan({ planKey, planned: { warnings, form }, input, onStarted }: Props) {
+  // A new proposal would replace what the person has written.
+  const mayAskAgain = planKey === PLAN_KEYS.goal && filled(form.criteria).length === 0;
   return (
     <div className="tight">
       <Notice tone="warn">
@@ -128,7 +130,7 @@ function NoPlan({ planned: { warnings, form }, input, onStarted }: Props) {
         <p>Write the criteria yourself, or start without them.</p>
       </Notice>
       <div className="wrap">
-        {filled(form.criteria).length === 0 && <Command {...planning(input)}>Ask the planner again</Command>}
+        {mayAskAgain && <Command {...planning(input)}>Ask the planner again</Command>}
         <Command name="start" input={input} onStart={forgetPlanning} onDone={onStarted}>
           Start without a plan
         </Command>

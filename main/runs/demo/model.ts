@@ -1,6 +1,8 @@
 import type { Models } from '#shared/domain/config';
 import type { Message, Reply } from '#shared/domain/model';
 import type { Model } from '../../model/types.ts';
+import { judge } from './judge.ts';
+import { PLAN } from './plan.ts';
 
 /** Stands for the scripted model in a run's settings. Nothing is sent anywhere. */
 export const DEMO_URL = 'demo:scripted';
@@ -10,12 +12,28 @@ const STEP_MS = 350;
 
 type Step = [text: string, tool?: string, args?: object];
 
-/** The script follows from the conversation alone, so that it carries on after a restart like any model. */
-function script(messages: readonly Message[]): Step[] {
-  const told = messages
-    .filter(({ role }) => role !== 'assistant')
-    .map(({ text }) => text)
-    .join('\n');
+/** A script follows from what the model was told, so that it carries on after a restart like any model. */
+type Script = (told: string) => Step[];
+
+const planner: Script = () => [
+  ['I will read the script and its tests.', 'bash', { command: 'cat total.sh test.sh' }],
+  ['Here is the plan.', 'propose_plan', PLAN],
+];
+
+const UNENDED_LINE = String.raw`got=$(printf 'lamp,1,4000\nbulb,2,500' | sh total.sh /dev/stdin)
+echo "An invoice with no line break at its end: expected 6000, got $got"; [ "$got" = 6000 ]`;
+
+const inspector: Script = (told) => [
+  ['Every sample ends with a line break. I will try an invoice that does not.', 'bash', { command: UNENDED_LINE }],
+  [
+    told.includes('expected 6000, got 6000')
+      ? 'Every line counts, also a last one with no line break.'
+      : 'Not every line counts: a last one with no line break is left out of the total.',
+  ],
+];
+
+/** A run that an earlier build began has no inspector, and is done before the last three steps. */
+function worker(told: string): Step[] {
   const path = /The tax rate is in (.+)/.exec(told)?.[1];
   const rate = /Tax on invoices: (\d+) percent/.exec(told)?.[1];
   return [
@@ -32,34 +50,29 @@ function script(messages: readonly Message[]): Step[] {
     ],
     ['Now the tests again.', 'bash', { command: 'sh test.sh' }],
     ['The totals count quantities and include tax, and all three tests pass.'],
+    [
+      'I missed that: read fails on a last line with no line break, although it has read it.',
+      'edit',
+      { path: 'total.sh', old: 'quantity cents; do', new: 'quantity cents || [ -n "$item" ]; do' },
+    ],
+    ['The tests once more.', 'bash', { command: 'sh test.sh' }],
+    ['The totals count quantities, tax and every line, also a last one with no line break.'],
   ];
 }
 
-function work(messages: readonly Message[]): Reply {
-  const index = messages.filter(({ role }) => role === 'assistant').length;
-  const [text, name, args] = script(messages)[index] ?? ['I am a scripted model, and my script has ended.'];
+function follow(script: Script, messages: readonly Message[]): Reply {
+  const told = messages.filter(({ role }) => role !== 'assistant').map(({ text }) => text);
+  const index = messages.length - told.length;
+  const [text, name, args] = script(told.join('\n'))[index] ?? ['I am a scripted model, and my script has ended.'];
   return { text, calls: name ? [{ id: `demo_${index}`, name, args: JSON.stringify(args) }] : [] };
 }
 
-/** It cites the packet's real records, and the host verifies them as it would any judge's. */
-function judge(messages: readonly Message[]): Reply {
-  const { evidence } = JSON.parse(messages.at(-1)?.text ?? '') as {
-    evidence: { seq: number; kind: string; stale: boolean }[];
-  };
-  const cite = (kind: string) =>
-    evidence.filter((record) => record.kind === kind && !record.stale).map(({ seq }) => seq);
-  const criteria = [
-    { criterion: 'The invoice totals are right', met: true, evidence: cite('check') },
-    { criterion: 'The tests are unchanged', met: true, evidence: cite('diff') },
-  ];
-  const reason = 'Scripted judge: the check passes on the final files, and the diff touches only total.sh.';
-  return { text: JSON.stringify({ verdict: 'MET', reason, criteria }), calls: [] };
-}
+const SCRIPTS = { worker, reviewer: worker, planner, inspector };
 
 export function scriptedModel(role: keyof Models): Model {
   return {
     async complete({ messages }, { clock, signal, onText }) {
-      const reply = role === 'judge' ? judge(messages) : work(messages);
+      const reply = role === 'judge' ? judge(messages) : follow(SCRIPTS[role], messages);
       onText?.(reply.text);
       await clock.sleepUntil(clock.now() + STEP_MS, signal);
       if (signal.aborted) return { ok: false, failure: { kind: 'aborted', message: 'The run was stopped.' } };

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
@@ -35,9 +35,21 @@ exit $failures
   'finance/tax-rate.txt': 'Tax on invoices: 20 percent\n',
 };
 
+/** The folders of demos that have no run yet. They go when the process ends. */
+const unstarted = new Set<string>();
+
+function removeUnstarted(): void {
+  for (const folder of unstarted) rmSync(folder, { recursive: true, force: true });
+}
+
+/** From now on a demo's project lasts as long as its run. Any other workspace is unaffected. */
+export const keepDemoProject = (workspace: string) => void unstarted.delete(dirname(workspace));
+
 /** Writes a small broken project to a temporary folder, with a file beside it that the sandbox does not show. */
 export function demoInput(): Parsed<'start'> {
   const folder = realpathSync.native(mkdtempSync(join(tmpdir(), DEMO_PREFIX)));
+  unstarted.add(folder);
+  process.off('exit', removeUnstarted).on('exit', removeUnstarted);
   for (const [path, text] of Object.entries(FILES)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), text);

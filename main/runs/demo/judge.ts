@@ -1,0 +1,31 @@
+import type { Criterion } from '#shared/domain/goal';
+import type { Message, Reply } from '#shared/domain/model';
+import { numbered } from '#shared/domain/plan';
+import { CRITERIA } from './plan.ts';
+
+interface Packet {
+  goal: { criteria?: Criterion[] };
+  evidence: { seq: number; kind: string; stale: boolean; exitCode?: number; output?: string }[];
+}
+
+/** The kind of record that shows each criterion. A script cannot verify one that the person wrote. */
+const SHOWN_BY = { [CRITERIA.totals]: 'check', [CRITERIA.lines]: 'inspection', [CRITERIA.tests]: 'diff' };
+
+/** It cites the packet's real records, and the host verifies them as it would any judge's. */
+export function judge(messages: readonly Message[]): Reply {
+  const { goal, evidence } = JSON.parse(messages.at(-1)?.text ?? '') as Packet;
+  const fresh = evidence.filter(({ stale }) => !stale);
+  const gap = fresh.find(({ kind, exitCode }) => kind === 'inspection' && exitCode);
+  const criteria = (goal.criteria ?? numbered([CRITERIA.totals, CRITERIA.tests])).map(({ id, text }) => {
+    const records = fresh.filter(({ kind }) => SHOWN_BY[text] === kind);
+    const met = records.length === 0 ? null : !records.some((record) => record === gap);
+    return { id, criterion: text, met, evidence: records.map(({ seq }) => seq) };
+  });
+  const reason = gap
+    ? `The checks pass, but the inspector shows that a line is left out. ${gap.output?.split('\n')[0]}`
+    : criteria.every(({ met }) => met)
+      ? 'The check passes on the final files, no record shows a fault, and the diff touches only total.sh.'
+      : 'I have no record for some of the criteria.';
+  const verdict = !gap && criteria.every(({ met }) => met) ? 'MET' : 'NOT_MET';
+  return { text: JSON.stringify({ verdict, reason: `Scripted judge: ${reason}`, criteria }), calls: [] };
+}
