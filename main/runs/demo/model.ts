@@ -20,7 +20,7 @@ const planner: Script = () => [
   ['Here is the plan.', 'propose_plan', PLAN],
 ];
 
-const UNENDED_LINE = String.raw`got=$(printf 'lamp,1,4000\nbulb,2,500' | sh total.sh /dev/stdin)
+const UNENDED_LINE = String.raw`printf 'lamp,1,4000\nbulb,2,500' > unended.csv; got=$(sh total.sh unended.csv)
 echo "An invoice with no line break at its end: expected 6000, got $got"; [ "$got" = 6000 ]`;
 
 const inspector: Script = (told) => [

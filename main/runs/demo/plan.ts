@@ -10,7 +10,8 @@ export const CRITERIA = {
 const HIDDEN_TESTS = String.raw`#!/bin/sh
 failures=0
 it() {
-  actual=$(printf "$2" | sh total.sh /dev/stdin)
+  printf "$2" > case.csv
+  actual=$(sh total.sh case.csv)
   if [ "$actual" = "$3" ]; then echo "ok - $1"; else echo "not ok - $1: expected $3, got $actual"; failures=1; fi
 }
 it 'multiplies a price by its quantity' 'rope,7,500\n' 4200
