@@ -11,7 +11,8 @@ import { Button, Link } from '../ui/Button.tsx';
 import { Badge, Section, withCode } from '../ui/Notice.tsx';
 import { StatusIcon } from '../ui/Status.tsx';
 import styles from './home.module.css';
-import { Demo, Welcome } from './Welcome.tsx';
+import { Demo } from '../plan/DemoPlan.tsx';
+import { Welcome } from './Welcome.tsx';
 
 const GROUPS: [Group, title: string, counted: (count: number) => string][] = [
   ['needs-you', 'Needs you', (count) => `${count} ${count === 1 ? 'needs' : 'need'} you`],

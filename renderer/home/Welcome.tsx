@@ -1,5 +1,6 @@
 import { Hand, Play, Scale, ShieldCheck } from 'lucide-react';
 import logo from '../../assets/icon.svg';
+import { Demo } from '../plan/DemoPlan.tsx';
 import { go } from '../store.ts';
 import { Button, Command } from '../ui/Button.tsx';
 import styles from './home.module.css';
@@ -9,14 +10,6 @@ const PROMISES = [
   [Scale, 'Done means proven', 'Your checks must pass, and a separate judge must cite the evidence.'],
   [Hand, 'It asks for the rest', 'Anything you did not allow waits for you, and is allowed once.'],
 ] as const;
-
-export function Demo() {
-  return (
-    <Command name="demo" input={{}} icon={Play} onDone={({ runId }) => go(`run/${runId}`)}>
-      Try the demo
-    </Command>
-  );
-}
 
 export function Welcome({ connected }: { connected: boolean }) {
   return (

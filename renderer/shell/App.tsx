@@ -3,6 +3,7 @@ import { Component, type ReactNode, useEffect } from 'react';
 import { messageOf } from '#shared/base/errors';
 import { Home } from '../home/Home.tsx';
 import { NewGoal } from '../new-goal/NewGoal.tsx';
+import { DemoPlan } from '../plan/DemoPlan.tsx';
 import { GoalPlan } from '../plan/GoalPlan.tsx';
 import { Run } from '../run/Run.tsx';
 import { Settings } from '../settings/Settings.tsx';
@@ -42,6 +43,7 @@ function Screen() {
       {screen === 'home' && <Home preferences={preferences} />}
       {route === 'new' && <NewGoal preferences={preferences} />}
       {route === 'new/plan' && <GoalPlan models={preferences.models} />}
+      {route === 'demo' && <DemoPlan />}
       {screen === 'settings' && <Settings preferences={preferences} part={part} />}
       {/* A run that is called up opens afresh, on what it needs, whichever tab or dialog was open. */}
       {screen === 'run' && <Run key={calls} runId={part} />}

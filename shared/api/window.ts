@@ -62,7 +62,7 @@ export type Results = { [N in Channel]: ResultOf<Channels[N]> };
 /** An error loses its fields on the way between processes, so a failure travels as a value. */
 export type Answer<T> = { ok: true; value: T } | { ok: false; code: ErrorCode; message: string };
 
-export type Route = 'home' | 'new' | 'new/plan' | `settings/${string}` | `run/${string}`;
+export type Route = 'home' | 'new' | 'new/plan' | 'demo' | `settings/${string}` | `run/${string}`;
 
 export type WindowPush =
   | { kind: 'runs'; changed: RunSummary[]; removed: string[] }
