@@ -20,7 +20,7 @@ import {
   withRunFlags,
 } from './flags.ts';
 import { keepAwake } from './keep-awake.ts';
-import { planDocument, proposalText, rehearsalText } from './plan.ts';
+import { planDocument, planText, proposalText, rehearsalText } from './plan.ts';
 import { progressTo } from './progress.ts';
 import type { Session } from './session.ts';
 import { statusDocument, statusText } from './status.ts';
@@ -159,8 +159,13 @@ export function addDriveCommands(program: Command, session: Session): void {
     .command('demo')
     .description('run a small goal with a scripted model; it needs no key')
     .action(() => {
-      session.tell('The model and the judge are scripted. The controller, the sandbox and the checks are real.');
-      return follow(session, async () => (await session.act('demo', {})).runId);
+      session.tell('The models are scripted. The controller, the sandbox, the checks and the hidden tests are real.');
+      return follow(session, async () => {
+        const { input, proposal } = await session.act('demo', {});
+        const { plan, hiddenTrial } = proposal;
+        if (plan) session.tell(`\nThe plan, which the demo approves for you:\n${planText(plan, hiddenTrial)}\n`);
+        return (await session.act('start', { ...input, plan })).runId;
+      });
     });
 
   withRunFlags(program.command('rehearse').description('try the boundary, the models, setup and the checks')).action(

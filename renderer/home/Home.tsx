@@ -5,13 +5,13 @@ import { plural } from '#shared/base/text';
 import type { Preferences } from '#shared/domain/settings';
 import { folderName, type Group, reasonOf, standingOf } from '#shared/words/standing';
 import { spent, when } from '../format.ts';
+import { Demo } from '../plan/DemoPlan.tsx';
 import { Pause, Resume } from '../run/Resume.tsx';
 import { go, useStore } from '../store.ts';
 import { Button, Link } from '../ui/Button.tsx';
 import { Badge, Section, withCode } from '../ui/Notice.tsx';
 import { StatusIcon } from '../ui/Status.tsx';
 import styles from './home.module.css';
-import { Demo } from '../plan/DemoPlan.tsx';
 import { Welcome } from './Welcome.tsx';
 
 const GROUPS: [Group, title: string, counted: (count: number) => string][] = [

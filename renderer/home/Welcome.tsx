@@ -1,8 +1,8 @@
-import { Hand, Play, Scale, ShieldCheck } from 'lucide-react';
+import { Hand, Scale, ShieldCheck } from 'lucide-react';
 import logo from '../../assets/icon.svg';
 import { Demo } from '../plan/DemoPlan.tsx';
 import { go } from '../store.ts';
-import { Button, Command } from '../ui/Button.tsx';
+import { Button } from '../ui/Button.tsx';
 import styles from './home.module.css';
 
 const PROMISES = [

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { plural } from '#shared/base/text';
 import type { Remedy } from '#shared/domain/remedy';
 import type { RunInput } from '#shared/domain/run-input';
+import { doubtAbout } from '#shared/words/rehearsal';
 import { spent } from '../format.ts';
 import { Findings, Mend } from '../new-goal/Findings.tsx';
 import { Command, Spinner } from '../ui/Button.tsx';
@@ -11,7 +12,7 @@ import { binder } from '../ui/Fields.tsx';
 import { Notice, Section } from '../ui/Notice.tsx';
 import { Frame } from './Frame.tsx';
 import { faultOf, filled, type PlanForm, planOf } from './form.ts';
-import { doubtAbout, HiddenTests } from './HiddenTests.tsx';
+import { HiddenTests } from './HiddenTests.tsx';
 import { hiddenSubject, PLAN_KEYS, type PlanKey, type Planned, rehearsalSubject } from './planned.ts';
 import { forgetPlanning, planning, trying, usePlanning } from './planning.ts';
 import { Commands, Criteria, Hosts, Questions } from './Terms.tsx';
@@ -79,7 +80,7 @@ function Footer(props: Props) {
   const { trial, needsTrial, isUnsafe } = standingOf(props);
   const fault = faultOf(form);
   const isTrying = job?.key === planKey;
-  const isInDoubt = isUnsafe || Boolean(trial && doubtAbout(trial));
+  const isInDoubt = isUnsafe || Boolean(trial && doubtAbout(trial, form.hidden));
   const words = needsTrial
     ? 'Try the hidden tests on the old code, or leave them out.'
     : 'Nothing here has any effect until you approve it.';

@@ -42,8 +42,8 @@ export function DemoPlan() {
       onStarted={({ runId }) => leave(`run/${runId}`)}
     >
       <Notice tone="accent">
-        A scripted planner proposed this, and the sandbox really tried it. Approve it, and watch the inspector catch what
-        the checks and the hidden tests miss.
+        A scripted planner proposed this, and the sandbox really tried it. Approve it, and watch the inspector catch
+        what the checks and the hidden tests miss.
       </Notice>
     </Approval>
   );

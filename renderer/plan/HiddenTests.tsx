@@ -1,5 +1,6 @@
 import type { HiddenTrial } from '#shared/api/view';
 import { plural } from '#shared/base/text';
+import { doubtAbout } from '#shared/words/rehearsal';
 import { stripColours } from '../format.ts';
 import { Link } from '../ui/Button.tsx';
 import { Exact, ExactCode, hidesNothing } from '../ui/Exact.tsx';
@@ -11,20 +12,13 @@ import styles from './plan.module.css';
 
 type Hidden = PlanForm['hidden'];
 
-/** Why this trial does not show that the tests can tell finished work from the old code. */
-export function doubtAbout({ exitCode, timedOut }: HiddenTrial): string | undefined {
-  if (timedOut) return 'They ran out of time on the old code, so they may never pass.';
-  if (exitCode === 0) return 'They already pass on the old code, so they cannot show that the goal was met.';
-  if (exitCode === 126 || exitCode === 127) return 'Their command could not be run, so they may never pass.';
-}
-
 const outcomeOf = (failed?: boolean) =>
   failed
     ? ({ tone: 'good', words: 'Fails on the old code' } as const)
     : ({ tone: 'warn', words: failed === false ? 'Passes already' : 'Not named in the output' } as const);
 
-function Trial({ trial }: { trial: HiddenTrial }) {
-  const doubt = doubtAbout(trial);
+function Trial({ trial, command }: { trial: HiddenTrial; command: string }) {
+  const doubt = doubtAbout(trial, { command })?.text;
   return (
     <>
       <Notice tone={doubt ? 'warn' : 'good'}>{doubt ?? 'They fail on the old code, as they should.'}</Notice>
@@ -116,7 +110,11 @@ export function HiddenTests(props: { value: Hidden; onChange(value: Hidden): voi
       </p>
       {used && (
         <>
-          {trial ? <Trial trial={trial} /> : <Notice tone="warn">They have not been tried as they stand.</Notice>}
+          {trial ? (
+            <Trial trial={trial} command={value.command} />
+          ) : (
+            <Notice tone="warn">They have not been tried as they stand.</Notice>
+          )}
           <div className="tight">
             <h3>Command</h3>
             <ExactField label="Command of the hidden tests" className="mono" {...bind('command')} />

@@ -28,7 +28,8 @@ type Goal = Pick<RunInput, 'workspace' | 'objective'>;
 export const isSameGoal = (a: Goal, b: Goal) =>
   a.workspace === b.workspace && a.objective.trim() === b.objective.trim();
 
-export const hiddenSubject = (form: PlanForm) => JSON.stringify(planOf(form).hiddenTests ?? null);
+/** Hidden tests run after the setup. */
+export const hiddenSubject = (form: PlanForm) => JSON.stringify([planOf(form).hiddenTests, form.setup.trim()]);
 
 /** Criteria and answers are words, which a rehearsal does not try. */
 export function rehearsalSubject(input: RunInput, form: PlanForm): string {
@@ -36,10 +37,17 @@ export function rehearsalSubject(input: RunInput, form: PlanForm): string {
   return JSON.stringify([subjectOf({ ...input, checks, setup }), hosts]);
 }
 
-export const resultsOf = (input: RunInput, form: PlanForm, result: Rehearsal) => ({
-  rehearsal: { of: rehearsalSubject(input, form), result },
-  trial: result.hiddenTrial && { of: hiddenSubject(form), result: result.hiddenTrial },
-});
+/** What the hidden tests came to is kept apart, since an edit of theirs, or leaving them out, voids nothing else. */
+export function resultsOf(input: RunInput, form: PlanForm, { hiddenTrial, ...all }: Rehearsal) {
+  const steps = all.steps.filter(({ name }) => !hiddenTrial || name !== 'Hidden tests');
+  return {
+    rehearsal: {
+      of: rehearsalSubject(input, form),
+      result: { ...all, steps, safeToLeave: steps.every(({ ok }) => ok) },
+    },
+    trial: hiddenTrial && { of: hiddenSubject(form), result: hiddenTrial },
+  };
+}
 
 export function plannedOf(input: RunInput, { plan, rehearsal, hiddenTrial, warnings, usage }: Proposal): Planned {
   const form = formOf(plan ?? {}, input);

@@ -6,7 +6,7 @@ import { MAX_TEXT_CHARS, modeSchema, typed } from '../domain/goal.ts';
 import { endpointSchema, type Listing } from '../domain/model.ts';
 import { criteriaSchema } from '../domain/plan.ts';
 import { profileSchema } from '../domain/profile.ts';
-import { objective, runInputSchema, terms } from '../domain/run-input.ts';
+import { objective, type RunInput, runInputSchema, terms } from '../domain/run-input.ts';
 import { settingsSchema, webhookSchema } from '../domain/settings.ts';
 import { roundNameSchema } from '../log/rounds.ts';
 import { returns } from './table.ts';
@@ -34,8 +34,8 @@ const anyway = z.boolean().optional();
 /** Everything that a person can do. Each needs a human stamp. */
 export const commands = {
   start: returns<{ runId: string }>()(runInputSchema.extend({ anyway })),
-  /** Starts the scripted demo in a folder of its own. */
-  demo: returns<{ runId: string }>()(nothing),
+  /** Makes the scripted demo's folder and plans in it. `start` with this input and plan then runs it. */
+  demo: returns<{ input: RunInput; proposal: Proposal }>()(nothing),
   /** Tries all that the run would need, on a copy. It ends the rehearsal before, as `start` does. */
   rehearse: returns<Rehearsal>()(runInputSchema),
   /** The rehearsal, and then the planner. It tells its progress, and is ended, as a rehearsal is. */

@@ -10,6 +10,7 @@ import type { RunEvent } from '#shared/log/events';
 import { hiddenTestsPass } from '#shared/log/proof';
 import { HOST } from '#shared/log/source';
 import { checkpointsOf, passed } from '#shared/log/state';
+import { doubtAbout } from '#shared/words/rehearsal';
 import { makeFolder } from '../../base/files/paths.ts';
 import { withAside } from '../proof/aside.ts';
 import { NoDelivery, runCommand } from '../proof/checks.ts';
@@ -58,17 +59,6 @@ async function runAndLog(context: CheckContext, { setup }: Goal, when: 'before' 
   });
   journal.append('hidden/result', HOST, { ...trial, when, checkpoint: checkpointsOf(journal.state).head });
   return trial;
-}
-
-/** Why these hidden tests cannot show that the goal was met, if so. `isCertain` if no work could make them pass. */
-export function doubtAbout(trial: HiddenTrial, { command }: Pick<HiddenTests, 'command'>) {
-  const [, program = ''] = /(\S+): (?:command )?not found$/m.exec(trial.output) ?? [];
-  if (trial.exitCode === 127 && /^[\w.+-]+$/.test(program) && command.split(/[\s;&|()]+/).includes(program))
-    return { isCertain: true, text: `The hidden tests cannot run: ${program} is not installed, or not on the PATH.` };
-  if (trial.timedOut) return { text: 'The hidden tests ran out of time on the old code.' };
-  if (passed(trial))
-    return { text: 'The hidden tests pass on the old code, so they cannot show that the goal was met.' };
-  return undefined;
 }
 
 /** Runs them on the old code, if the goal has any and that has not been done. */

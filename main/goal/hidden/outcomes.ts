@@ -9,8 +9,16 @@ const NAME_CHARS = 200;
 const FAILED = /\bnot ok\b|\bFAIL|\bERROR\b|[✗✖×●✘✕]|^\s*\d+\) |^_{2,} |\(fail\)|^---- /;
 const PASSED = /^\s*ok\b|\bPASS|[✓✔√]|\.\.\. ok$|\(pass\)/;
 
+/** How shell scripts, Bats and RSpec declare a test. */
+const DECLARED = /^[ \t]*(?:it|@test) +(["'])(.+?)\1/gm;
+
+const namesIn = ([path, text]: [string, string]) =>
+  /\.(sh|bash|bats|rb)$/.test(path)
+    ? [...text.matchAll(DECLARED)].map(([, , name = '']) => name)
+    : testNamesIn(path, text);
+
 export function outcomesOf({ files }: HiddenTests, output: string, hasPassed: boolean): HiddenTrial['tests'] {
-  const names = [...new Set(Object.entries(files).flatMap(([path, text]) => testNamesIn(path, text)))].filter(Boolean);
+  const names = [...new Set(Object.entries(files).flatMap(namesIn))].filter(Boolean);
   // One name may be the beginning of another.
   const longestFirst = names.toSorted((a, b) => b.length - a.length);
   const failed = new Map<string, boolean>();

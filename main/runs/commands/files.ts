@@ -6,7 +6,7 @@ import { removeTree } from '../../base/files/raw-files.ts';
 import { checkpoint } from '../../goal/checkpoint.ts';
 import { takeLock } from '../../log/lock.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { DEMO_URL } from '../demo/model.ts';
+import { isDemo } from '../demo/model.ts';
 import { makeRoomForCommand } from '../disk/reserve.ts';
 import { removeDeadRehearsals, removeDemoProject } from '../lifecycle/leftovers.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
@@ -85,7 +85,7 @@ export const fileCommands = (runs: Registry) =>
         release();
       }
       await removeDeadRehearsals(paths.dataDir);
-      if (state?.config.models.worker.baseUrl === DEMO_URL) await removeDemoProject(runs, state.origin);
+      if (state && isDemo(state.config.models)) await removeDemoProject(runs, state.origin);
       runs.app.emit({ runId, kind: 'changed' });
     },
   }) satisfies SomeCommands;

@@ -9,6 +9,7 @@ import { typedPath } from '../../base/files/typed-path.ts';
 import { listModels } from '../../model/list.ts';
 import { keyRefusal, testEndpoint } from '../../model/probe.ts';
 import type { AppContext } from '../app-context.ts';
+import { isDemo } from '../demo/model.ts';
 import { checkedModels } from '../lifecycle/create.ts';
 import type { SomeCommands } from './types.ts';
 
@@ -70,20 +71,13 @@ export function settingsCommands({ settings, queue, env, keyFor }: AppContext) {
       }));
       queue.concurrency = settings.read().concurrency;
     },
-    rememberChoices: ({
-      workspace,
-      profile,
-      objective: _o,
-      models: _m,
-      startAt: _s,
-      plan: _p,
-      planFile: _f,
-      narrow,
-      ...choices
-    }) =>
-      settings.change(({ projects }) => ({
+    rememberChoices({ workspace, profile, models, narrow, ...rest }) {
+      const { objective: _o, startAt: _s, plan: _p, planFile: _f, ...choices } = rest;
+      if (isDemo(models)) return;
+      return settings.change(({ projects }) => ({
         projects: { ...projects, [realpathSync.native(workspace)]: { profile, choices, narrow, usedAt: Date.now() } },
-      })),
+      }));
+    },
     addMcpServers({ json }) {
       const added = parseMcpSettings(json);
       if (Object.keys(added).length === 0) throw new NightjarError('bad-input', 'That JSON names no enabled server.');

@@ -2,7 +2,7 @@ import type { Parsed } from '#shared/api/api';
 import type { Human } from '#shared/log/source';
 import { Latest } from '../../base/latest.ts';
 import { expectCapCanBeKept } from '../../goal/obstacles/start.ts';
-import { demoInput } from '../demo/project.ts';
+import { demoInput, keepDemoProject } from '../demo/project.ts';
 import { checkNewRun, logCreation, makeRunFolder, newRunId } from '../lifecycle/create.ts';
 import { removeDeadRehearsals } from '../lifecycle/leftovers.ts';
 import { plan } from '../lifecycle/plan.ts';
@@ -23,6 +23,7 @@ export function startCommands(runs: Registry) {
     await removeDeadRehearsals(app.dataDir);
     const runId = newRunId(app.clock.now());
     makeRunFolder(runs.paths(runId));
+    keepDemoProject(input.workspace);
     await runs.with(runId, (run) => {
       logCreation(run.journal, human, runId, newRun);
       setGoing(runs, run, human, { kind: 'work', startAt: input.startAt, anyway: input.anyway });
@@ -32,7 +33,10 @@ export function startCommands(runs: Registry) {
 
   return {
     start,
-    demo: (_, human) => start(demoInput(), human),
+    async demo(_, human) {
+      const input = demoInput();
+      return { input, proposal: await plan(app, human, input, endRehearsal()) };
+    },
     rehearse: (input, human) => rehearse(app, human, input, endRehearsal()),
     plan: (input, human) => plan(app, human, input, endRehearsal()),
     stopRehearsal: () => void endRehearsal(),

@@ -7,6 +7,8 @@ import { PLAN } from './plan.ts';
 /** Stands for the scripted model in a run's settings. Nothing is sent anywhere. */
 export const DEMO_URL = 'demo:scripted';
 
+export const isDemo = ({ worker }: Models): boolean => worker.baseUrl === DEMO_URL;
+
 /** Slow enough to watch. */
 const STEP_MS = 350;
 
@@ -74,7 +76,8 @@ export function scriptedModel(role: keyof Models): Model {
     async complete({ messages }, { clock, signal, onText }) {
       const reply = role === 'judge' ? judge(messages) : follow(SCRIPTS[role], messages);
       onText?.(reply.text);
-      await clock.sleepUntil(clock.now() + STEP_MS, signal);
+      // Nobody watches the planner.
+      if (role !== 'planner') await clock.sleepUntil(clock.now() + STEP_MS, signal);
       if (signal.aborted) return { ok: false, failure: { kind: 'aborted', message: 'The run was stopped.' } };
       return { ok: true, reply, usage: { input: 0, cached: 0, output: 0, estimated: false, cost: 0 } };
     },

@@ -14,6 +14,7 @@ import type { CheckResult } from '../../goal/proof/checks.ts';
 import type { CheckContext, GoalContext } from '../../goal/types.ts';
 import { testEndpoint } from '../../model/probe.ts';
 import type { AppContext } from '../app-context.ts';
+import { isDemo } from '../demo/model.ts';
 import { openRun } from '../store/open-run.ts';
 import { runPaths } from '../store/paths.ts';
 import { assemble } from './assemble.ts';
@@ -115,6 +116,7 @@ async function trySandbox(
 /** Their replies also show whether an endpoint reports its costs, as a spend cap without prices needs. */
 async function tryModels(app: AppContext, run: KeyHolder, signal: AbortSignal): Promise<Finding[]> {
   const { config } = run;
+  if (isDemo(config.models)) return [];
   const uncounted = new Set<string>();
   const steps = await Promise.all(
     (['worker', 'judge', 'reviewer'] as const).map((role) =>
