@@ -174,15 +174,19 @@ test('tool calls that are malformed get an error, and the turn goes on', async (
   ]);
 });
 
-test('the demo falls short, parks, and completes after one approval, with no key', async () => {
+test('the demo prints its plan, parks, and after one approval mends what its inspector finds, with no key', async () => {
   const m = await machine();
   delete m.env.OPENAI_API_KEY;
   const demo = await m.json('demo');
   expect([demo.code, demo.json.rounds]).toEqual([3, 2]);
-  expect(demo.stderr).toContain('scripted');
+  expect(demo.stderr).toMatch(/scripted.*2\. Every line of an invoice counts.*by its quantity: fails on the old code/s);
   expect(m.events('goal/verdict').map(({ verdict }) => verdict)).toEqual(['NOT_MET']);
   const { code, json } = await m.json('approve', demo.json.runId, '--resume');
-  expect([code, json.proof, json.rounds, json.flags]).toEqual([0, 'checked and judged', 2, []]);
+  expect([code, json.proof, json.rounds, json.flags]).toEqual([0, 'checked and judged', 3, []]);
+  expect(m.events('hidden/result').map(({ exitCode }) => exitCode)).toEqual([1, 0, 0]);
+  expect(m.events('inspection/call').map(({ text }) => /got \d+/.exec(text)?.[0])).toEqual(['got 4800', 'got 6000']);
+  const shown = m.log().find(({ type }) => type === 'inspection/call')?.seq;
+  expect(m.events('goal/verdict')[1]?.criteria.filter(({ met }) => !met)).toMatchObject([{ evidence: [shown] }]);
   expect(m.model.requests).toEqual([]);
 });
 

@@ -162,18 +162,30 @@ test('a run whose app was killed shows as interrupted, and nothing runs until it
   expect(source(d)).toContain('item.quantity');
 });
 
-test('the demo needs no key, and is labelled as scripted', async () => {
+test('the demo needs no key, begins with its plan, and shows the inspector catching a gap', async () => {
   const d = await desk({}, { firstRun: true });
   await d.launch();
   await d.button('Try the demo').click();
+  await d.button('Leave the demo').click();
+  await d.button('Try the demo').click();
+  await see(d.field('Criterion 2')).toHaveValue('Every line of an invoice counts.');
+  await see(d.region('Hidden tests').getByText('Fails on the old code', { exact: true })).toHaveCount(2);
+  await d.look('demo-plan');
+  await d.button('Approve and start').click();
   await see(d.page.locator('header').first()).toContainText('scripted model');
   await d.button('Approve once and resume').click();
   await see(d.region('Outcome')).toContainText('Done: checked and judged');
   await see(d.page.getByRole('group', { name: 'Diff' })).toBeVisible();
   await d.look('demo');
+  expect(d.events('goal/verdict')[1]?.reason).toContain('expected 6000, got 4800');
   await d.button('Home').click();
   await d.button('Connect a model').click();
   await see(d.field('API key')).toBeVisible();
+  await d.button('New goal').click();
+  await see(d.page.getByRole('group', { name: 'Recent' })).toHaveCount(0);
+  // The demo that was left has no run, and its project goes with the app.
+  await d.app.close();
+  expect(readdirSync(join(d.root, 'tmp')).filter((name) => name.startsWith('nightjar-demo-'))).toHaveLength(1);
 });
 
 test('adding a host to the profile, with two clicks from the notification, ends the asking', async () => {
