@@ -152,7 +152,7 @@ test('the planner and the inspector can have models of their own, and the inspec
   }
   await d.launch();
   await d.button('Settings').click();
-  await d.field('Planner model').fill('thinker');
+  await d.field('Planner model').fill('ponderer');
   await d.field('Inspector model').fill('prober');
   const inspector = card().getByRole('listitem').last();
   await inspector.locator('summary').click();
@@ -162,7 +162,7 @@ test('the planner and the inspector can have models of their own, and the inspec
   await see(inspector).toContainText('made a tool call');
   await d.look('settings-planner-inspector');
   await save();
-  await d.field('Reviewer model').fill('worker');
+  await d.field('Planner model').fill('thinker');
   await save();
   expect(settings(d).models).toMatchObject({
     planner: { model: 'thinker', baseUrl: d.model.url },
