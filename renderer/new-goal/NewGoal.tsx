@@ -9,7 +9,7 @@ import type { Preferences } from '#shared/domain/settings';
 import { folderName } from '#shared/words/standing';
 import { useQuery } from '../bridge.ts';
 import { when } from '../format.ts';
-import { OtherPlan, PlanFirst, started, usePlanFor } from '../plan/GoalPlan.tsx';
+import { OtherPlan, PlanFirst, startedWith, usePlanFor } from '../plan/GoalPlan.tsx';
 import { MainLimits } from '../profile/Limits.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
 import { go } from '../store.ts';
@@ -21,7 +21,7 @@ import { Submit } from '../ui/Submit.tsx';
 import { useNow } from '../ui/useNow.ts';
 import { useSettled } from '../ui/useSettled.ts';
 import { Allowed, SetAside } from './Allowed.tsx';
-import { adopt, clearDraft, edit, inputOf, useDraft, useDraftFields } from './draft.ts';
+import { adopt, edit, inputOf, useDraft, useDraftFields } from './draft.ts';
 import { MoreOptions } from './MoreOptions.tsx';
 import styles from './new-goal.module.css';
 import { Offers } from './Offer.tsx';
@@ -108,7 +108,7 @@ function Footer({ models, workspace, first }: { models?: Models; workspace?: str
   const lacking = !models ? 'Connect a model' : !workspace ? 'Choose a folder' : 'Write the goal';
   const hasPlan = Boolean(usePlanFor(input).state);
   const start = (look?: 'primary', anyway?: boolean) => (
-    <Submit name="start" input={input && { ...input, anyway }} look={look} icon={Moon} onDone={started}>
+    <Submit name="start" input={input && { ...input, anyway }} look={look} icon={Moon} onDone={startedWith(input)}>
       {anyway ? 'Start anyway' : hasPlan ? 'Start without it' : 'Start'}
     </Submit>
   );
@@ -162,7 +162,6 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
             </p>
           </header>
           {models && <MissingKey models={models} />}
-          <OtherPlan />
           <div className={styles.sides}>
             <div className={`stack ${styles.form}`}>
               <FolderField recent={recentFolders} error={error} />
@@ -172,6 +171,7 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
                 rows={5}
                 {...bind('objective')}
               />
+              <OtherPlan />
               <Proof suggestions={project?.suggestions} />
               <MainLimits rounds={capFor(objective, DEFAULT_ROUNDS)} {...bind('limits')} />
               {limits.maxCost && unpriced && (

@@ -11,7 +11,7 @@ import { Exact } from '../ui/Exact.tsx';
 import { binder } from '../ui/Fields.tsx';
 import { Notice, Section } from '../ui/Notice.tsx';
 import { Frame } from './Frame.tsx';
-import { faultOf, filled, type PlanForm, planOf } from './form.ts';
+import { faultOf, filled, type PlanForm, planOf, summaryOf } from './form.ts';
 import { HiddenTests } from './HiddenTests.tsx';
 import { hiddenSubject, PLAN_KEYS, type PlanKey, type Planned, rehearsalSubject } from './planned.ts';
 import { forgetPlanning, planning, trying, usePlanning } from './planning.ts';
@@ -81,9 +81,7 @@ function Footer(props: Props) {
   const fault = faultOf(form);
   const isTrying = job?.key === planKey;
   const isInDoubt = isUnsafe || Boolean(trial && doubtAbout(trial, form.hidden));
-  const words = needsTrial
-    ? 'Try the hidden tests on the old code, or leave them out.'
-    : 'Nothing here has any effect until you approve it.';
+  const words = needsTrial ? 'Try the hidden tests on the old code, or leave them out.' : summaryOf(form, input);
   const tryIt = trying(planKey, input, form);
   return (
     <>

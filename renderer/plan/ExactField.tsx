@@ -1,5 +1,5 @@
 import { Plus, X } from 'lucide-react';
-import type { ComponentProps, ReactNode } from 'react';
+import { type ComponentProps, type ReactNode, useState } from 'react';
 import { Button } from '../ui/Button.tsx';
 import { Exact, hidesNothing } from '../ui/Exact.tsx';
 import styles from './plan.module.css';
@@ -54,6 +54,11 @@ interface ListProps {
 export function ExactList({ noun, placeholder, value, onChange }: ListProps) {
   const isCommand = noun === 'Check';
   const word = noun.toLowerCase();
+  const [hasAdded, setAdded] = useState(false);
+  function add(): void {
+    setAdded(true);
+    onChange([...value, '']);
+  }
   return (
     <div className="tight">
       <ol className="tight">
@@ -64,7 +69,7 @@ export function ExactList({ noun, placeholder, value, onChange }: ListProps) {
               label={`${noun} ${index + 1}`}
               placeholder={placeholder}
               className={isCommand ? 'mono' : undefined}
-              autoFocus={!text}
+              autoFocus={hasAdded && !text}
               value={text}
               onChange={(edited) => onChange(value.with(index, edited))}
             />
@@ -72,7 +77,7 @@ export function ExactList({ noun, placeholder, value, onChange }: ListProps) {
           </li>
         ))}
       </ol>
-      <Add onClick={() => onChange([...value, ''])}>Add a {word}</Add>
+      <Add onClick={add}>Add a {word}</Add>
     </div>
   );
 }

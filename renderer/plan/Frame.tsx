@@ -8,11 +8,11 @@ interface Props {
   title: string;
   input: RunInput;
   aside?: ReactNode;
-  footer: ReactNode;
+  footer?: ReactNode;
   children: ReactNode;
 }
 
-/** A screen about the plan for one folder and goal, whose buttons stay in view. */
+/** A screen about the plan for one folder and goal. */
 export function Frame({ title, input, aside, footer, children }: Props) {
   return (
     <section aria-label={title} className="flex-column grow">
@@ -29,7 +29,7 @@ export function Frame({ title, input, aside, footer, children }: Props) {
           {children}
         </div>
       </Scroll>
-      <div className={`row ${form.footer}`}>{footer}</div>
+      {footer && <div className={`row ${form.footer}`}>{footer}</div>}
     </section>
   );
 }

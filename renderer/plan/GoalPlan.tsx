@@ -1,32 +1,37 @@
 // The plan for the goal that is in the form: its button there, and its screen.
 import { ListChecks } from 'lucide-react';
-import { useEffect } from 'react';
+import { useEffect, useState } from 'react';
 import type { Models } from '#shared/domain/config';
 import type { Remedy } from '#shared/domain/remedy';
 import type { RunInput } from '#shared/domain/run-input';
 import { folderName } from '#shared/words/standing';
-import { forgetDrafts } from '../drafts.ts';
+import { forgetDrafts, setDraft } from '../drafts.ts';
 import { clearDraft, edit, inputOf, useDraft } from '../new-goal/draft.ts';
 import { changeFor, forgetRehearsal } from '../new-goal/rehearsal.ts';
 import { go, loadPreferences } from '../store.ts';
-import { Button, Command, Link } from '../ui/Button.tsx';
+import { Button, Link } from '../ui/Button.tsx';
+import { Dialog } from '../ui/Dialog.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { Submit } from '../ui/Submit.tsx';
 import { useNow } from '../ui/useNow.ts';
 import { Approval } from './Approval.tsx';
 import { Progress } from './Progress.tsx';
-import { isSameGoal, PLAN_KEYS, usePlanned } from './planned.ts';
+import { isSameGoal, PLAN_KEYS, type Planned, usePlanned } from './planned.ts';
 import { forgetPlanning, planning, usePlanning } from './planning.ts';
 
-/** Leaves the form and its plan behind, for the run that they have become. */
-export function started({ runId }: { runId: string }): void {
-  go(`run/${runId}`);
-  clearDraft();
-  forgetRehearsal();
-  forgetPlanning();
-  forgetDrafts(PLAN_KEYS.goal);
-  loadPreferences();
-}
+/** Leaves the form behind, for the run that it has become. A plan for another goal stays. */
+export const startedWith =
+  (input: RunInput | null) =>
+  ({ runId }: { runId: string }) => {
+    go(`run/${runId}`);
+    clearDraft();
+    forgetRehearsal();
+    forgetPlanning();
+    setDraft<Planned | null>(PLAN_KEYS.goal, null, (planned) =>
+      planned && input && isSameGoal(planned.input, input) ? null : planned,
+    );
+    loadPreferences();
+  };
 
 /** What the plan that is being made, or else the one that waits, is for. `state` is absent unless that is this goal. */
 export function usePlanFor(input: RunInput | null) {
@@ -48,19 +53,25 @@ export function PlanFirst({ input }: { input: RunInput | null }) {
   );
 }
 
-function discard(): void {
-  forgetPlanning();
-  forgetDrafts(PLAN_KEYS.goal);
-  go('new');
-}
-
-/** It also ends the planner, or a trial, if one is at work. */
 function Discard() {
-  const { job } = usePlanning();
-  return job?.key === PLAN_KEYS.goal ? (
-    <Command name="stopRehearsal" input={{}} className="link" onStart={discard} children="Discard the plan" />
-  ) : (
-    <Link onClick={discard}>Discard the plan</Link>
+  const [isAsking, setAsking] = useState(false);
+  function discard(): void {
+    setAsking(false);
+    forgetPlanning();
+    forgetRehearsal();
+    forgetDrafts(PLAN_KEYS.goal);
+  }
+  // The planner, or a trial, may still be at work.
+  const submit = { name: 'stopRehearsal', input: {}, look: 'danger', onStart: discard, children: 'Discard' } as const;
+  return (
+    <>
+      <Link onClick={() => setAsking(true)}>Discard the plan</Link>
+      {isAsking && (
+        <Dialog title="Discard the plan?" onClose={() => setAsking(false)} submit={submit}>
+          <p>Your edits to it are lost too. The goal’s form stays as it is.</p>
+        </Dialog>
+      )}
+    </>
   );
 }
 
@@ -91,16 +102,16 @@ export function GoalPlan({ models }: { models?: Models }) {
     if (!state) go('new');
   }, [state]);
   if (!input || !state) return null;
-  if (state === 'planning' || !planned) return <Progress input={input} onStarted={started} />;
+  if (state === 'planning' || !planned) return <Progress input={input} onStarted={startedWith(input)} />;
 
   const mend = (remedy: Remedy) => {
     const change = changeFor(remedy, draft);
     return { input: inputOf({ ...draft, ...change }, input.workspace, input.models, now), apply: () => edit(change) };
   };
   const aside = (
-    <span className="muted">
+    <div>
       <Link onClick={() => go('new')}>Back to the form</Link> · <Discard />
-    </span>
+    </div>
   );
   return (
     <Approval
@@ -110,7 +121,7 @@ export function GoalPlan({ models }: { models?: Models }) {
       aside={aside}
       onChange={(form) => setPlanned({ ...planned, form })}
       mend={mend}
-      onStarted={started}
+      onStarted={startedWith(input)}
     />
   );
 }

@@ -1,10 +1,11 @@
 // The parts of a plan besides its hidden tests.
+import type { RunInput } from '#shared/domain/run-input';
 import { Link } from '../ui/Button.tsx';
 import { Exact, ExactCode } from '../ui/Exact.tsx';
 import { binder } from '../ui/Fields.tsx';
 import { Notice, Section } from '../ui/Notice.tsx';
 import { ExactField, ExactList } from './ExactField.tsx';
-import { filled, narrowing, type PlanForm } from './form.ts';
+import { checksLeftOut, filled, narrowing, type PlanForm } from './form.ts';
 
 interface Props {
   form: PlanForm;
@@ -48,26 +49,24 @@ export function Questions({ form, onChange }: Props) {
 }
 
 /** `own` is what the person entered with the goal. */
-export function Commands({ form, onChange, own }: Props & { own: { checks?: string[]; setup?: string } }) {
+export function Commands({ form, onChange, own }: Props & { own: RunInput }) {
   const bind = binder(form, onChange);
   const checks = filled(form.checks);
   return (
     <Section title="Checks and setup" card>
       <p className="muted">These run in the sandbox exactly as shown. Every check must pass.</p>
       <ExactList noun="Check" placeholder="A command that must pass" {...bind('checks')} />
-      {own.checks
-        ?.filter((check) => !checks.includes(check))
-        .map((check) => {
-          const narrower = narrowing(check, checks);
-          return (
-            <Notice key={check} tone="warn">
-              The plan {narrower ? 'narrows' : 'drops'} your check <ExactCode>{check}</ExactCode>
-              {narrower && ' to '}
-              {narrower && <ExactCode>{narrower}</ExactCode>}.{' '}
-              <Link onClick={() => onChange({ ...form, checks: [...form.checks, check] })}>Keep yours too</Link>
-            </Notice>
-          );
-        })}
+      {checksLeftOut(form, own).map((check) => {
+        const narrower = narrowing(check, checks);
+        return (
+          <Notice key={check} tone="warn">
+            The plan {narrower ? 'narrows' : 'drops'} your check <ExactCode>{check}</ExactCode>
+            {narrower && ' to '}
+            {narrower && <ExactCode>{narrower}</ExactCode>}.{' '}
+            <Link onClick={() => onChange({ ...form, checks: [...form.checks, check] })}>Keep yours too</Link>
+          </Notice>
+        );
+      })}
       {checks.length === 0 && !form.hidden.used && (
         <Notice tone="warn">Without a check, the goal can only finish as “judged, not checked”.</Notice>
       )}

@@ -1,5 +1,6 @@
 // The plan as the person edits it, and the plan that it stands for.
 import { messageOf, parseInput } from '#shared/base/errors';
+import { plural } from '#shared/base/text';
 import { hostAllowed } from '#shared/domain/hosts';
 import { type Plan, planSchema } from '#shared/domain/plan';
 import type { RunInput } from '#shared/domain/run-input';
@@ -49,3 +50,19 @@ export function faultOf(form: PlanForm): string | undefined {
 /** The check that gives this one more arguments, and so most likely runs only a part of it. */
 export const narrowing = (check: string, checks: string[]) =>
   checks.find((each) => each.startsWith(`${check} `) && !/[;&|\n]/.test(each.slice(check.length)));
+
+/** The person's own checks that the plan does not have as they are. */
+export const checksLeftOut = (form: PlanForm, { checks = [] }: RunInput) =>
+  checks.filter((check) => !filled(form.checks).includes(check));
+
+/** For the line beside the approval, since the screen is longer than the window. */
+export function summaryOf(form: PlanForm, input: RunInput): string {
+  const leftOut = checksLeftOut(form, input).length;
+  const ticked = form.hosts.filter(({ chosen }) => chosen).length;
+  const notes = [
+    leftOut > 0 && `It drops or narrows ${leftOut} of your checks.`,
+    form.setup.trim() !== (input.setup ?? '') && 'It changes the setup.',
+    form.hosts.length > 0 && `${ticked} of ${plural(form.hosts.length, 'host')} allowed.`,
+  ];
+  return notes.filter(Boolean).join(' ') || 'Nothing here has any effect until you approve it.';
+}

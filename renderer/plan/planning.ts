@@ -18,6 +18,9 @@ export const usePlanning = create<{ job?: Job; since?: number; steps: string[] }
 
 export const forgetPlanning = () => usePlanning.setState({ steps: [] }, true);
 
+/** The screen stays as it is, and how the job ends is not reported. */
+export const ignoreOutcome = () => usePlanning.setState(({ job }) => ({ job: job && { ...job } }));
+
 useStore.subscribe(({ rehearsing }, before) => {
   if (rehearsing && rehearsing !== before.rehearsing && usePlanning.getState().job)
     usePlanning.setState(({ steps }) => ({ steps: [...steps, rehearsing] }));

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, truncateSync, writeFileSync  } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join  } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { DEMO_URL } from '#main/runs/demo/model';
+import { demoInput } from '#main/runs/demo/project';
 import { KEY, machine, writeFiles } from '../support/cli.ts';
 import { bash, call, notMet, say } from '../support/model-server.ts';
 
@@ -188,6 +190,16 @@ test('the demo prints its plan, parks, and after one approval mends what its ins
   const shown = m.log().find(({ type }) => type === 'inspection/call')?.seq;
   expect(m.events('goal/verdict')[1]?.criteria.filter(({ met }) => !met)).toMatchObject([{ evidence: [shown] }]);
   expect(m.model.requests).toEqual([]);
+});
+
+test('a demo that parked with no plan and no inspector, as an earlier version made it, still completes', async () => {
+  const m = await machine();
+  const { workspace, objective } = demoInput();
+  onTestFinished(() => rmSync(dirname(workspace), { recursive: true }));
+  const models = ['--base-url', DEMO_URL, '--model', 'scripted', '--inspect-steps', '0'];
+  const parked = await m.json('run', '--workspace', workspace, '--goal', objective, '--check', 'sh test.sh', ...models);
+  const { code, json } = await m.json('approve', parked.json.runId, '--resume');
+  expect([parked.code, code, json.proof, json.rounds]).toEqual([3, 0, 'checked and judged', 2]);
 });
 
 test("a model's text cannot steer the terminal", async () => {

@@ -47,6 +47,7 @@ test('a plan is made, edited, kept for its goal, tried again and approved', asyn
   );
   await see(d.region('Hosts').getByRole('checkbox', { checked: false })).toHaveCount(2);
   await see(d.region('The plan')).toContainText(/The planner spent .*\$0\.\d+ in 2 requests/);
+  await see(d.region('The plan').getByRole('status')).toHaveText(/narrows 2 of your checks.*0 of 2 hosts allowed/);
   await d.look('plan');
   await d.field('Criterion 2').fill('Nothing is printed.');
   await d.button('Remove criterion 3').click();
@@ -98,7 +99,7 @@ test('a plan is made, edited, kept for its goal, tried again and approved', asyn
   await see(d.button('Plan first')).toBeEnabled();
 });
 
-test('planning can be skipped, back to the form or into the run', async () => {
+test('a plan can be discarded, and planning skipped, back to the form or into the run', async () => {
   const never = held(propose(PLAN));
   const d = await desk({ ...capable, planner: never.step }, { files: FILES });
   await d.launch();
@@ -107,6 +108,14 @@ test('planning can be skipped, back to the form or into the run', async () => {
   await d.button('Skip and go back').click();
   await see(d.field('Goal')).toHaveValue(GOAL);
 
+  d.model.play({ planner: propose({ criteria: ['It works.'] }) });
+  await d.button('Plan first').click();
+  await see(d.field('Criterion 1')).toHaveValue('It works.');
+  await d.button('Discard the plan').click();
+  await d.look('plan-discard');
+  await d.button('Discard').click();
+
+  d.model.play({ planner: never.step });
   const asked = d.model.of('planner').length;
   await d.button('Plan first').click();
   await expect.poll(() => d.model.of('planner').length, { timeout: 45_000 }).toBeGreaterThan(asked);
@@ -160,6 +169,7 @@ test('the planner and the inspector can have models of their own, and the inspec
   await inspector.getByLabel('Output, $').fill('2');
   await d.button('Test the inspector').click();
   await see(inspector).toContainText('made a tool call');
+  await inspector.getByLabel('Stalled after').focus();
   await d.look('settings-planner-inspector');
   await save();
   await d.field('Planner model').fill('thinker');
