@@ -18,7 +18,7 @@ const DIFFERENCES = {
 
 /** The options are folded away and may come from an earlier run, so those that are not the usual ones are named. */
 function unusualIn({ approvals, onRequest, mode, startTime, backend, image, limits }: Draft): string {
-  const { maxRounds: _rounds, endTime: _end, maxCost: _cost, ...others } = limits;
+  const { maxRounds: _rounds, endTime: _end, maxCost: _cost, inspectSteps, ...others } = limits;
   const isUsual = ([name, text]: [string, string]) => !text || Number(text) === DEFAULT_BUDGETS[name as keyof Budgets];
   const names = [
     approvals === 'auto' && 'the reviewer decides requests',
@@ -27,6 +27,7 @@ function unusualIn({ approvals, onRequest, mode, startTime, backend, image, limi
     startTime && 'a start time',
     backend !== 'auto' && BACKENDS[backend],
     image.trim() && 'a Docker image',
+    !isUsual(['inspectSteps', inspectSteps]) && (Number(inspectSteps) ? 'the inspector’s steps' : 'no inspector'),
     !Object.entries(others).every(isUsual) && 'other limits',
   ];
   return names.filter(Boolean).join(', ');

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { DEMO_URL } from '#main/runs/demo/model';
 import { demoInput } from '#main/runs/demo/project';
 import { KEY, machine, writeFiles } from '../support/cli.ts';
 import { bash, call, notMet, say } from '../support/model-server.ts';
+import { supervised } from '../support/supervisor.ts';
 
 const BROKEN = { 'answer.txt': '41\n', 'AGENTS.md': '\uFEFFUse tabs.\r\n' };
 const CHECK = ['--check', 'grep -qx 42 answer.txt'];
@@ -194,12 +194,14 @@ test('the demo prints its plan, parks, and after one approval mends what its ins
 
 test('a demo that parked with no plan and no inspector, as an earlier version made it, still completes', async () => {
   const m = await machine();
-  const { workspace, objective } = demoInput();
-  onTestFinished(() => rmSync(dirname(workspace), { recursive: true }));
-  const models = ['--base-url', DEMO_URL, '--model', 'scripted', '--inspect-steps', '0'];
-  const parked = await m.json('run', '--workspace', workspace, '--goal', objective, '--check', 'sh test.sh', ...models);
-  const { code, json } = await m.json('approve', parked.json.runId, '--resume');
-  expect([parked.code, code, json.proof, json.rounds]).toEqual([3, 0, 'checked and judged', 2]);
+  const { act, stopped } = supervised(m);
+  const input = demoInput();
+  const { runId } = await act('start', { ...input, budgets: { inspectSteps: 0 } });
+  expect((await stopped(runId)).stopped?.stop).toBe('parked');
+  const { code, json } = await m.json('approve', runId, '--resume');
+  expect([code, json.proof, json.rounds]).toEqual([0, 'checked and judged', 2]);
+  await m.cli('remove', runId);
+  expect(existsSync(input.workspace)).toBe(false);
 });
 
 test("a model's text cannot steer the terminal", async () => {

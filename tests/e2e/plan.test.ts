@@ -191,6 +191,7 @@ test('the planner and the inspector can have models of their own, and the inspec
   await d.fillGoal('More work');
   await d.page.getByText('More options').click();
   await d.field('Inspector’s steps').fill('0');
+  await see(d.page.getByText('More options: no inspector')).toBeVisible();
   await d.look('more-options-inspector');
   await d.startGoal();
   await see(d.status()).toHaveText(/^Done/);
