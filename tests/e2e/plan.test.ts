@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, call, capable, met, type Seen, say } from '../support/model-server.ts';
+import { bash, call, capable, packetOf, type Seen, say } from '../support/model-server.ts';
 import { type Desk, desk, held, see } from './desk.ts';
 
 const GOAL = 'Make double() double';
@@ -21,6 +21,13 @@ const PLAN = {
   hosts: ['registry.example.org:443', '*.example.net'],
   hiddenTests: { files: { 'double.test.js': hiddenTest(-6) }, command: 'node --test double.test.js' },
 };
+function allMet(seen: Seen) {
+  const { goal, evidence: records } = packetOf(seen);
+  const evidence = records.filter(({ stale }) => !stale).map(({ seq }) => seq);
+  const asked = (goal.criteria ?? [{ text: 'The goal' }]) as { id?: number; text: string }[];
+  const criteria = asked.map(({ id, text }) => ({ id, criterion: text, met: true, evidence }));
+  return say(JSON.stringify({ verdict: 'MET', reason: 'It is done.', criteria }));
+}
 const propose = (plan: object) => call('propose_plan', plan);
 const newGoal = (d: Desk) => d.page.getByRole('navigation').getByRole('button', { name: 'New goal' }).click();
 const settings = (d: Desk) => JSON.parse(readFileSync(join(d.data, 'settings.json'), 'utf8'));
@@ -79,7 +86,7 @@ test('a plan is made, edited, kept for its goal, tried again and approved', asyn
   await d.button('Open the plan').click();
   expect((await d.json('list')).json).toEqual([]);
 
-  d.model.play({ worker: [bash("echo 'module.exports = (n) => n * 2;' > double.js")], judge: met });
+  d.model.play({ worker: [bash("echo 'module.exports = (n) => n * 2;' > double.js")], judge: allMet });
   await d.button('Approve and start').click();
   await see(d.status()).toHaveText(/^Done/);
   expect(d.events('goal/change')[0]?.goal).toMatchObject({
@@ -119,7 +126,7 @@ test('a plan can be discarded, and planning skipped, back to the form or into th
   const asked = d.model.of('planner').length;
   await d.button('Plan first').click();
   await expect.poll(() => d.model.of('planner').length, { timeout: 45_000 }).toBeGreaterThan(asked);
-  d.model.play({ worker: [bash("echo 'module.exports = (n) => n * 2;' > double.js")], judge: met });
+  d.model.play({ worker: [bash("echo 'module.exports = (n) => n * 2;' > double.js")], judge: allMet });
   await d.button('Skip and start').click();
   await see(d.status()).toHaveText(/^Done/);
   expect(d.events('goal/change')[0]?.goal).not.toHaveProperty('criteria');
@@ -144,7 +151,7 @@ test('without a proposal the person writes the plan, and mends what the rehearsa
   await d.field('Path of file 1').fill('../outside.js');
   await see(d.region('The plan').getByRole('status')).toContainText('needs a path inside the folder');
   await d.button('Leave them out').click();
-  d.model.play({ worker: say('Done.'), judge: met });
+  d.model.play({ worker: say('Done.'), judge: allMet });
   await d.button('Approve and start').click();
   await see(d.status()).toHaveText(/^Done/);
   expect(d.events('goal/change')[0]?.goal?.criteria).toEqual([{ id: 1, text: 'Any number is doubled.' }]);
@@ -182,7 +189,7 @@ test('the planner and the inspector can have models of their own, and the inspec
   await d.fillGoal('The work');
   await d.button('Plan first').click();
   await see(d.field('Criterion 1')).toHaveValue('It works.');
-  d.model.play({ worker: [bash('touch one'), say('Done.'), bash('touch two')], judge: met });
+  d.model.play({ worker: [bash('touch one'), say('Done.'), bash('touch two')], judge: allMet });
   await d.button('Approve and start').click();
   await see(d.status()).toHaveText(/^Done/);
   expect([modelsAsked(d.model.of('planner')), modelsAsked(d.model.of('inspector'))]).toEqual([['thinker'], ['prober']]);

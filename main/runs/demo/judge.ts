@@ -5,6 +5,7 @@ import { CRITERIA } from './plan.ts';
 
 interface Packet {
   goal: { criteria?: Criterion[] };
+  previousObjections?: unknown[];
   evidence: { seq: number; kind: string; stale: boolean; exitCode?: number; output?: string }[];
 }
 
@@ -13,7 +14,7 @@ const SHOWN_BY = { [CRITERIA.totals]: 'check', [CRITERIA.lines]: 'inspection', [
 
 /** It cites the packet's real records, and the host verifies them as it would any judge's. */
 export function judge(messages: readonly Message[]): Reply {
-  const { goal, evidence } = JSON.parse(messages.at(-1)?.text ?? '') as Packet;
+  const { goal, evidence, previousObjections } = JSON.parse(messages.at(-1)?.text ?? '') as Packet;
   const fresh = evidence.filter(({ stale }) => !stale);
   const gap = fresh.find(({ kind, exitCode }) => kind === 'inspection' && exitCode);
   const criteria = (goal.criteria ?? numbered([CRITERIA.totals, CRITERIA.tests])).map(({ id, text }) => {
@@ -21,11 +22,13 @@ export function judge(messages: readonly Message[]): Reply {
     const met = records.length === 0 ? null : !records.some((record) => record === gap);
     return { id, criterion: text, met, evidence: records.map(({ seq }) => seq) };
   });
-  const reason = gap
-    ? `The checks pass, but the inspector shows that a line is left out. ${gap.output?.split('\n')[0]}`
-    : criteria.every(({ met }) => met)
-      ? 'The check passes on the final files, no record shows a fault, and the diff touches only total.sh.'
-      : 'I have no record for some of the criteria.';
-  const verdict = !gap && criteria.every(({ met }) => met) ? 'MET' : 'NOT_MET';
-  return { text: JSON.stringify({ verdict, reason: `Scripted judge: ${reason}`, criteria }), calls: [] };
+  const rule = (verdict: string, reason: string) => ({
+    text: JSON.stringify({ verdict, reason: `Scripted judge: ${reason}`, criteria }),
+    calls: [],
+  });
+  if (gap)
+    return rule('NOT_MET', `the checks pass, but the inspector shows a line left out. ${gap.output?.split('\n')[0]}`);
+  if (!criteria.every(({ met }) => met)) return rule('NOT_MET', 'I have no record for some of the criteria.');
+  const mended = previousObjections ? ' The line that the inspector showed to be left out now counts.' : '';
+  return rule('MET', `the check passes on the final files, and the diff touches only total.sh.${mended}`);
 }
