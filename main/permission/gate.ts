@@ -198,6 +198,7 @@ export class Gate {
   /** Where the person has added to the profile since, the call must be the same and need no more than it did. */
   #isAsApproved(request: OpenRequest, exact?: Exact): boolean {
     if (!request.widened) return exact !== undefined && this.#digest(exact) === request.digest;
+    if (request.widened.backend !== this.context.journal.state.boundary?.backend) return false;
     const callOf = ({ tool, args, external }: Exact) => digestOf([tool, args, external?.identity ?? null]);
     return !exact || (callOf(exact) === callOf(request) && covers(request.needs, exact.needs));
   }

@@ -12,7 +12,7 @@ export function Account({ seen: { state, run } }: { seen: Seen }) {
   const [isOpen, setOpen] = useState(false);
   const [isLong, setLong] = useState(false);
   // Where the worker's words are why the run stopped, the outcome has quoted them.
-  const isQuoted = run.phase !== 'complete' && account && run.stopped?.detail.includes(account.text);
+  const isQuoted = run.phase !== 'complete' && account && run.cause?.detail.includes(account.text);
   if (!account || isQuoted) return null;
   return (
     <Section card title={accountTitle(account)} aside={<span className="muted small">{ACCOUNT_CAUTION}</span>}>

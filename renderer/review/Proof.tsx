@@ -58,7 +58,7 @@ function Checks({ seen, commands }: { seen: Seen; commands: string[] }) {
 /** The outcome may have said it already. */
 function Reason({ seen: { state, run } }: { seen: Seen }) {
   const { verdict } = state;
-  const isSaid = verdict?.reason === run.stopped?.detail;
+  const isSaid = verdict?.reason === run.cause?.detail;
   if (!verdict || (verdict.verdict === 'ERROR' && isSaid)) return <p className="muted">There is no verdict yet.</p>;
   if (verdict.confirmed || (isSaid && verdict.criteria.length > 0)) return null;
   return (

@@ -32,8 +32,8 @@ const openRequestSchema = requestSchema.extend({
   time,
   opinion: opinionSchema.optional(),
   note: text.optional(),
-  /** Since it was made, the person has added what another request needs to the profile. */
-  widened: z.boolean().optional(),
+  /** Since it was made on this backend, the person has added what another request needs to the profile. */
+  widened: z.object({ backend: text.optional() }).optional(),
   /** The first checkpoint after it was made. */
   checkpoint,
 });

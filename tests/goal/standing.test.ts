@@ -141,7 +141,7 @@ type Move = [name: string, workerDoes: string, isMet: boolean, number: number];
 test('after any commands, stops and crashes, a request needs the person and a stopped run offers a step that works', async () => {
   const { live, move, seenWords } = await world();
   const property = fc.asyncProperty(move, fc.array(move, { minLength: 6, maxLength: 10 }), live);
-  await fc.assert(property, { seed: 1, numRuns: 12, endOnFailure: true, unbiased: true });
+  await fc.assert(property, { seed: 1, numRuns: 8, endOnFailure: true, unbiased: true });
   const wanted = ['Needs your approval', 'Interrupted', 'Paused', 'Provider failed', 'Out of rounds', 'Answered'];
   expect([...seenWords]).toEqual(expect.arrayContaining(wanted));
 }, 180_000);

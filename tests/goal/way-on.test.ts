@@ -17,7 +17,7 @@ const writing = (m: Machine, name: string, needs = [name]) => ({
 });
 const told = (m: Machine) => JSON.stringify(m.model.of('worker').at(-1)?.messages);
 
-test('a message to a done run that meets a refusal reads as that, also after the checks ran again', async () => {
+test('a message to a done run that meets a refusal reads as that, also after a recheck and a rewind', async () => {
   const m = await machine();
   const { act, seeing, start, stopped } = supervised(m);
   const runId = await start({ checks: ['true'] });
@@ -26,6 +26,7 @@ test('a message to a done run that meets a refusal reads as that, also after the
   await act('send', { ...(await seeing(runId)), text: 'Explain it.' });
   await stopped(runId);
   await act('recheck', await seeing(runId));
+  await act('rewind', { ...(await seeing(runId)), round: 1 });
   expect(standingOf(summaryOf(await stopped(runId)))).toMatchObject({ words: 'Provider failed', group: 'stopped' });
   expect((await m.cli('show', runId)).stdout).toMatch(/has no answer yet.*Next: nightjar resume/s);
   expect((await m.cli('report', runId)).stdout).toContain('A later turn did not end. Provider failed.');

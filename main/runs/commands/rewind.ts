@@ -4,7 +4,7 @@ import { partsOf, pointWords } from '#shared/log/rounds';
 import { HOST } from '#shared/log/source';
 import { isWithin } from '../../base/files/paths.ts';
 import { checkpoint } from '../../goal/checkpoint.ts';
-import { completion } from '../../goal/next-step.ts';
+import { restated } from '../../goal/next-step.ts';
 import { restartGit } from '../../sandbox/git/own-dir.ts';
 import { rewindTarget } from '../queries/range.ts';
 import type { Registry } from '../registry.ts';
@@ -15,7 +15,7 @@ import type { CommandHandlers } from './types.ts';
 
 function restateCompletion({ journal }: OpenRun): void {
   if (journal.state.goal?.phase !== 'complete') return;
-  const { stop, message: detail } = completion(journal.state);
+  const { stop, message: detail } = restated(journal.state, journal.state.stopped);
   if (stop !== journal.state.stopped?.stop) journal.append('run/stopped', HOST, { stop, detail });
 }
 

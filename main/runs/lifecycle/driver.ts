@@ -3,12 +3,11 @@ import { messageOf, NightjarError } from '#shared/base/errors';
 import { headAndTail } from '#shared/base/text';
 import type { Goal } from '#shared/domain/goal';
 import { Halt } from '#shared/domain/halt';
-import { causeOf } from '#shared/log/cause';
 import { HOST, type Human } from '#shared/log/source';
 import { pendingOf, type RunState } from '#shared/log/state';
 import { changeGoal } from '../../goal/change.ts';
 import { control } from '../../goal/controller.ts';
-import { completion } from '../../goal/next-step.ts';
+import { restated } from '../../goal/next-step.ts';
 import { prove } from '../../goal/proof/prove.ts';
 import type { CheckContext } from '../../goal/types.ts';
 import { parked } from '../../permission/gate.ts';
@@ -140,7 +139,7 @@ export class Driver {
     try {
       closeTurn(run.journal);
       if (run.armed() && halt.stop !== 'interrupted') changeGoal(run.journal, HOST, 'pause');
-      const { stop, message } = task.kind === 'work' ? halt : stopAfterRecheck(run.journal.state, task.stopped);
+      const { stop, message } = task.kind === 'work' ? halt : restated(run.journal.state, task.stopped);
       run.journal.append('run/stopped', HOST, { stop, detail: headAndTail(message, DETAIL_CHARS) });
       return halt;
     } catch (error) {
@@ -154,8 +153,3 @@ async function recheck(context: CheckContext, goal: Goal): Promise<Halt> {
   await prove(context, goal, { afresh: true });
   return new Halt('idle', 'The checks have run.');
 }
-
-const stopAfterRecheck = (state: RunState, before: RunState['stopped']): Halt =>
-  state.goal?.phase === 'complete' && !(before && causeOf(state, before, {}).isUnfinished)
-    ? completion(state)
-    : new Halt(before?.stop ?? 'idle', before?.detail ?? '');

@@ -27,8 +27,9 @@ export const waitOver = (state: RunState, time: number): Partial<RunState> =>
 export const runFolds = {
   'run/config': (state, { data: { config, addedFor } }) => {
     if (JSON.stringify(config.profile) === JSON.stringify(state.config.profile) && !addedFor) return { config };
+    const widened = { backend: state.boundary?.backend };
     const requests = addedFor
-      ? state.requests.filter(({ id }) => !addedFor.includes(id)).map((request) => ({ ...request, widened: true }))
+      ? state.requests.filter(({ id }) => !addedFor.includes(id)).map((request) => ({ widened, ...request }))
       : toBeTold(state);
     return { config, requests, earlierChecks: [], ...staleChecks(state) };
   },
