@@ -44,7 +44,9 @@ function addToProfile({ journal }: OpenRun, human: Human, request: OpenRequest, 
     (other) =>
       covers(profile, lacking(other)) && (!other.external || profile.external[other.external.class] === 'allow'),
   );
-  journal.append('run/config', human, { config: { ...config, profile }, addedFor: allowed.map(({ id }) => id) });
+  // In log format 1, a new profile voids every open request.
+  const addedFor = journal.state.format > 1 ? allowed.map(({ id }) => id) : undefined;
+  journal.append('run/config', human, { config: { ...config, profile }, addedFor });
   const lines = [
     'The person changed what the sandbox allows. These calls did not run, and need no request now, so try them again:',
     ...allowed.map(({ tool, args }) => `- ${tool} ${JSON.stringify(headAndTail(subjectOf(args), 300))}`),
