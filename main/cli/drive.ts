@@ -125,6 +125,7 @@ export function addDriveCommands(program: Command, session: Session): void {
           setup,
           anyway: flags.anyway,
           now: flags.now,
+          trim: flags.trim,
           budgets: budgetsOf(flags),
           models: resumedModels(config.models, flags, await known()),
           keyGivenFor: flags.baseUrl && parseBaseUrl(flags.baseUrl),

@@ -20,6 +20,7 @@ interface BudgetFlags extends Partial<Omit<Budgets, 'maxCost'>> {
   judgePrices?: Endpoint['prices'];
   reviewerPrices?: Endpoint['prices'];
   profile?: Profile;
+  trim?: boolean;
 }
 
 const pricesFor = (role: ModelRole, flags: BudgetFlags) =>
@@ -39,6 +40,8 @@ const withBudgetFlags = (command: Command): Command =>
     .option('--until <time>', 'the end time, such as 06:30 (12 hours from now)', time)
     .option('--check-seconds <n>', 'the time limit of setup and of each check (3600)', wholeNumber(1))
     .option('--inspect-steps <n>', "the inspector's steps; 0 turns it off (30)", wholeNumber(0))
+    .option('--trim', 'trim old tool results as soon as that lowers the bill (the default)')
+    .option('--no-trim', "keep them whole until the model's window is full")
     .option('--profile <file>', 'what the sandbox allows beyond the default', (file) => parseProfile(readText(file)));
 
 export function budgetsOf(flags: BudgetFlags): Partial<Budgets> {

@@ -1,6 +1,6 @@
 import { type Budgets, DEFAULT_BUDGETS } from '#shared/domain/config';
 import { InspectorSteps, OtherLimits } from '../profile/Limits.tsx';
-import { SelectField, TextField } from '../ui/Fields.tsx';
+import { Check, SelectField, TextField } from '../ui/Fields.tsx';
 import { type Draft, useDraft, useDraftFields } from './draft.ts';
 
 const BACKENDS = {
@@ -17,13 +17,14 @@ const DIFFERENCES = {
 };
 
 /** The options are folded away and may come from an earlier run, so those that are not the usual ones are named. */
-function unusualIn({ approvals, onRequest, mode, startTime, backend, image, limits }: Draft): string {
+function unusualIn({ approvals, onRequest, mode, startTime, backend, image, limits, trim }: Draft): string {
   const { maxRounds: _rounds, endTime: _end, maxCost: _cost, inspectSteps, ...others } = limits;
   const isUsual = ([name, text]: [string, string]) => !text || Number(text) === DEFAULT_BUDGETS[name as keyof Budgets];
   const names = [
     approvals === 'auto' && 'the reviewer decides requests',
     onRequest === 'continue' && 'works on while a request waits',
     mode === 'fresh' && 'a fresh agent each round',
+    !trim && 'no early trimming',
     startTime && 'a start time',
     backend !== 'auto' && BACKENDS[backend],
     image.trim() && 'a Docker image',
@@ -68,6 +69,7 @@ export function MoreOptions() {
         </div>
         <OtherLimits {...bind('limits')} />
         <InspectorSteps {...bind('limits')} />
+        <Check label="Trim old tool results early, to lower the bill" {...bind('trim')} />
       </div>
     </details>
   );

@@ -9,7 +9,7 @@ import { binder } from '../ui/Fields.tsx';
 import { linesOf, numberIn } from '../ui/field-text.ts';
 
 /** What is remembered for a folder, as the form holds it. */
-const choicesOf = ({ profile = defaultProfile(), choices = {}, narrow = false }: Project) => ({
+const choicesOf = ({ profile = defaultProfile(), choices = {}, narrow = false, trim = true }: Project) => ({
   profile,
   checks: choices.checks?.join('\n') ?? '',
   setup: choices.setup ?? '',
@@ -21,6 +21,7 @@ const choicesOf = ({ profile = defaultProfile(), choices = {}, narrow = false }:
   onRequest: choices.onRequest ?? 'park',
   inPlace: choices.inPlace ?? false,
   narrow,
+  trim,
   exclude: choices.exclude ?? [],
 });
 
@@ -119,6 +120,7 @@ export function inputOf(draft: Draft, workspace: string, models: Models, now: nu
     narrow,
     exclude,
     startAt,
+    trim: draft.trim,
     checks: linesOf(draft.checks),
     setup: draft.setup.trim() || undefined,
     image: draft.image.trim() || undefined,

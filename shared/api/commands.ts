@@ -50,6 +50,7 @@ export const commands = {
     budgets: budgetsSchema.partial().optional(),
     profile: profileSchema.optional(),
     models: modelsSchema.optional(),
+    trim: z.boolean().optional(),
     keyGivenFor,
     anyway,
     /** Without it, a run whose start time has not come waits for that again. */

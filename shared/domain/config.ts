@@ -62,6 +62,8 @@ export const configSchema = z.object({
   image: z.string().optional(),
   approvals: z.enum(['manual', 'auto']),
   onRequest: z.enum(['park', 'continue']),
+  /** False keeps old tool results whole until the window is full. */
+  trim: z.boolean().optional(),
   /** The highest round cap that the model may set when a person asks it to. */
   roundCeiling: count,
   /** The person's standing instructions. */

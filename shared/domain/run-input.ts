@@ -35,6 +35,7 @@ export const runInputSchema = z.strictObject({
       approvals,
       onRequest,
       inPlace: z.boolean(),
+      trim: z.boolean(),
       /** Take the folder alone, although it lies inside a repository. */
       narrow: z.boolean(),
       exclude: z.array(z.string()),

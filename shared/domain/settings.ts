@@ -11,9 +11,10 @@ const projectSchema = z.object({
   /** What the person chose in the form for its latest run. */
   choices: runInputSchema
     .omit({ workspace: true, objective: true, models: true, keyGivenFor: true, profile: true, startAt: true })
-    .omit({ narrow: true, plan: true, planFile: true })
+    .omit({ narrow: true, trim: true, plan: true, planFile: true })
     .optional(),
-  /** It is not among the `choices`, where an earlier build refuses a name that it does not know. */
+  /** These are not among the `choices`, where an earlier build refuses a name that it does not know. */
+  trim: z.boolean().optional(),
   narrow: z.boolean().optional(),
   usedAt: z.number().optional(),
 });

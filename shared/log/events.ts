@@ -201,6 +201,8 @@ export const eventSchemas = {
     resultChars: z.int(),
     contextTokens: z.int(),
   }),
+  /** The results at these `seq` give way to a line that says how to recall them. */
+  'context/trimmed': z.object({ saw: seq, results: z.array(seq) }),
   /** Without `callId`, it is the outcome of a request that was decided after its call had been answered. */
   'tool/result': z.object({
     callId: text.optional(),
@@ -217,6 +219,8 @@ export const eventSchemas = {
     timedOut: z.boolean().optional(),
     /** When the call began, in ms. */
     startedAt: z.number().optional(),
+    /** It shows the result at this `seq` again. */
+    recalled: seq.optional(),
     /** The call waited on a background job that was alive. */
     waited: z.boolean().optional(),
     refusals: z.array(refusalSchema).optional(),

@@ -26,6 +26,7 @@ const SOURCES: Partial<Record<EventType, Source['kind'][]>> = {
   message: ['human', 'goal-round', 'host'],
   'model/reply': ['model', 'subagent'],
   'context/compacted': ['host', 'subagent'],
+  'context/trimmed': ['host', 'subagent'],
   'tool/result': ['tool', 'host'],
   'request/reviewed': ['reviewer'],
   'request/decided': ['human', 'reviewer'],

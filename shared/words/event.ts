@@ -138,6 +138,7 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
       calls.map((call) => `${call.name} ${call.args}`).join('\n') || undefined,
     ),
   'model/usage': ({ role, usage }) => said('Usage', `${role}: ${count(usage.input + usage.output)} tokens`),
+  'context/trimmed': ({ results }) => said('Old results trimmed', plural(results.length, 'result')),
   'context/compacted': ({ summary }) => said('Context compacted', summary),
   'tool/result': callOutcome,
   'hidden/tests': ({ files, command }) =>

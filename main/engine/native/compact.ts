@@ -1,8 +1,9 @@
 import { MAX_RESULT_BYTES } from '#shared/base/text';
 import { Halt } from '#shared/domain/halt';
-import type { Message, ToolSpec } from '#shared/domain/model';
+import type { Endpoint, Message, ToolSpec } from '#shared/domain/model';
 import { estimateTokens } from '../../model/tokens.ts';
 import { type Compaction, tokensOf } from './history.ts';
+import type { Rates } from './results.ts';
 import { summarise } from './summarise.ts';
 import type { Agent } from './types.ts';
 
@@ -28,7 +29,23 @@ function measure({ history, journal, system, specs }: Agent) {
   };
 }
 
+const sourceOf = ({ kind }: Agent) => ({ kind: kind === 'model' ? 'host' : 'subagent' }) as const;
+
+/** Where the prices do not say, a cache is taken to charge a tenth, as most do. */
+function ratesOf({ prices }: Endpoint): Rates {
+  return { hit: prices?.input && prices.cachedInput ? prices.cachedInput / prices.input : 0.1, miss: 1 };
+}
+
+function trimEarly(agent: Agent, saw: number): void {
+  const { history, journal } = agent;
+  const { config } = journal.state;
+  if (config.trim === false) return;
+  const results = history.results.worthTrimming(history.tokens, ratesOf(config.models.worker));
+  if (results.length > 0) journal.append('context/trimmed', sourceOf(agent), { saw, results });
+}
+
 export async function makeRoom(agent: Agent, saw: number): Promise<void> {
+  trimEarly(agent, saw);
   const { fixed, scale, window } = measure(agent);
   if ((agent.history.tokens + fixed) * scale <= FULL * window) return;
   await compact(agent, saw, window, ROOMY * (window / scale - fixed));
@@ -73,11 +90,7 @@ async function compact(agent: Agent, saw: number, contextTokens: number, target:
     }
   }
   if (size(cut) > WORTHWHILE * history.tokens) return false;
-  journal.append(
-    'context/compacted',
-    { kind: agent.kind === 'model' ? 'host' : 'subagent' },
-    { ...cut, saw, contextTokens },
-  );
+  journal.append('context/compacted', sourceOf(agent), { ...cut, saw, contextTokens });
   return true;
 }
 

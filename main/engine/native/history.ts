@@ -4,10 +4,12 @@ import type { EventData, RunEvent } from '#shared/log/events';
 import type { Blobs } from '../../log/blobs.ts';
 import { estimateTokens } from '../../model/tokens.ts';
 import { NestedRules } from '../rules/nested.ts';
+import { Results, SHORT_RESULT_CHARS } from './results.ts';
 
 export type Compaction = Omit<EventData<'context/compacted'>, 'saw' | 'contextTokens'>;
 
-const OLD_RESULT_CHARS = 240;
+/** What a compaction leaves of the latest failure, however old it is. */
+const FAILURE_CHARS = 2000;
 const SMALLEST_USABLE_WINDOW = 4000;
 
 const user = (text: string): Message => ({ role: 'user', text });
@@ -16,8 +18,8 @@ export const tokensOf = (messages: readonly Message[]): number =>
   messages.reduce((sum, m) => sum + estimateTokens(m), 0);
 
 /**
- * The conversation of one agent, as a fold of the log. Between compactions it only grows at the end, so that prompt
- * caches hit: a message that arrives while the model is busy waits, and is delivered before the next request.
+ * The conversation of one agent, as a fold of the log. Until it is trimmed or compacted it only grows at the end, so that
+ * prompt caches hit: a message that arrives while the model is busy waits, and is delivered before the next request.
  */
 export class History {
   messages: Message[] = [];
@@ -28,6 +30,9 @@ export class History {
   /** The window, where the endpoint has shown it. */
   contextTokens?: number;
   readonly rules = new NestedRules();
+  results = new Results();
+  /** Not in log format 1, whose requests stay as the build that began the run made them. */
+  canRecall = false;
 
   #waiting: { seq: number; message: Message; human?: boolean }[] = [];
   readonly #personSaid: string[] = [];
@@ -69,9 +74,13 @@ export class History {
     if (subagents !== (this.task !== undefined)) return;
 
     switch (event.type) {
+      case 'run/created':
+        this.canRecall = event.data.format > 1;
+        break;
       case 'model/reply': {
         const { text, calls, replay, usage, saw, promptDropped } = event.data;
         this.deliver(saw);
+        this.results.replied(usage, this.tokens);
         if (!usage.estimated) this.measured = { counted: usage.input, estimated: this.tokens };
         // A server that cuts the prompt without a word has shown its window all the same.
         if (promptDropped && usage.input >= SMALLEST_USABLE_WINDOW) this.contextTokens = usage.input;
@@ -92,6 +101,10 @@ export class History {
         this.deliver(event.data.saw);
         this.contextTokens = event.data.contextTokens;
         this.#replace(this.compacted(event.data));
+        break;
+      case 'context/trimmed':
+        this.deliver(event.data.saw);
+        this.#replace(this.results.trim(this.messages, event.data.results));
         break;
       case 'goal/change':
         this.#objective = event.data.goal?.objective;
@@ -115,9 +128,10 @@ export class History {
   compacted({ drop, summary, trimBefore, resultChars }: Compaction): Message[] {
     const kept = this.messages.slice(drop).map((message, index): Message => {
       const old = drop + index < trimBefore;
-      const limit = old ? OLD_RESULT_CHARS : resultChars;
+      const oldChars = this.results.isLatestFailure(message) ? FAILURE_CHARS : SHORT_RESULT_CHARS;
+      const limit = old ? Math.min(oldChars, resultChars) : resultChars;
       if (message.role !== 'tool' || (message.text.length <= limit && !(old && message.images))) return message;
-      return { role: 'tool', callId: message.callId, text: headAndTail(message.text, limit) };
+      return this.results.shortened(message, limit);
     });
     if (drop === 0) return kept;
 
@@ -139,6 +153,7 @@ export class History {
       return;
     }
     if (data.fresh) {
+      this.results = new Results();
       this.#replace(this.#personSaid.map((text) => user(fromPerson(text))));
       this.#waiting = this.#waiting.filter(({ human, message }) => !human && message.text !== this.#brief);
     }
@@ -146,13 +161,17 @@ export class History {
     this.#waiting.push({ seq, message: user(source.kind === 'host' ? `[Nightjar] ${data.text}` : data.text) });
   }
 
-  #result({ seq, data: { callId, tool, subject, text, ...data } }: RunEvent<'tool/result'>): void {
+  #result(event: RunEvent<'tool/result'>): void {
+    const { seq, data } = event;
+    const { callId, tool, subject, text } = data;
     const images = data.images?.map(({ mediaType, blob }) => ({
       mediaType,
       base64: this.blobs.read(blob).toString('base64'),
     }));
     if (callId !== undefined) {
-      this.#push({ role: 'tool', callId, text, images });
+      const message = { role: 'tool', callId, text, images } as const;
+      if (this.canRecall) this.results.add(event, message, this.tokens);
+      this.#push(message);
       return;
     }
     const told = `[Nightjar] Your request was decided (${tool}: ${headAndTail(subject, 300)}). The tool's result:\n`;
@@ -167,5 +186,6 @@ export class History {
   #replace(messages: Message[]): void {
     this.messages = messages;
     this.tokens = tokensOf(messages);
+    this.results.replaced(messages);
   }
 }

@@ -18,6 +18,7 @@ export function subagentTool(agent: Agent): Tool {
     if (caller === 'subagent') return failed('A subagent cannot start another.');
     const history = new History(agent.history.blobs, task);
     history.contextTokens = agent.history.contextTokens;
+    history.canRecall = agent.history.canRecall;
     history.rules.all = agent.history.rules.all;
     const unsubscribe = agent.journal.subscribe((event) => history.apply(event));
     try {

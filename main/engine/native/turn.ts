@@ -2,10 +2,12 @@ import { Halt } from '#shared/domain/halt';
 import type { Reply } from '#shared/domain/model';
 import { runCalls } from './calls.ts';
 import { makeRoom, recoverFromOverflow } from './compact.ts';
+import { offerRecall } from './recall.ts';
 import type { Agent } from './types.ts';
 
 /** The turn loop, for the worker and for a subagent. */
-export async function runTurn(agent: Agent): Promise<'finished' | 'blocked'> {
+export async function runTurn(given: Agent): Promise<'finished' | 'blocked'> {
+  const agent = { ...given };
   while (agent.steps.left-- > 0) {
     agent.guard();
     const reply = await nextReply(agent);
@@ -18,13 +20,14 @@ export async function runTurn(agent: Agent): Promise<'finished' | 'blocked'> {
 }
 
 async function nextReply(agent: Agent): Promise<Reply> {
-  const { journal, history, system, specs } = agent;
+  const { journal, history, system } = agent;
   for (;;) {
     const saw = journal.state.seq;
     history.deliver(saw);
     await makeRoom(agent, saw);
+    offerRecall(agent);
     const ask = agent.ask(agent.kind === 'model' ? 'worker' : 'subagent');
-    const result = await ask({ system, tools: specs, messages: history.messages });
+    const result = await ask({ system, tools: agent.specs, messages: history.messages });
     if (result.ok) {
       const { reply, usage, promptDropped } = result;
       journal.append('model/reply', { kind: agent.kind }, { ...reply, usage, saw, promptDropped });

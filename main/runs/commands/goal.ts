@@ -70,6 +70,7 @@ function resume(runs: Registry, run: OpenRun, human: Human, input: Parsed<'resum
     ...before,
     budgets: { ...before.budgets, ...given(budgets) },
     profile,
+    trim: input.trim ?? before.trim,
     models: checkedModels(models),
     // An endpoint that the app has set takes no key from a command line.
     keyGivenFor:

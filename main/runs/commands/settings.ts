@@ -71,11 +71,14 @@ export function settingsCommands({ settings, queue, env, keyFor }: AppContext) {
       }));
       queue.concurrency = settings.read().concurrency;
     },
-    rememberChoices({ workspace, profile, models, narrow, ...rest }) {
+    rememberChoices({ workspace, profile, models, narrow, trim, ...rest }) {
       const { objective: _o, startAt: _s, plan: _p, planFile: _f, ...choices } = rest;
       if (isDemo(models)) return;
       return settings.change(({ projects }) => ({
-        projects: { ...projects, [realpathSync.native(workspace)]: { profile, choices, narrow, usedAt: Date.now() } },
+        projects: {
+          ...projects,
+          [realpathSync.native(workspace)]: { profile, choices, narrow, trim, usedAt: Date.now() },
+        },
       }));
     },
     addMcpServers({ json }) {

@@ -51,6 +51,7 @@ export async function checkNewRun(app: AppContext, input: Parsed<'start'>) {
     image,
     approvals,
     onRequest,
+    trim: input.trim,
     roundCeiling,
     instructions,
   };

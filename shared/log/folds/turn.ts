@@ -96,11 +96,15 @@ export const turnFolds = {
     ...spend(state, data.role, data.usage, !data.failed),
   }),
   'context/compacted': () => ({}),
+  'context/trimmed': () => ({}),
   'tool/result': (state, { seq, data }) => ({
     ...(reachedOutside(state, data) && staleChecks(state)),
     ...withAfterAccept(state, data),
     ...withDoubt(state, data),
-    imageResults: data.images?.length ? [...state.imageResults, seq].slice(-MAX_IMAGE_RESULTS) : state.imageResults,
+    imageResults:
+      data.images?.length && !data.recalled
+        ? [...state.imageResults, seq].slice(-MAX_IMAGE_RESULTS)
+        : state.imageResults,
     openCalls: data.subagent ? state.openCalls : state.openCalls.filter(({ id }) => id !== data.callId),
     requests: data.request ? state.requests.filter(({ id }) => id !== data.request) : state.requests,
   }),
