@@ -98,7 +98,7 @@ test('one price without the other is not silently dropped', async () => {
   const d = await desk({});
   await d.launch();
   await d.button('Settings').click();
-  await d.page.getByText('Prices, limits and effort').click();
+  await d.page.getByText('Prices, limits and effort').first().click();
   await d.field('Output, $ a million').first().fill('');
   await d.button('Save').click();
   await see(toast(d)).toContainText('Output, $ a million: ');
