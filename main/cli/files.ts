@@ -109,6 +109,9 @@ async function accept(session: Session, runId: string, flags: AcceptFlags) {
     ...ignored.slice(0, MAX_IGNORED_NAMED).map((path) => `Left ${path}: it is ignored. Choose it with --path.`),
     ...(unnamed > 0 ? [`Left ${plural(unnamed, 'more ignored path')}, which --json lists.`] : []),
     ...accepted.reminders,
+    ...(state.hidden && state.discarded && !hiddenTests && !finish
+      ? [`To add the hidden tests too: nightjar accept ${runId} --hidden-tests`]
+      : []),
     state.discarded
       ? "The run's copy is freed."
       : `The run's copy is kept${inPlace ? '' : ` at ${await supervisor.ask('folder', { runId })}`}. Free it with: nightjar discard ${runId}`,

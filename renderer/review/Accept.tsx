@@ -4,7 +4,7 @@ import { listed, plural } from '#shared/base/text';
 import type { Accepted } from '#shared/domain/changes';
 import { afterAccepting, afterAcceptingWords } from '#shared/log/proof';
 import { endOf, type RunState } from '#shared/log/state';
-import { acceptedWords, conflictWords } from '#shared/words/accepted';
+import { acceptedWords, conflictWords, whyTestsStayHidden } from '#shared/words/accepted';
 import { standingOf } from '#shared/words/standing';
 import { useQuery } from '../bridge.ts';
 import type { Seen } from '../run/types.ts';
@@ -42,7 +42,7 @@ export function AcceptButtons({ seen: { run, state, at, open }, files, conflicts
       {words}
     </Button>
   );
-  const addTests = state.hidden && choose('Add the hidden tests…');
+  const addTests = state.hidden && !whyTestsStayHidden(state, false) && choose('Add the hidden tests…');
   if (files === 0)
     return beyond && beyond.outputs.length + beyond.undone.length > 0 ? choose('Choose files…') : addTests;
   if (run.inPlace && !canBranch) return addTests;

@@ -17,7 +17,7 @@ export function AddHiddenTests({ state: { hidden, goal, discarded }, refusal, va
   if (!hidden) return null;
   const isOpen = goal?.phase !== 'complete' && !discarded;
   const effect = isOpen
-    ? 'If you resume, the worker still cannot read them, unless you commit, move or copy them.'
+    ? 'If you resume, the worker still cannot read them, unless you stage, commit, move or copy them.'
     : 'They become ordinary files, which a later worker can read.';
   return (
     <div className="tight">

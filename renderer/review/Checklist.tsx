@@ -8,6 +8,7 @@ import type { Seen } from '../run/types.ts';
 import { Exact } from '../ui/Exact.tsx';
 import { Badge, Point } from '../ui/Notice.tsx';
 import { Citations, CitedImages, useCited } from './Citations.tsx';
+import styles from './proof.module.css';
 
 const ICONS = {
   met: CircleCheck,
@@ -38,7 +39,7 @@ export function Checklist({ seen, showDiff }: { seen: Seen; showDiff(): void }) 
   return (
     <section className="tight" aria-label="Criteria">
       <p className="muted small">Criteria: {tallyWords(checklist)}</p>
-      <ul className="tight">
+      <ul className={`tight ${styles.criteria}`}>
         {items.map(({ mark, evidence, ...item }, index) => (
           <Marked key={index} mark={mark} isEarlier={isEarlier}>
             <div className="wrap">

@@ -108,8 +108,12 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
     ),
   'boundary/host': ({ host, allowed }) =>
     said(allowed ? 'Host reached' : 'Host refused', host, allowed ? undefined : 'warn'),
-  'goal/change': ({ action, goal, reason }) =>
-    said(`Goal ${CHANGES[action]}`, goal ? `Revision ${goal.revision}. ${reason ?? goal.objective}` : '', 'accent'),
+  'goal/change': ({ action, goal, reason, confirms }) =>
+    said(
+      confirms ? 'Criteria confirmed' : `Goal ${CHANGES[action]}`,
+      goal ? `Revision ${goal.revision}. ${reason ?? goal.objective}` : '',
+      'accent',
+    ),
   'goal/call': ({ action, stamps, refused }) =>
     said(
       `${refused ? 'Refused' : 'Allowed'}: ${action}`,
@@ -126,7 +130,10 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
       check.kind === 'baseline' || check.kind === 'old-source' ? undefined : passed(check) ? 'good' : 'bad',
       check.output,
     ),
-  'goal/verdict': ({ verdict, reason }) => said(VERDICTS[verdict][0], reason, VERDICTS[verdict][1]),
+  'goal/verdict': ({ verdict, reason, criteria }) => {
+    const isUnverified = criteria.some(({ met }) => met === null) && criteria.every(({ met }) => met !== false);
+    return said(isUnverified ? 'Not verified' : VERDICTS[verdict][0], reason, VERDICTS[verdict][1]);
+  },
   message: ({ text }, { source }) => said('Message', text, source.kind === 'human' ? 'accent' : undefined),
   'turn/start': () => said('Turn started'),
   'turn/end': ({ end }) => said('Turn ended', end),

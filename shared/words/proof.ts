@@ -55,7 +55,7 @@ export function hiddenRows({ before, after }: Hidden) {
   return [...names].map((name) => ({ name, before: told(before, name), after: told(after, name) }));
 }
 
-function whyNotInspected({ inspection, head, format, config, goal, activity }: RunState): string {
+function whyNotInspected({ inspection, head, format, config, goal, hidden, activity }: RunState): string {
   if (format === 1) return 'An earlier version of Nightjar began this run.';
   if (inspection?.checkpoint === head && inspection?.notes === undefined)
     return activity === 'working' ? 'The inspector is at work.' : 'The inspection was cut short.';
@@ -63,7 +63,7 @@ function whyNotInspected({ inspection, head, format, config, goal, activity }: R
   if (inspection && !inspection.skipped) return 'The files have changed since the inspector tried them.';
   return goal?.phase === 'complete'
     ? 'The goal ended before the inspector began.'
-    : 'The inspector begins once the checks pass.';
+    : `The inspector begins once the checks ${hidden ? 'and the hidden tests ' : ''}pass.`;
 }
 
 /** `why` may quote a model server's error. */

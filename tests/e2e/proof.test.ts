@@ -61,17 +61,18 @@ test('the review has the whole proof in few lines, each a click from its evidenc
   expect(textIn(d.project, TEST)).toBe(HIDDEN.files[TEST]);
 });
 
-test('hidden tests that fail are open with their output, stay out of a folder that is worked in, and can be dropped', async () => {
+test('hidden tests that fail are open with their output, stay out of the worker’s reach, and can be dropped', async () => {
   const d = await desk({ worker: [bash(HARD_CODED)] }, { files: PROJECT });
+  commitAll(d);
   await runAndOpen(d, ...planFlags(d, { hiddenTests: HIDDEN }), '--max-rounds', '1', '--in-place');
   await see(d.region('Hidden tests')).toContainText(/1 of 2 failed.*adds in either orderfailedpassed/s);
   await lookAt(d, 'Proof', 'hidden-failing');
   await d.region('Hidden tests').getByTitle('Show its output').last().click();
   await see(dialog(d)).toContainText(MARK);
   await d.page.keyboard.press('Escape');
-  await d.button('Add the hidden tests…').click();
+  await d.button('Commit to a branch…').click();
   await see(tick(d)).toBeDisabled();
-  await see(dialog(d)).toContainText('its worker could read the hidden tests in your folder');
+  await see(dialog(d)).toContainText('its worker could read the hidden tests on a branch');
   await d.look('accept-hidden-refused');
   await d.page.keyboard.press('Escape');
 

@@ -18,7 +18,7 @@ async function ran(worker: Script['worker'], ...flags: string[]) {
 
 test('they come only when asked for, also after the copy is freed, and no later accept takes them back', async () => {
   const { m, runId, accept, hasTests } = await ran([bash(RIGHT)]);
-  expect((await accept()).stdout).toContain("The run's copy is freed");
+  expect((await accept()).stdout).toMatch(/To add the hidden tests too.*The run's copy is freed/s);
   expect(hasTests()).toBe(false);
   expect((await accept('--hidden-tests')).stdout).toContain(`Added the hidden tests: ${PATH}.`);
   expect((await m.cli('show', runId)).stdout).toContain(`Added the hidden tests: ${PATH}.`);

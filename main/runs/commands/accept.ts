@@ -146,13 +146,15 @@ export const acceptCommands = (runs: Registry) =>
 
     finishAccept: ({ anyway, ...seen }, human) =>
       atRevision(runs, seen, async (run) => {
-        const { accepting, origin } = run.journal.state;
+        const { accepting, origin, hidden } = run.journal.state;
         if (!accepting) throw new NightjarError('illegal', 'No accept of this run was cut short.');
         await settledFiles(run);
         return write(runs, run, human, {
           into: origin,
           ...accepting,
           anyway: anyway ?? accepting.anyway,
+          // They may have been dropped since.
+          hiddenTests: hidden && accepting.hiddenTests,
           isFinishing: true,
         });
       }),
