@@ -2,6 +2,7 @@ import type { Push } from '#shared/api/api';
 import { chosenFolder } from '#shared/domain/folder';
 import type { EventData, RunEvent } from '#shared/log/events';
 import { passed } from '#shared/log/state';
+import { describe } from '#shared/words/event';
 
 const oneLine = (text: string, length = 140) => {
   const line = text
@@ -36,6 +37,8 @@ function progressLine(event: RunEvent): string | undefined {
     }
     case 'check/result': {
       const { kind, afterAccept, delivery, command } = event.data;
+      if (kind === 'old-source')
+        return `With the new tests on the old source, this ${passed(event.data) ? 'passed' : 'failed'}: ${oneLine(command)}`;
       const what = afterAccept ? 'After accept' : kind === 'setup' ? 'Setup' : `Check (${kind})`;
       const where = delivery && kind !== 'baseline' ? ' on the delivery' : '';
       return `${what} ${passed(event.data) ? 'passed' : 'failed'}${where}: ${oneLine(command)}`;
@@ -54,7 +57,7 @@ function progressLine(event: RunEvent): string | undefined {
       const { verdict, reason, criteria } = event.data;
       const met = criteria.filter((each) => each.met).length;
       const tally = criteria.length > 1 ? ` (${met} of ${criteria.length} criteria met)` : '';
-      return verdict === 'NOT_MET' ? `Not met${tally}: ${oneLine(reason)}` : undefined;
+      return verdict === 'NOT_MET' ? `${describe(event).title}${tally}: ${oneLine(reason)}` : undefined;
     }
     case 'run/waiting':
       return `Waiting for the provider until ${new Date(event.data.until).toLocaleTimeString()}: ${oneLine(event.data.reason)}`;
