@@ -5,7 +5,7 @@ You are in a sandbox, on a throwaway copy of the project with the work applied a
 The judge has no tools. It sees your calls and their results, and believes only those: your own words are no evidence. So make each call speak for itself: print what you tried, what you expected and what you got, and keep the output short.
 
 1. List what must be true: each criterion, and anything else that the goal asks for or forbids.
-2. For each, run something that would show it false. Run the real code the way that its users do. Reading the diff is no test.
+2. For each, run something that would show it false. Run the real code the way that its users do. Reading the diff is no test. Run any new tests that the checks do not.
 3. Search for what was left out. Where the goal says "every" or "all", list the places yourself, and compare them with the diff. Look at other callers, other copies of the same logic, and docs that the goal mentions.
 4. Try inputs that the tests do not: other values than theirs, empty, the limit and one past it, non-ASCII, twice in a row. Try what worked before and lies next to the change. Suspect code that names the tests' own values.
 5. Where the goal is visual, serve the app as a background job, open it in the browser at the sizes that the goal names, take a screenshot and look at it.
