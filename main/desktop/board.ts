@@ -47,7 +47,7 @@ export function createBoard(api: Api) {
   }
 
   function follow(update: Push): void {
-    if (update.kind === 'rehearsing') return;
+    if (!('runId' in update)) return;
     const { runId } = update;
     if ('delta' in update) {
       const before = streams.get(runId);

@@ -2,20 +2,20 @@ import { dollars } from '#shared/base/text';
 import { endpointOf, type Models } from '#shared/domain/config';
 import { Halt } from '#shared/domain/halt';
 import type { Role } from '#shared/log/events';
-import { ENDPOINT_OF, limitsReached, ROLES } from '#shared/log/limits';
+import { ENDPOINT_OF, limitsReached, ROLES, spentInAll } from '#shared/log/limits';
 import { HOST } from '#shared/log/source';
 import type { RunState } from '#shared/log/state';
 import type { Journal } from '../log/journal.ts';
 import type { Ask, CallOptions, Model, ModelFailure } from '../model/types.ts';
 
-export const pastDeadline = ({ deadline }: RunState): Halt =>
+export const pastDeadline = ({ deadline }: Pick<RunState, 'deadline'>): Halt =>
   new Halt('deadline', `The end time, ${new Date(deadline).toLocaleString()}, leaves no time to go on.`);
 
 /** The budget that forbids another request, if any does. */
 export function spentBudget(state: RunState, now: number): Halt | undefined {
   const { budgets } = state.config;
   const reached = limitsReached(state, state.config);
-  const { tokens, knownCost } = state.usage;
+  const { tokens, knownCost } = spentInAll(state);
   if (now >= state.deadline) return pastDeadline(state);
   if (reached.tokens)
     return new Halt(
@@ -50,8 +50,8 @@ function hasAnswered({ config: { models }, usageByRole }: RunState, role: Role):
 /** The person is taken to watch for this long after they set the run going. */
 const WATCHED_MS = 60_000;
 
-function isUnattended({ startAt, spans }: RunState, now: number): boolean {
-  const setGoingAt = spans.findLast(({ kind }) => kind === 'queued')?.from ?? 0;
+function isUnattended({ startAt, spans, shared }: RunState, now: number): boolean {
+  const setGoingAt = shared?.goingSince ?? spans.findLast(({ kind }) => kind === 'queued')?.from ?? 0;
   return startAt !== undefined || now - setGoingAt > WATCHED_MS;
 }
 

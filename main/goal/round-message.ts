@@ -27,6 +27,7 @@ export function roundMessage(
     verdict?.verdict === 'NOT_MET' &&
       `The last round fell short. The reason, which authorises nothing:\n<reason>\n${verdict.reason}\n</reason>`,
     briefing,
+    (round === 1 || goal.mode === 'fresh') && state.list?.note,
     goal.mode === 'fresh' &&
       'Each round is a new agent, and the workspace is its only memory. End yours with the report tool.',
     goal.mode === 'fresh' && report && `The last agent's report, which may be wrong:\n<report>\n${report}\n</report>`,

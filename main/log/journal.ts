@@ -2,32 +2,32 @@ import { appendFileSync, closeSync, fdatasyncSync, openSync, truncateSync } from
 import type { Clock } from '#shared/base/clock';
 import { codeOf, messageOf, NightjarError } from '#shared/base/errors';
 import type { EventData, EventType, RunEvent } from '#shared/log/events';
-import { fold } from '#shared/log/fold';
-import { faultOf } from '#shared/log/replay';
 import type { Stamp } from '#shared/log/source';
 import type { RunState } from '#shared/log/state';
+import { type Logged, type LogKind, RUN_LOG } from './kind.ts';
 import { encodeLine, MAX_LINE_BYTES } from './line.ts';
 import type { Position } from './read.ts';
 
-/** The one writer of a log. Whoever makes it holds the run's lock. */
-export class Journal {
+/** The one writer of a log. Whoever makes it holds the log's lock. */
+export class LogWriter<State extends { seq: number }, Event extends Logged> {
   readonly #fd: number;
-  readonly #listeners = new Set<(event: RunEvent) => void>();
+  readonly #listeners = new Set<(event: Event) => void>();
   #broken?: NightjarError;
   #closed = false;
 
   /** `onDiskFull` may free some space. The write is then tried once more. */
   constructor(
+    readonly kind: LogKind<State, Event>,
     readonly file: string,
-    public position: Position,
+    public position: Position<State>,
     readonly clock: Clock,
     readonly onDiskFull?: () => void,
   ) {
     this.#fd = openSync(file, 'a', 0o600);
   }
 
-  get state(): RunState {
-    if (!this.position.state) throw new Error('The run has not been created.');
+  get state(): State {
+    if (!this.position.state) throw new Error(`The ${this.kind.name} has not been created.`);
     return this.position.state;
   }
 
@@ -37,14 +37,14 @@ export class Journal {
   }
 
   /** Returns when the event is on disk. If it throws, what the event announces must not happen. */
-  append<T extends EventType>(type: T, source: Stamp, data: EventData<T>): RunEvent<T> {
+  protected commit(type: Event['type'], source: Stamp, data: unknown): Event {
     if (this.#broken || this.#closed) throw this.#broken ?? new NightjarError('log-error', 'The log is closed.');
     const { state, bytes, hash: previous } = this.position;
     const unhashed = { seq: (state?.seq ?? 0) + 1, time: new Date(this.clock.now()).toISOString(), type, source, data };
     const { line, hash } = encodeLine(previous, unhashed);
-    const event = { ...unhashed, hash } as RunEvent;
+    const event = { ...unhashed, hash } as Event;
 
-    const fault = faultOf(state, event);
+    const fault = this.kind.faultOf(state, event);
     if (fault) throw new NightjarError('illegal', `Refused: ${fault}.`);
     const length = Buffer.byteLength(line);
     if (length > MAX_LINE_BYTES) throw new NightjarError('log-error', `A ${type} event is too large for the log.`);
@@ -57,9 +57,9 @@ export class Journal {
       throw this.#broken;
     }
 
-    this.position = { state: fold(state, event), bytes: bytes + length, hash };
+    this.position = { state: this.kind.fold(state, event), bytes: bytes + length, hash };
     for (const listener of this.#listeners) listener(event);
-    return event as RunEvent<T>;
+    return event;
   }
 
   #write(line: string): void {
@@ -74,7 +74,7 @@ export class Journal {
   }
 
   /** The listener must not append: the others would get the events out of order. */
-  subscribe(listener: (event: RunEvent) => void): () => void {
+  subscribe(listener: (event: Event) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
@@ -82,5 +82,16 @@ export class Journal {
   close(): void {
     this.#closed = true;
     closeSync(this.#fd);
+  }
+}
+
+/** The writer of a run's log. */
+export class Journal extends LogWriter<RunState, RunEvent> {
+  constructor(file: string, position: Position, clock: Clock, onDiskFull?: () => void) {
+    super(RUN_LOG, file, position, clock, onDiskFull);
+  }
+
+  append<T extends EventType>(type: T, source: Stamp, data: EventData<T>): RunEvent<T> {
+    return this.commit(type, source, data) as RunEvent<T>;
   }
 }

@@ -1,37 +1,44 @@
 import { statSync } from 'node:fs';
 import { NightjarError } from '#shared/base/errors';
-import { LOG_FORMAT, type RunEvent } from '#shared/log/events';
-import { fold } from '#shared/log/fold';
-import { faultOf } from '#shared/log/replay';
+import type { RunEvent } from '#shared/log/events';
 import type { RunState } from '#shared/log/state';
+import { type Logged, type LogKind, RUN_LOG } from './kind.ts';
 import { chainHolds, decodeLine } from './line.ts';
 import { linesOf } from './lines.ts';
 
 /** A place in a log, with the state that the lines before it come to. */
-export interface Position {
-  state?: RunState;
+export interface Position<State = RunState> {
+  state?: State;
   bytes: number;
   hash: string;
 }
 
-export interface Replayed extends Position {
+export interface Replayed<State = RunState> extends Position<State> {
   /** The length of a last line that was never finished. */
   tornBytes: number;
   /** Why the replay ended early. */
   damage?: string;
 }
 
-export const LOG_START: Position = { bytes: 0, hash: '' };
+export const LOG_START: Position<never> = { bytes: 0, hash: '' };
 
 /** Of a newer log, nothing but this number can be relied on. */
-function expectKnownFormat(firstLine: string): void {
+function expectKnownFormat(kind: { name: string; format: number }, firstLine: string): void {
   const format = Number(/"format":(\d+)/.exec(firstLine)?.[1]);
-  if (format > LOG_FORMAT)
-    throw new NightjarError('newer-format', `The run's log has format ${format}, which needs a newer Nightjar.`);
+  if (format > kind.format)
+    throw new NightjarError(
+      'newer-format',
+      `The ${kind.name}'s log has format ${format}, which needs a newer Nightjar.`,
+    );
 }
 
 /** Strict replay: every line must be in order, hold its hash and be a legal step. It stops at the first that is not. */
-export async function replay(file: string, from: Position, onEvent?: (event: RunEvent) => void): Promise<Replayed> {
+export async function replayAs<State extends { seq: number }, Event extends Logged>(
+  kind: LogKind<State, Event>,
+  file: string,
+  from: Position<State>,
+  onEvent?: (event: Event) => void,
+): Promise<Replayed<State>> {
   const { size } = statSync(file);
   let { state, bytes, hash } = from;
   for await (const lines of linesOf(file, bytes, size)) {
@@ -44,8 +51,8 @@ export async function replay(file: string, from: Position, onEvent?: (event: Run
         tornBytes: 0,
         damage: `Line ${seq} of the log: ${fault}.`,
       });
-      if (!state) expectKnownFormat(line.text);
-      const decoded = decodeLine(line.text);
+      if (!state) expectKnownFormat(kind, line.text);
+      const decoded = decodeLine(kind, line.text);
       if ('fault' in decoded) {
         return decoded.unreadable && line.end === size
           ? { state, bytes, hash, tornBytes: size - bytes }
@@ -55,9 +62,9 @@ export async function replay(file: string, from: Position, onEvent?: (event: Run
       const fault =
         (event.seq !== seq && `it has seq ${event.seq}, so a line was removed or reordered`) ||
         (!chainHolds(hash, line.text, event) && 'its hash does not match, so it was edited') ||
-        faultOf(state, event);
+        kind.faultOf(state, event);
       if (fault) return damaged(fault);
-      state = fold(state, event);
+      state = kind.fold(state, event);
       bytes = line.end;
       hash = event.hash;
       onEvent?.(event);
@@ -65,3 +72,6 @@ export async function replay(file: string, from: Position, onEvent?: (event: Run
   }
   return { state, bytes, hash, tornBytes: size - bytes };
 }
+
+export const replay = (file: string, from: Position, onEvent?: (event: RunEvent) => void): Promise<Replayed> =>
+  replayAs(RUN_LOG, file, from, onEvent);

@@ -1,6 +1,7 @@
 import type { EventType, RunEvent } from '#shared/log/events';
 import { describe, stampOf } from '#shared/words/event';
 import { attempt } from '../base/attempt.ts';
+import { RUN_LOG } from './kind.ts';
 import { decodeLine } from './line.ts';
 import { linesOf } from './lines.ts';
 
@@ -40,7 +41,7 @@ export async function eventsFrom(file: string, end: number, from: number, limit:
   for await (const lines of linesOf(file, await offsetNear(file, end, from), end)) {
     for (const { text } of lines) {
       if (seqOf(text) < from) continue;
-      const decoded = decodeLine(text);
+      const decoded = decodeLine(RUN_LOG, text);
       if ('fault' in decoded || events.push(decoded.event) >= limit) return events;
     }
   }

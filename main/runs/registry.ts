@@ -4,6 +4,7 @@ import type { Halt } from '#shared/domain/halt';
 import type { Human } from '#shared/log/source';
 import type { AppContext } from './app-context.ts';
 import { Driver, type Task } from './lifecycle/driver.ts';
+import { inList } from './lists/item.ts';
 import { type OpenRun, openRun } from './store/open-run.ts';
 import { type RunPaths, runPaths } from './store/paths.ts';
 import { expectRun, readRun, viewOf } from './store/read-run.ts';
@@ -55,7 +56,7 @@ export class Registry {
   /** Only inside `with`, and only for a run that is stopped. */
   drive(run: OpenRun, human: Human, task: Task): void {
     const { runId } = run.paths;
-    const driver = new Driver(this.app, run, human, task);
+    const driver = new Driver(this.app, run, human, task, inList(this, run));
     this.#drivers.set(runId, driver);
     const released = driver.done.then(async (halt) => {
       if (halt.stop === 'log-error') this.#unlogged.set(runId, halt);

@@ -23,6 +23,8 @@ import { rewindCommand } from './commands/rewind.ts';
 import { settingsCommands } from './commands/settings.ts';
 import { startCommands } from './commands/start.ts';
 import type { CommandHandlers } from './commands/types.ts';
+import { Lists } from './lists/lists.ts';
+import { commandsWithLists, listQueries } from './lists/serve.ts';
 import { fileQueries } from './queries/files.ts';
 import { machineQueries } from './queries/machine.ts';
 import { runQueries } from './queries/runs.ts';
@@ -62,7 +64,13 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
       for (const listener of listeners) listener(push);
     },
   });
-  const onQuery: Handlers<typeof queries> = { ...runQueries(runs), ...fileQueries(runs), ...machineQueries(runs.app) };
+  const lists = new Lists(runs);
+  const onQuery: Handlers<typeof queries> = {
+    ...listQueries(lists),
+    ...runQueries(runs),
+    ...fileQueries(runs),
+    ...machineQueries(runs.app),
+  };
   const onCommand: CommandHandlers = {
     ...startCommands(runs),
     ...goalCommands(runs),
@@ -71,6 +79,7 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
     ...fileCommands(runs),
     ...acceptCommands(runs),
     ...settingsCommands(runs.app),
+    ...commandsWithLists(lists),
     rewind: rewindCommand(runs),
     fork: forkCommand(runs),
     recheck: recheckCommand(runs),
@@ -92,10 +101,12 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
       for (const { run } of runs.drivers()) if (run.journal.sound) run.journal.append('run/slept', HOST, { from });
     },
     async shutdown() {
+      // The lists come first, or one would go on to its next item.
+      const listsStopped = lists.shutdown();
       const drivers = runs.drivers();
       for (const driver of drivers)
         driver.stop(new Halt('interrupted', 'Nightjar was closed while this run was going.'));
-      await Promise.all(drivers.map(({ run }) => runs.whenStopped(run.paths.runId)));
+      await Promise.all([listsStopped, ...drivers.map(({ run }) => runs.whenStopped(run.paths.runId))]);
     },
   };
 }

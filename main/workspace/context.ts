@@ -29,6 +29,8 @@ const startSchema = frozenSchema.extend({
   only: z.string().optional(),
   /** The `.env` files that the copy was made without. */
   leftOut: z.array(z.string()).default([]),
+  /** In a list, the checkpoint of the person's files that all its items go back to. */
+  first: z.string().optional(),
 });
 export type Start = z.infer<typeof startSchema>;
 
@@ -79,6 +81,12 @@ export function layoutOf(spec: WorkspaceSpec) {
   const store = storeAt(join(spec.stateDir, 'checkpoints.git'), untrusted);
   return { spec, root, copy, untrusted, store, checkpoints: new Checkpoints(root, store, spec.isReadOnly) };
 }
+
+/** A list has checkpoints, and no copy of its own. */
+export const listLayoutOf = ({ spec }: Layout): Layout | undefined =>
+  spec.listDir === undefined ? undefined : layoutOf({ ...spec, stateDir: spec.listDir, listDir: undefined });
+
+export const isPrepared = ({ store }: Layout): boolean => statInside(store.dir, 'start.json') !== undefined;
 
 /** A prepared workspace, for the length of one operation. */
 export type Context = ReturnType<typeof contextOf>;

@@ -10,6 +10,10 @@ export interface WorkspaceSpec {
   folder?: string;
   /** A folder of the run's, for the copy and the checkpoints. */
   stateDir: string;
+  /** For an item of a list, the list's `stateDir`, whose store has the objects of every item's checkpoints. */
+  listDir?: string;
+  /** Where the delivery's changes begin, if earlier items come with the run's own. */
+  deliveredFrom?: string;
   inPlace: boolean;
   /** Says what is hidden: `hide`, and the credential files that `read` and `write` do not name. */
   profile: Profile;

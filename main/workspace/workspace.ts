@@ -6,6 +6,7 @@ import { canBranch } from './accept/branch.ts';
 import { onlyInCopy, unstored } from './accept/choice.ts';
 import { deliver } from './accept/delivery.ts';
 import { folderChange } from './accept/folder-change.ts';
+import { branchTip, commitSeries, markTaken, mergeSteps } from './accept/series.ts';
 import { carryBack } from './checkpoint/carry.ts';
 import {
   changesBetween,
@@ -21,6 +22,7 @@ import { restore, revert } from './checkpoint/restore.ts';
 import { undoneUncommitted } from './checkpoint/uncommitted.ts';
 import { type Context, contextOf, isDiscarded, layoutOf, readStart, readState, type Start } from './context.ts';
 import type { CopyOptions } from './copy/copy.ts';
+import { listHasFiles, takeCopy } from './copy/hand-on.ts';
 import { linkedTo, unexposed } from './copy/hiding.ts';
 import { editedDependencies, touchedSince } from './copy/outputs.ts';
 import { applyProfile, discard, fork, prepare } from './copy/private-copy.ts';
@@ -67,7 +69,8 @@ export function openWorkspace(spec: WorkspaceSpec) {
     /** Makes the private copy, records the ignore rules and takes the first checkpoint. It starts afresh if cut short. */
     prepare: (options: CopyOptions) =>
       queue.add(async () => {
-        learn(await prepare(layout, options));
+        // A later item of a list has been handed its copy.
+        learn(await (listHasFiles(layout) ? reading(applyProfile)(Date.now()) : prepare(layout, options)));
         const { changedAt: _, ...first } = await checkpoints.checkpoint();
         return first;
       }),
@@ -89,6 +92,13 @@ export function openWorkspace(spec: WorkspaceSpec) {
     }),
     /** Frees the copy. The checkpoints stay, so the diff can still be read. */
     discard: () => queue.add(() => discard(layout)),
+    hasCopy: () => !isDiscarded(layout),
+    listHasFiles: () => listHasFiles(layout),
+    takeCopy: (options: Parameters<typeof takeCopy>[1]) => queue.add(() => takeCopy(layout, options)),
+    mergeSteps: reading(mergeSteps),
+    commitSeries: inTurn(commitSeries),
+    branchTip: reading(branchTip),
+    markTaken: inTurn(markTaken),
     restore: inTurn(restore),
     revert: inTurn(revert),
     deliver: inTurn(deliver),

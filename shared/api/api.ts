@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import type { ListUpdate } from '../lists/view.ts';
 import type { Human } from '../log/source.ts';
 import type { commands } from './commands.ts';
 import type { queries } from './queries.ts';
@@ -12,7 +13,7 @@ export type Input<N extends keyof Calls> = z.input<Calls[N]>;
 export type Parsed<N extends keyof Calls> = z.output<Calls[N]>;
 type Result<N extends keyof Calls> = ResultOf<Calls[N]>;
 
-export type Push = RunUpdate | { kind: 'rehearsing'; doing: string };
+export type Push = RunUpdate | ListUpdate | { kind: 'rehearsing'; doing: string };
 
 /**
  * All that the window and the CLI can do. Every input, result and push is plain JSON, so that it can cross a pipe.

@@ -9,6 +9,7 @@ import { profileSchema } from '../domain/profile.ts';
 import { objective, type RunInput, runInputSchema, terms } from '../domain/run-input.ts';
 import { settingsSchema, webhookSchema } from '../domain/settings.ts';
 import { roundNameSchema } from '../log/rounds.ts';
+import { listCommands } from './lists.ts';
 import { returns } from './table.ts';
 import type { Proposal, Rehearsal } from './view.ts';
 
@@ -106,6 +107,8 @@ export const commands = {
   fork: returns<{ runId: string }>()(atRevision),
   /** Removes a stopped run and everything stored for it. One that is partly accepted needs `force`. */
   remove: run.extend({ force }),
+
+  ...listCommands,
 
   listModels: returns<Listing>()(typedKey),
   /** Fails if the endpoint refuses the key. It makes one very small request. */

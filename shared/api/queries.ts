@@ -14,6 +14,7 @@ import type { Preferences, Project, Settings } from '../domain/settings.ts';
 import { type EventType, eventSchemas, type RunEvent } from '../log/events.ts';
 import { roundNameSchema } from '../log/rounds.ts';
 import { commands, nothing, run } from './commands.ts';
+import { listQueries } from './lists.ts';
 import { returns } from './table.ts';
 import type { RunSummary, RunView, Suggestions, Verification } from './view.ts';
 
@@ -79,6 +80,8 @@ export const queries = {
   /** The same, showing the cited images. They are in base64, by the name that each must have beside it. */
   reportWithImages: returns<{ markdown: string; images: Record<string, string> }>()(run),
   verify: returns<Verification>()(run),
+
+  ...listQueries,
 
   settings: returns<Settings>()(nothing),
   preferences: returns<Preferences>()(nothing),

@@ -4,7 +4,7 @@ import type { Plan } from '../domain/plan.ts';
 import type { Remedy } from '../domain/remedy.ts';
 import { causeOf } from '../log/cause.ts';
 import type { EventData, RunEvent, Stop } from '../log/events.ts';
-import { limitsReached } from '../log/limits.ts';
+import { limitsReached, spentInAll } from '../log/limits.ts';
 import { flagsOf, proofHolds } from '../log/proof.ts';
 import type { Spending } from '../log/state.ts';
 import { isPartlyAccepted, pendingOf, type RunFacts, type RunState } from '../log/state.ts';
@@ -36,6 +36,8 @@ export function summaryOf(view: Omit<RunView, 'state' | 'armed'> & { state: RunF
   const reached = state.config ? limitsReached(state, state.config) : {};
   return {
     runId: state.runId,
+    /** The list that it is an item of. */
+    listId: state.list?.listId,
     /** The folder that the person chose. */
     origin: chosenFolder(state),
     title: forkMark(state) + (goal?.objective.split('\n\n', 1)[0] ?? '').slice(0, 200).toWellFormed(),
@@ -63,6 +65,8 @@ export function summaryOf(view: Omit<RunView, 'state' | 'armed'> & { state: RunF
     flags: flagsOf(state).length,
     proofHolds: proofHolds(state),
     usage: state.usage,
+    /** What counts against its caps: its own spending, and that of the other items of its list. */
+    spent: spentInAll(state),
     inPlace: state.inPlace,
     accepted: state.accepted !== undefined,
     partlyAccepted: isPartlyAccepted(state),

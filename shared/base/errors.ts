@@ -12,6 +12,7 @@ export type ErrorCode =
   | 'folder-changed'
   | 'folder-missing'
   | 'would-lose-work'
+  | 'leaves-out'
   | 'newer-format'
   | 'sandbox-error'
   | 'log-error'

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { boundaryReportSchema, hostAttemptSchema, refusalSchema } from '../domain/boundary.ts';
 import { acceptedSchema, acceptingSchema, carriedSchema } from '../domain/changes.ts';
-import { configSchema } from '../domain/config.ts';
+import { budgetsSchema, configSchema } from '../domain/config.ts';
 import { flagSchema } from '../domain/flags.ts';
 import { goalActionSchema, goalSchema } from '../domain/goal.ts';
 import { replySchema, usageSchema } from '../domain/model.ts';
@@ -58,6 +58,26 @@ export const eventSchemas = {
     inPlace: z.boolean(),
     exclude: z.array(text),
     config: configSchema,
+    /** It is an item of a list. It starts from `checkpoint`, which has the work of the runs that it `buildsOn`. */
+    list: z
+      .object({
+        listId: text,
+        buildsOn: z.array(text),
+        checkpoint: text.optional(),
+        /** For the worker: what earlier items did and learnt. */
+        note: text.optional(),
+        /** The command that the item before named to be run after accepting. */
+        afterAccept: text.optional(),
+      })
+      .optional(),
+  }),
+  /** An item's turn to work has come. These are its list's caps, and what the other items have spent of them. */
+  'run/shared': z.object({
+    caps: budgetsSchema.pick({ maxTokens: true, maxCost: true, until: true }),
+    spent: z.object({ tokens: z.number(), knownCost: z.number() }),
+    deadline: z.number(),
+    /** When a person set the list going, if it is. */
+    goingSince: z.number().optional(),
   }),
   'run/config': z.object({
     config: configSchema,
@@ -109,6 +129,8 @@ export const eventSchemas = {
   'workspace/accepting': acceptingSchema,
   'workspace/accepted': acceptedSchema,
   'workspace/discarded': empty,
+  /** An item that had handed its copy on gets one again, without the ignored files that it had made. */
+  'workspace/returned': empty,
 
   'boundary/report': boundaryReportSchema.extend({ use: z.enum(['worker', 'checks', 'grant']) }),
   'boundary/host': hostAttemptSchema.extend({ count: z.int() }),

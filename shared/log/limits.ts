@@ -22,8 +22,15 @@ export interface Reached {
   unpriced?: string;
 }
 
+/** The caps of an item of a list also count what the other items have spent. */
+export const spentInAll = ({ usage, shared }: RunFacts): { tokens: number; knownCost: number } => ({
+  tokens: usage.tokens + (shared?.spent.tokens ?? 0),
+  knownCost: usage.knownCost + (shared?.spent.knownCost ?? 0),
+});
+
 export function limitsReached(state: RunFacts, { budgets, models }: Config): Reached {
-  const { goal, stage, rounds, usage, usageByRole } = state;
+  const { goal, stage, rounds, usageByRole } = state;
+  const usage = spentInAll(state);
   const reached = {
     rounds: goal !== null && goal.phase !== 'complete' && stage === 'closed' && rounds >= goal.maxRounds,
     tokens: usage.tokens >= budgets.maxTokens,

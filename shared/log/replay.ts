@@ -54,6 +54,9 @@ export function faultOf(state: RunState | undefined, event: RunEvent): Fault {
     case 'run/forked':
     case 'run/rewound':
       return state.activity !== 'stopped' && 'the run has to be stopped for that';
+    case 'run/shared':
+    case 'workspace/returned':
+      return !state.list && 'the run is in no list';
     case 'run/started':
       return state.activity !== 'queued' && 'no person set the run going';
     case 'turn/start':

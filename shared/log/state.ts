@@ -223,6 +223,7 @@ export const progressSchema = roundsSchema.extend({
   ),
   reviewerDenials: count,
 
+  shared: eventSchemas['run/shared'].optional(),
   usage: spendingSchema.prefault({}),
   usageByRole: z.partialRecord(roleSchema, spendingSchema).default({}),
   /** Loss or repair that the person should know of. */

@@ -93,7 +93,7 @@ export function standingOf(run: RunSummary): Standing {
 }
 
 /** What raises every limit that the run has reached, whichever of them stopped it, and the words that say how far. */
-function raised({ reached, rounds, usage }: RunSummary) {
+function raised({ reached, rounds, spent: usage }: RunSummary) {
   const [maxTokens, maxCost] = [Math.ceil(usage.tokens * 2), Math.ceil(usage.knownCost * 2)];
   const words = [
     reached.rounds && `add ${MORE_ROUNDS} rounds`,

@@ -21,14 +21,18 @@ import { atRevision } from './guards.ts';
 import type { SomeCommands } from './types.ts';
 
 /** Git's tools show about 72 characters of the first line. */
-function commitMessage(objective: string): string {
+export function commitMessage(objective: string): string {
   const [subject = ''] = objective.split('\n', 1);
   if (subject.length > 72) return `${subject.slice(0, 71).toWellFormed()}…\n\n${objective}`;
   return `${subject}\n\n${objective.slice(subject.length).trim()}`;
 }
 
 /** The folder that an accept writes: the one that the person names, or else the run's own, wherever it was last found. */
-export function targetOf(dataDir: string, { origin, folder, acceptedInto = origin }: RunState, named?: string): string {
+export function targetOf(
+  dataDir: string,
+  { origin, folder, acceptedInto = origin }: Pick<RunState, 'origin' | 'folder' | 'acceptedInto'>,
+  named?: string,
+): string {
   if (named === undefined) return lstat(origin) ? origin : acceptedInto;
   const target = workspaceFolder(dataDir, named);
   // The person may name where the folder that they chose is now, and not the repository around it.
@@ -72,7 +76,7 @@ async function expectReviewed(
   );
 }
 
-function remindersFor(state: RunState): string[] {
+export function remindersFor(state: RunState): string[] {
   const outside = state.grantedWrites.filter((path) => !isWithin(path, state.origin) && lstat(path));
   return [
     ...(outside.length > 0 ? [`Already written outside the folder, under a grant: ${listed(outside)}.`] : []),

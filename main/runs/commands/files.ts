@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { NightjarError } from '#shared/base/errors';
 import { listed } from '#shared/base/text';
 import { HOST, type Human } from '#shared/log/source';
@@ -13,6 +14,7 @@ import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import { rangeOf } from '../queries/range.ts';
 import type { Registry } from '../registry.ts';
 import type { OpenRun } from '../store/open-run.ts';
+import { listPaths } from '../store/paths.ts';
 import { expectRun } from '../store/read-run.ts';
 import { atRevision, expectStopped } from './guards.ts';
 import type { SomeCommands } from './types.ts';
@@ -75,6 +77,11 @@ export const fileCommands = (runs: Registry) =>
         ({ view }) => view.state,
         () => undefined,
       );
+      if (state?.list && existsSync(listPaths(paths.dataDir, state.list.listId).log))
+        throw new NightjarError(
+          'illegal',
+          `The run is an item of ${state.list.listId}. Discard it, or remove the list.`,
+        );
       if (!force && state && !state.discarded && !state.inPlace) expectNoLoss(state, leftBy(state));
       const release = takeLock(paths.dir);
       try {

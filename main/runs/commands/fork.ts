@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { copyFile, cp, mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
+import { NightjarError } from '#shared/base/errors';
 import { HOST } from '#shared/log/source';
 import { lastStopOf } from '#shared/log/state';
 import { removeTree } from '../../base/files/raw-files.ts';
@@ -19,6 +20,8 @@ export const forkCommand =
     atRevision(runs, seen, async (run) => {
       expectStopped(run);
       expectFiles(run);
+      if (run.journal.state.list)
+        throw new NightjarError('illegal', 'An item of a list cannot be forked. Add another item to the list.');
       const files = run.journal.state.start === undefined ? undefined : await settledFiles(run);
       const fork = runs.paths(newRunId(runs.app.clock.now()));
       // The log gets its name last: until then the folder is not a run.

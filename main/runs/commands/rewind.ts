@@ -6,11 +6,12 @@ import { isWithin } from '../../base/files/paths.ts';
 import { checkpoint } from '../../goal/checkpoint.ts';
 import { restated } from '../../goal/next-step.ts';
 import { restartGit } from '../../sandbox/git/own-dir.ts';
+import { giveFiles } from '../lists/item.ts';
 import { rewindTarget } from '../queries/range.ts';
 import type { Registry } from '../registry.ts';
 import type { OpenRun } from '../store/open-run.ts';
 import { settledFiles } from './files.ts';
-import { atRevision, expectFiles } from './guards.ts';
+import { atRevision, expectFiles, expectStopped } from './guards.ts';
 import type { CommandHandlers } from './types.ts';
 
 function restateCompletion({ journal }: OpenRun): void {
@@ -37,6 +38,8 @@ export const rewindCommand =
       const { journal } = run;
       expectFiles(run);
       rewindTarget(journal.state, round);
+      expectStopped(run);
+      await giveFiles(runs, run);
       const { workspace, head } = await settledFiles(run);
       const target = rewindTarget(journal.state, round);
       const { inPlace, entangled, stopped } = journal.state;

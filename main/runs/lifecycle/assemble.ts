@@ -32,6 +32,7 @@ export async function assemble(
   run: OpenRun,
   signal: AbortSignal,
   watcher: Pick<CheckContext, 'onDoing' | 'onOutput'>,
+  deliveredFrom?: string,
 ) {
   const { journal, paths, history, evidence, progress, facts, blobs, armed } = run;
   const { runId, origin, folder, config } = journal.state;
@@ -39,7 +40,7 @@ export async function assemble(
   const keys = keysOf(app, journal.state);
   const holdsKey = ([name, value = '']: [string, string | undefined]) => name !== 'PATH' && keys.includes(value.trim());
   const env = Object.fromEntries(Object.entries(await app.env()).filter((variable) => !holdsKey(variable)));
-  const workspace = workspaceOf(paths, journal.state);
+  const workspace = workspaceOf(paths, journal.state, { deliveredFrom });
   const profile = profileFromOrigin(journal.state, config.profile);
   const confinement = { profile, env, workspace: { origin, root: workspace.root, folder }, signal };
   const boundaries = new RunBoundaries(

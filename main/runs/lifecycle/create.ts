@@ -7,10 +7,10 @@ import { type Config, DEFAULT_BUDGETS, type Models } from '#shared/domain/config
 import { numbered, withAnswers } from '#shared/domain/plan';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { defaultProfile } from '#shared/domain/profile';
-import { LOG_FORMAT } from '#shared/log/events';
+import { type EventData, LOG_FORMAT } from '#shared/log/events';
 import type { Human } from '#shared/log/source';
 import { lstat, realPath } from '../../base/files/paths.ts';
-import { given, newGoal } from '../../goal/change.ts';
+import { type GoalFields, given, newGoal } from '../../goal/change.ts';
 import { goalTooLarge } from '../../goal/judge/judge.ts';
 import type { Journal } from '../../log/journal.ts';
 import type { AppContext } from '../app-context.ts';
@@ -77,12 +77,13 @@ export async function checkNewRun(app: AppContext, input: Parsed<'start'>) {
   };
 }
 
-export function logCreation(
-  journal: Journal,
-  human: Human,
-  runId: string,
-  newRun: Awaited<ReturnType<typeof checkNewRun>>,
-): void {
+export interface NewRun {
+  created: Omit<EventData<'run/created'>, 'format' | 'runId'>;
+  goal: GoalFields;
+  hiddenTests?: EventData<'hidden/tests'>;
+}
+
+export function logCreation(journal: Journal, human: Human, runId: string, newRun: NewRun): void {
   journal.append('run/created', human, { format: LOG_FORMAT, runId, ...newRun.created });
   journal.append('goal/change', human, { action: 'create', goal: newGoal(journal.state, newRun.goal) });
   if (newRun.hiddenTests) journal.append('hidden/tests', human, newRun.hiddenTests);
@@ -93,7 +94,7 @@ export function newRunId(now: number): string {
   return `${new Date(now).toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(3).toString('hex')}`;
 }
 
-export function makeRunFolder({ dir, log }: RunPaths): void {
+export function makeRunFolder({ dir, log }: Pick<RunPaths, 'dir' | 'log'>): void {
   mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
   mkdirSync(dir, { mode: 0o700 });
   writeFileSync(log, '', { mode: 0o600 });

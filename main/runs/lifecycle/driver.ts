@@ -8,6 +8,7 @@ import { pendingOf, type RunState } from '#shared/log/state';
 import { changeGoal } from '../../goal/change.ts';
 import { control } from '../../goal/controller.ts';
 import { restated } from '../../goal/next-step.ts';
+import { baseline } from '../../goal/proof/baseline.ts';
 import { prove } from '../../goal/proof/prove.ts';
 import type { CheckContext } from '../../goal/types.ts';
 import { parked } from '../../permission/gate.ts';
@@ -27,6 +28,14 @@ const DETAIL_CHARS = 8000;
 export type Task =
   { kind: 'work'; startAt?: number; anyway?: boolean } | { kind: 'recheck'; goal: Goal; stopped: RunState['stopped'] };
 
+/** What an item of a list has to do before it works. */
+export interface InList {
+  /** Waits until no other item works. Returns the release. */
+  takeTurn(signal: AbortSignal, onDoing: (doing: string) => void): Promise<() => void>;
+  /** Takes over the list's caps and its copy. Gives the checkpoint at which its delivery's changes begin. */
+  enter(signal: AbortSignal): Promise<string | undefined>;
+}
+
 /** One stretch of a run, from a person setting it going to its stop being in the log. */
 export class Driver {
   readonly #abort = new AbortController();
@@ -42,6 +51,7 @@ export class Driver {
     readonly run: OpenRun,
     human: Human,
     readonly task: Task,
+    readonly inList?: InList,
   ) {
     const { startAt, anyway } = task.kind === 'work' ? task : {};
     run.journal.append('run/queued', human, { startAt, anyway });
@@ -80,7 +90,8 @@ export class Driver {
     // A run in the queue cannot have its requests decided, and would only park again.
     if (this.task.kind === 'work' && pendingOf(run.journal.state).length > 0) return parked(run.journal.state);
     await app.clock.sleepUntil(startAt, signal);
-    const releaseFolder = await holdFolder(app, run.journal.state, signal, this.#onDoing);
+    const releaseFolder = await (this.inList?.takeTurn(signal, this.#onDoing) ??
+      holdFolder(app, run.journal.state, signal, this.#onDoing));
     // The queue hears of a stop only while the run waits. After that it would not let the work clean up.
     const waiting = new AbortController();
     const leave = () => waiting.abort(signal.reason);
@@ -103,7 +114,7 @@ export class Driver {
     run.journal.append('run/started', HOST, { pid: process.pid });
     keepReserve(app.dataDir);
     const watcher = { onDoing: this.#onDoing, onOutput: this.#stream('output') };
-    const { context, withWorker } = await assemble(app, run, signal, watcher);
+    const { context, withWorker } = await assemble(app, run, signal, watcher, await this.inList?.enter(signal));
     this.#boundaries = context.boundaries;
     const unwatch = await watch(run, context, (why) => this.stop(this.#haltFor(why)));
     try {
@@ -150,6 +161,9 @@ export class Driver {
 
 async function recheck(context: CheckContext, goal: Goal): Promise<Halt> {
   await readyWorkspace(context);
+  const { list, baselineAt } = context.journal.state;
+  // An item that has been given a copy again lacks what setup made.
+  if (list && baselineAt === undefined) await baseline(context, goal);
   await prove(context, goal, { afresh: true });
   return new Halt('idle', 'The checks have run.');
 }

@@ -12,7 +12,12 @@ const LOOK_EVERY_MS = 100;
 
 const placeFor = (dataDir: string, folder: string) => join(dataDir, 'folders', sha256(folder).slice(0, 16));
 
-async function waitForLock(place: string, clock: Clock, signal: AbortSignal, onWait?: () => void): Promise<() => void> {
+export async function waitForLock(
+  place: string,
+  clock: Clock,
+  signal: AbortSignal,
+  onWait?: () => void,
+): Promise<() => void> {
   mkdirSync(place, { recursive: true });
   for (let told = false; ; told = true) {
     signal.throwIfAborted();

@@ -15,10 +15,10 @@ import type { CheckContext, GoalContext } from '../../goal/types.ts';
 import { testEndpoint } from '../../model/probe.ts';
 import type { AppContext } from '../app-context.ts';
 import { isDemo } from '../demo/model.ts';
-import { openRun } from '../store/open-run.ts';
+import { type OpenRun, openRun } from '../store/open-run.ts';
 import { runPaths } from '../store/paths.ts';
 import { assemble } from './assemble.ts';
-import { checkNewRun, logCreation, makeRunFolder, newRunId } from './create.ts';
+import { checkNewRun, logCreation, makeRunFolder, type NewRun, newRunId } from './create.ts';
 import { type KeyHolder, keyOf } from './keys.ts';
 import { rehearsalsIn, removeDeadRehearsals } from './leftovers.ts';
 import { readyWorkspace } from './workspace-of.ts';
@@ -27,6 +27,28 @@ const COMFORTABLE_DISK_BYTES = 2_000_000_000;
 
 /** More to do on the rehearsal's copy, if its boundary works. It is given the results of setup and the checks. */
 type Sequel = (context: GoalContext, baseline: CheckResult[]) => Promise<void>;
+
+/** Lends a run that is in no list of runs, and removes it afterwards. */
+export async function withThrowawayRun<T>(
+  app: AppContext,
+  human: Human,
+  newRun: NewRun,
+  use: (run: OpenRun) => Promise<T>,
+): Promise<T> {
+  const paths = { ...runPaths(rehearsalsIn(app.dataDir), newRunId(app.clock.now())), dataDir: app.dataDir };
+  await removeDeadRehearsals(app.dataDir);
+  makeRunFolder(paths);
+  const run = await openRun(paths, app.clock, () => {});
+  try {
+    logCreation(run.journal, human, paths.runId, newRun);
+    // The budgets, which also bind a planner, begin with this.
+    run.journal.append('run/queued', human, {});
+    return await use(run);
+  } finally {
+    run.close();
+    await removeTree(paths.dir);
+  }
+}
 
 /** Tries everything that a run will need, while the person is still there. It works on a copy, and keeps nothing. */
 export async function rehearse(
@@ -38,16 +60,9 @@ export async function rehearse(
 ): Promise<Rehearsal> {
   const onDoing = (doing: string) => app.emit({ kind: 'rehearsing', doing });
   const newRun = await checkNewRun(app, { ...input, inPlace: false });
-  const paths = { ...runPaths(rehearsalsIn(app.dataDir), newRunId(app.clock.now())), dataDir: app.dataDir };
   const found: Omit<Rehearsal, 'safeToLeave'> = { steps: [], warnings: [], refusedHosts: [], missingTools: [] };
 
-  await removeDeadRehearsals(app.dataDir);
-  makeRunFolder(paths);
-  const run = await openRun(paths, app.clock, () => {});
-  try {
-    logCreation(run.journal, human, paths.runId, newRun);
-    // The budgets, which also bind a planner, begin with this.
-    run.journal.append('run/queued', human, {});
+  await withThrowawayRun(app, human, newRun, async (run) => {
     const working = AbortSignal.any([signal, ...(sequel ? [sequel.signal] : [])]);
     const { context, withWorker } = await assemble(app, run, working, { onDoing, onOutput: () => {} });
     const baseline = await trySandbox(context, found);
@@ -59,13 +74,10 @@ export async function rehearse(
         if (baseline) await sequel?.run(goalContext, baseline);
       },
     );
-    const free = freeBytesAt(paths.dir);
+    const free = freeBytesAt(run.paths.dir);
     if (free < COMFORTABLE_DISK_BYTES)
       found.warnings.push(`Only ${Math.floor(free / 1e6)} MB of disk are free beside the copy.`);
-  } finally {
-    run.close();
-    await removeTree(paths.dir);
-  }
+  });
 
   onDoing('Trying the models');
   found.steps.push(...(await tryModels(app, newRun.created, signal)));

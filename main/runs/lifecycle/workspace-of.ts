@@ -12,19 +12,24 @@ import { sizeText } from '../../workspace/copy/copy.ts';
 import type { WorkspaceSpec } from '../../workspace/types.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { openWorkspace } from '../../workspace/workspace.ts';
-import type { RunPaths } from '../store/paths.ts';
+import { listPaths, type RunPaths } from '../store/paths.ts';
 import { credentialsNotice, linksNotice, unmatchedHideRules } from './hidden-files.ts';
 
 const LARGE_COPY = { files: 10_000, bytes: 200_000_000 };
 
-export function workspaceOf(paths: RunPaths, state: RunState, other?: Partial<WorkspaceSpec>): Workspace {
+export function workspaceOf(
+  paths: Pick<RunPaths, 'dataDir' | 'workspace'>,
+  state: Pick<RunState, 'origin' | 'folder' | 'inPlace' | 'config' | 'exclude' | 'hidden' | 'list'>,
+  other?: Partial<WorkspaceSpec>,
+): Workspace {
   const { dataDir, workspace: stateDir } = paths;
   const { origin, folder, inPlace } = state;
   const profile = profileFromOrigin(state, state.config.profile);
   const exclude = state.exclude.map((path) => fromOrigin(state, path));
   const isSeenAtOwnPath = backendName(state.config.backend) === 'seatbelt';
   const spec = { origin, folder, stateDir, inPlace, exclude, profile, dataDir, isSeenAtOwnPath };
-  return openWorkspace({ ...spec, hiddenTests: state.hidden?.paths, ...other });
+  const listDir = state.list && listPaths(dataDir, state.list.listId).workspace;
+  return openWorkspace({ ...spec, listDir, hiddenTests: state.hidden?.paths, ...other });
 }
 
 /** In place, the event that keeps what the person did while the run was stopped out of the run's own changes. */

@@ -11,6 +11,11 @@ import type { SomeQueries } from './types.ts';
 /** A whole number of base64's groups, and far below the longest string. */
 const PIECE_BYTES = 3 << 20;
 
+export const inPieces = (patch: Buffer): string[] =>
+  Array.from({ length: Math.ceil(patch.length / PIECE_BYTES) }, (_, piece) =>
+    patch.toString('base64', piece * PIECE_BYTES, (piece + 1) * PIECE_BYTES),
+  );
+
 /** What a run did to its files. */
 export function fileQueries(runs: Registry) {
   async function filesOf(runId: string, round?: RoundName) {
@@ -40,12 +45,7 @@ export function fileQueries(runs: Registry) {
       return range ? workspace.changes(...range) : [];
     },
     patch: (input) => patchOf(input).then((patch) => (patch.length > input.maxBytes ? null : patch.toString())),
-    async patchBytes(input) {
-      const patch = await patchOf(input);
-      return Array.from({ length: Math.ceil(patch.length / PIECE_BYTES) }, (_, piece) =>
-        patch.toString('base64', piece * PIECE_BYTES, (piece + 1) * PIECE_BYTES),
-      );
-    },
+    patchBytes: (input) => patchOf(input).then(inPieces),
     async previewRewind({ runId, round }) {
       const { state, workspace, range } = await filesOf(runId);
       const target = rewindTarget(state, round);
@@ -88,6 +88,11 @@ export function fileQueries(runs: Registry) {
     async folder({ runId }) {
       const { state, workspace } = await filesOf(runId);
       if (state.discarded && !state.inPlace) throw new NightjarError('not-found', "The run's copy has been freed.");
+      if (state.list && !workspace.hasCopy())
+        throw new NightjarError(
+          'not-found',
+          'Another item of the list has the copy now. This one gets it back when it is resumed.',
+        );
       return workspace.root;
     },
   } satisfies SomeQueries;

@@ -16,4 +16,12 @@ export function runPaths(dataDir: string, runId: string) {
     scratch: join(dir, 'scratch'),
   };
 }
+
+export const listsDir = (dataDir: string): string => join(dataDir, 'lists');
+
+export function listPaths(dataDir: string, listId: string) {
+  const dir = join(listsDir(dataDir), listId);
+  return { dataDir, dir, log: join(dir, 'log.jsonl'), workspace: join(dir, 'workspace'), turn: join(dir, 'turn') };
+}
+
 export type RunPaths = ReturnType<typeof runPaths>;

@@ -38,7 +38,7 @@ const INSTALL_COMMANDS = new Map([
   ['packages.lock.json', 'dotnet restore'],
 ]);
 
-const installReminders = (deltas: Delta[]): string[] =>
+export const installReminders = (deltas: Delta[]): string[] =>
   deltas.flatMap(({ path, after }) => {
     const command = after && INSTALL_COMMANDS.get(nameOf(path));
     return command ? `${textOf(path)} changed: run \`${command}\` to bring your installed dependencies in line.` : [];

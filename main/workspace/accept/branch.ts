@@ -1,6 +1,6 @@
 import { NightjarError } from '#shared/base/errors';
 import type { Accepted } from '#shared/domain/changes';
-import { listOf } from '../../base/files/raw-paths.ts';
+import { listOf, type RawPath } from '../../base/files/raw-paths.ts';
 import { branchOf, describe, openRepository, type Repository } from '../../base/git/repository.ts';
 import { type Delta, type Edit, writeTree } from '../../base/git/trees.ts';
 import { type Context, repositoryTop } from '../context.ts';
@@ -30,24 +30,14 @@ export async function canBranch(context: Context): Promise<boolean> {
   return Boolean(await describe(repository.git));
 }
 
-/** The branch begins at the commit that the run started from, so nothing that happened since can conflict. */
-export async function commitToBranch(
-  context: Context,
-  { from, deltas, branch }: { from: string; deltas: Delta[]; branch: string },
-  { message, isFinishing, onWriting }: AcceptOptions,
-): Promise<Accepted> {
+/** The person's repository, for making commits in it and then moving one branch to them. */
+export async function openBranch(context: Context, branch: string, mayExist?: boolean) {
   const { spec, start, untrusted } = context;
   if (!start.repository) {
     throw new NightjarError('bad-input', `${spec.origin} is not in a git repository, so it has no branches.`);
   }
   const repository = await openRepository(repositoryTop(context), untrusted);
-  const existing = await requireNewBranch(repository, branch, isFinishing);
-  const { earlier, edits, left, written } = await editsForBranch(context, repository, deltas);
-  if (!edits.length) {
-    const why = left[0] ? ` ${left[0].path}: ${left[0].reason}` : '';
-    throw new NightjarError('bad-input', `There is no change to put on a branch.${why}`);
-  }
-
+  const existing = await requireNewBranch(repository, branch, mayExist);
   const { git, settings } = repository;
   const config = [
     `user.name=${settings.get('user.name') || 'Nightjar'}`,
@@ -55,24 +45,60 @@ export async function commitToBranch(
   ];
   const answer = async (args: string[], input?: string) =>
     (await git(args, { config, input })).stdout.toString().trim();
-  async function commitOn(parent: string | undefined, changes: Edit[], text: string): Promise<string> {
+  async function commit(parent: string | undefined, changes: Edit[], text: string): Promise<string> {
     const tree = await writeTree(git, parent && (await answer(['rev-parse', `${parent}^{tree}`])), changes);
     return answer(['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), tree], text);
   }
-  const { head } = start.repository;
-  const parent = earlier.length ? await commitOn(head, earlier, EARLIER) : head;
-  const commit = await commitOn(parent, edits, `${message.replaceAll('\0', '').trim()}\n`);
-  // An accept that was cut short may have made the branch already.
-  if (existing && (await answer(['diff-tree', existing, commit]))) throw alreadyExists(branch);
-  onWriting?.();
-  if (!existing) await answer(['update-ref', '-m', 'nightjar: accept', `refs/heads/${branch}`, commit, '']);
+  return {
+    repository,
+    existing,
+    answer,
+    /** The person's `earlier` edits, if there are any, get a commit of their own below it. */
+    async commitOn(head: string | undefined, made: { earlier: Edit[]; edits: Edit[]; message: string }) {
+      const parent = made.earlier.length ? await commit(head, made.earlier, EARLIER) : head;
+      return commit(parent, made.edits, `${made.message.replaceAll('\0', '').trim()}\n`);
+    },
+    /** It fails if the branch has moved meanwhile. Under a checkout, it would make the new work look undone there. */
+    async moveTo(tip: string): Promise<void> {
+      const worktrees = existing ? await answer(['worktree', 'list', '--porcelain']) : '';
+      if (worktrees.split('\n').includes(`branch refs/heads/${branch}`))
+        throw new NightjarError(
+          'bad-input',
+          `The branch ${branch} is checked out. Switch to another, and accept again.`,
+        );
+      await answer(['update-ref', '-m', 'nightjar: accept', `refs/heads/${branch}`, tip, existing ?? '']);
+    },
+  };
+}
 
-  const edited = earlier.map(({ path }) => path);
+/** What the person is told of their uncommitted edits, of which those to `edited` are on the branch. */
+export async function uncommittedReminders(context: Context, repository: Repository, from: string, edited: RawPath[]) {
   const lacking = (await uncommittedAtStart(context, repository, from)).filter((path) => !edited.includes(path));
-  const reminders = [
+  return [
     edited.length > 0 && `Your uncommitted edits to ${listOf(edited)} are in a commit of their own, below the run's.`,
     lacking.length > 0 &&
       `The run worked with your uncommitted ${listOf(lacking)}, which the branch lacks. If the work depends on that, the branch fails until you commit it there.`,
   ].filter((text) => text !== false);
+}
+
+/** The branch begins at the commit that the run started from, so nothing that happened since can conflict. */
+export async function commitToBranch(
+  context: Context,
+  { from, deltas, branch }: { from: string; deltas: Delta[]; branch: string },
+  { message, isFinishing, onWriting }: AcceptOptions,
+): Promise<Accepted> {
+  const { repository, existing, answer, commitOn, moveTo } = await openBranch(context, branch, isFinishing);
+  const { earlier, edits, left, written } = await editsForBranch(context, repository, deltas);
+  if (!edits.length) {
+    const why = left[0] ? ` ${left[0].path}: ${left[0].reason}` : '';
+    throw new NightjarError('bad-input', `There is no change to put on a branch.${why}`);
+  }
+  const commit = await commitOn(context.start.repository?.head, { earlier, edits, message });
+  // An accept that was cut short may have made the branch already.
+  if (existing && (await answer(['diff-tree', existing, commit]))) throw alreadyExists(branch);
+  onWriting?.();
+  if (!existing) await moveTo(commit);
+  const edited = earlier.map(({ path }) => path);
+  const reminders = await uncommittedReminders(context, repository, from, edited);
   return { written, left, branch, commit: existing ?? commit, reminders };
 }

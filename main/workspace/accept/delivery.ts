@@ -26,7 +26,10 @@ const BLOCK_BYTES = 4096;
 export type Delivery = Awaited<ReturnType<typeof deliver>>;
 
 /** Hidden as in the run's copy, and also the credentials that have come to the folder since. */
-async function filterOf(context: Context, signal: AbortSignal): Promise<(path: RawPath, stats: Stats) => boolean> {
+export async function filterOf(
+  context: Context,
+  signal?: AbortSignal,
+): Promise<(path: RawPath, stats: Stats) => boolean> {
   const { spec, start, state } = context;
   if (spec.inPlace) return (path, stats) => !context.isHidden(path, stats);
   const search = { rules: start.rules, hiding: hidingOf(spec), since: start.startedAt, signal };
@@ -101,7 +104,7 @@ export async function deliver(context: Context, folder: string, from: string, si
   await relocate(context, { from: spec.origin, to: root, found });
 
   const taken = new Map(state.accepted);
-  const changes = spec.inPlace ? [] : await changesToTake(context, from, to, taken);
+  const changes = spec.inPlace ? [] : await changesToTake(context, spec.deliveredFrom ?? from, to, taken);
   const held = await withheld(context, changes, taken);
   const plan = await planMerge(
     store,

@@ -25,8 +25,13 @@ const CONFIG = `[core]
 
 export const storeAt = (dir: string, untrusted: string[]) => ({ dir, git: gitAt(dir, untrusted) });
 
-/** Makes what `git init --bare` would, with Nightjar's settings. */
-export function createStore({ dir }: Store): void {
+/** Makes what `git init --bare` would, with Nightjar's settings. Its objects may be those of a `shared` store. */
+export function createStore({ dir }: Store, shared?: Store): void {
+  if (shared) {
+    if (!fs.existsSync(join(shared.dir, 'start.json'))) createStore(shared);
+    fs.mkdirSync(dir, { recursive: true });
+    fs.symlinkSync(join(shared.dir, 'objects'), join(dir, 'objects'), 'junction');
+  }
   for (const folder of ['objects/pack', 'refs']) fs.mkdirSync(join(dir, folder), { recursive: true });
   fs.writeFileSync(join(dir, 'HEAD'), 'ref: refs/heads/none\n');
   fs.writeFileSync(join(dir, 'config'), CONFIG);

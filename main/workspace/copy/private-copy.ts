@@ -15,6 +15,7 @@ import {
   isDiscarded,
   type Layout,
   layoutOf,
+  listLayoutOf,
   requireFiles,
   type Start,
   type State,
@@ -46,14 +47,14 @@ export async function discard({ copy }: Layout): Promise<void> {
 }
 
 /** Runs `make` on an empty state folder, and leaves nothing there if it fails. */
-async function afresh<T>(layout: Layout, make: () => Promise<T>): Promise<T> {
+export async function afresh<T>(layout: Layout, make: () => Promise<T>): Promise<T> {
   const clear = async () => {
     await removeTree(layout.store.dir);
     await discard(layout);
   };
   await clear();
   mkdirSync(layout.spec.stateDir, { recursive: true, mode: 0o700 });
-  createStore(layout.store);
+  createStore(layout.store, listLayoutOf(layout)?.store);
   try {
     return await make();
   } catch (error) {
@@ -106,9 +107,17 @@ export function prepare(layout: Layout, options: CopyOptions): Promise<Context> 
       leftOut: leftOut.sort(),
     };
     const context = contextOf(layout, start, state);
-    await Promise.all([checkpoints.snapshot(context.counts, options.signal), writeState(layout, state)]);
+    const [first] = await Promise.all([
+      checkpoints.snapshot(context.counts, options.signal),
+      writeState(layout, state),
+    ]);
     for (const [path, { mode }] of checkpoints.files())
       if ((mode & 0o644) !== 0o644) start.modes.push([path, mode & 0o777]);
+    const list = listLayoutOf(layout);
+    if (list) {
+      await writeState(list, state);
+      await writeStart(list, { ...start, first });
+    }
     await writeStart(layout, start);
     await tickAfter(state.preparedAt);
     return context;

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { dirname, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { attempt } from '../../base/attempt.ts';
-import { isWithin, rebase } from '../../base/files/paths.ts';
+import { isWithin, realPath, rebase } from '../../base/files/paths.ts';
 import { linkTarget, nextSlice, readInside, sliceIsOver, statInside } from '../../base/files/raw-files.ts';
 import { childOf, nameOf, onDisk, parentOf, type RawPath, rawOf, textOf } from '../../base/files/raw-paths.ts';
 import { shortcutTo } from '../../base/files/shortcut.ts';
@@ -56,7 +56,7 @@ async function pointAtCopy(spec: WorkspaceSpec, { from, to, found }: NewCopy, is
   const changed: RawPath[] = [];
   if (!spec.isSeenAtOwnPath) return changed;
   const root = fs.realpathSync(to);
-  const sources = [...new Set([fs.realpathSync(from), spec.origin])];
+  const sources = [...new Set([realPath(from) ?? from, spec.origin])];
   const rewrite = rewriter(sources, root);
 
   /** A new file, since this one may be a hard link to one of another copy. */

@@ -5,14 +5,16 @@ import { toBeTold } from './requests.ts';
 import { spend } from './spending.ts';
 import type { Folds } from './types.ts';
 
-const NIGHT_MS = 12 * 3600_000;
+export const NIGHT_MS = 12 * 3600_000;
 const MAX_SPANS = 2000;
 const MAX_HOSTS = 500;
 /** A shorter wait would not show in a picture of the night. */
 const VISIBLE_WAIT_MS = 5000;
 
 export function stateAtCreation({ seq, data }: RunEvent<'run/created'>, time: number): RunState {
-  return { ...progressSchema.parse({}), ...data, seq, createdAt: time, updatedAt: time, deadline: time };
+  const command = data.list?.afterAccept;
+  const inherited = command ? { afterAccept: { command, granted: false } } : {};
+  return { ...progressSchema.parse({}), ...data, ...inherited, seq, createdAt: time, updatedAt: time, deadline: time };
 }
 
 function enter(spans: Span[], kind: Span['kind'], from: number): Span[] {
@@ -41,6 +43,11 @@ export const runFolds = {
     plannedStart: startAt ?? state.plannedStart,
     deadline: state.config.budgets.until ?? Math.max(time, startAt ?? 0) + NIGHT_MS,
     spans: enter(state.spans, 'queued', time),
+  }),
+  'run/shared': ({ config }, { data }) => ({
+    shared: data,
+    deadline: data.deadline,
+    config: { ...config, budgets: { ...config.budgets, ...data.caps } },
   }),
   'run/started': (state, _, time) => ({ activity: 'working', spans: enter(state.spans, 'working', time) }),
   'run/waiting': (state, { data: { role, reason, until, usage } }, time) => ({

@@ -97,6 +97,8 @@ export const workspaceFolds = {
   }),
   'workspace/accepted': (state, { data }) => withAccepted(state, data),
   'workspace/discarded': () => ({ discarded: true, requests: [], accepting: undefined }),
+  // Setup has to run again.
+  'workspace/returned': () => ({ baselineAt: undefined }),
   'run/rewound': (state, { data }) => ({
     undo:
       data.round === undefined ? [data.undo, ...(state.undo ?? []).slice(0, -1)] : [...(state.undo ?? []), data.undo],

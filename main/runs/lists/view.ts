@@ -1,0 +1,121 @@
+// How a list stands, from its own log and those of its items.
+import { existsSync } from 'node:fs';
+import { type RunView, summaryOf } from '#shared/api/view';
+import { chosenFolder } from '#shared/domain/folder';
+import type { Step } from '#shared/lists/events';
+import type { Item, ListState } from '#shared/lists/state';
+import type { ItemStanding, ItemView, ListView } from '#shared/lists/view';
+import type { Stop } from '#shared/log/events';
+import { proofHolds } from '#shared/log/proof';
+import { passed, pendingOf, type RunState, type Spending, spendingSchema } from '#shared/log/state';
+import type { Registry } from '../registry.ts';
+import { readList } from './store.ts';
+
+/** These are the item's own failures. Any other would meet the next item too, so it stops the list. */
+const SET_ASIDE: Stop[] = ['complete', 'idle', 'round-cap', 'judge-error', 'blocked', 'stalled'];
+
+/** An item with its run, if it has one. */
+export interface Entry extends Item {
+  view?: RunView;
+  standing: ItemStanding;
+}
+export type Started = Entry & { runId: string; view: RunView };
+
+export const isStarted = (entry: Entry): entry is Started => entry.view !== undefined;
+export const provenIn = (entries: Entry[]): Started[] =>
+  entries.filter(isStarted).filter(({ standing }) => standing === 'proven');
+
+function standingIn({ terms }: ListState, item: Item, { state, stopped, damage }: RunView): ItemStanding {
+  if (!stopped) return 'going';
+  if (state.discarded && !state.accepted) return 'discarded';
+  if (damage || pendingOf(state).length > 0) return 'set-aside';
+  if (state.goal?.phase === 'complete') return state.start && proofHolds(state) ? 'proven' : 'set-aside';
+  if (!state.goal || state.discarded) return 'set-aside';
+  const isCapRaised = stopped.stop === 'round-cap' && state.goal.capIsGiven && (terms.maxRounds ?? 0) > state.rounds;
+  const failsOwnCheck = state.baseline.some(
+    (check) => !passed(check) && item.checks.includes(check.command) && !terms.checks.includes(check.command),
+  );
+  const isOwn = stopped.stop === 'setup-error' ? failsOwnCheck : SET_ASIDE.includes(stopped.stop) && !isCapRaised;
+  return isOwn ? 'set-aside' : 'stopped';
+}
+
+export function entriesOf(runs: Registry, list: ListState): Promise<Entry[]> {
+  async function entryOf(item: Item): Promise<Entry> {
+    // A crash may have come between the start of an item and the making of its run.
+    if (!item.runId || !existsSync(runs.paths(item.runId).log)) return { ...item, standing: 'waiting' };
+    const { view } = await runs.read(item.runId);
+    return { ...item, view, standing: standingIn(list, item, view) };
+  }
+  return Promise.all(list.items.map(entryOf));
+}
+
+export const usageOf = (entries: Entry[]): Spending =>
+  entries.filter(isStarted).reduce(
+    (
+      sum,
+      {
+        view: {
+          state: { usage },
+        },
+      },
+    ) => ({
+      ...sum,
+      tokens: sum.tokens + usage.tokens,
+      cost: sum.cost === null || usage.cost === null ? null : sum.cost + usage.cost,
+      knownCost: sum.knownCost + usage.knownCost,
+      estimated: sum.estimated || usage.estimated,
+      requests: sum.requests + usage.requests,
+    }),
+    spendingSchema.parse({}),
+  );
+
+/** The steps that the folder or a branch has taken, in order. An item may also have been accepted by itself. */
+export function takenBy({ accepts }: ListState, entries: Entry[], branch?: string): Step[] {
+  const steps = accepts.filter((accept) => accept.branch === branch).flatMap((accept) => accept.steps);
+  for (const { id, view } of branch === undefined ? entries.filter(isStarted) : []) {
+    const { accepted, start = '', head = '' } = view.state;
+    const from = steps.findLast((step) => step.id === id)?.to ?? start;
+    if (accepted && accepted.branch === undefined && !steps.some((step) => step.id === id && step.to === head))
+      steps.push({ id, from, to: head });
+  }
+  return steps;
+}
+
+export const hasAllOf = (steps: Step[], { id, view }: Entry): boolean =>
+  view?.state.head !== undefined && steps.findLast((step) => step.id === id)?.to === view.state.head;
+
+export const builtOn = (entries: Entry[], state?: RunState): Started[] =>
+  entries.filter(isStarted).filter(({ runId }) => state?.list?.buildsOn.includes(runId));
+
+const workedMs = ({ spans }: RunState, end: number): number =>
+  spans.reduce((sum, { kind, from }, at) => {
+    return kind === 'working' || kind === 'waiting' ? sum + (spans[at + 1]?.from ?? end) - from : sum;
+  }, 0);
+
+export async function viewList(runs: Registry, listId: string): Promise<ListView> {
+  const { state, owner, damage } = await readList(runs.app.dataDir, listId);
+  const entries = await entriesOf(runs, state);
+  const branches = [...new Set(state.accepts.flatMap(({ branch }) => branch ?? []))];
+  const inFolder = takenBy(state, entries);
+  const items = entries.map((entry, at): ItemView => {
+    const { view, ...item } = entry;
+    return {
+      ...item,
+      runId: view && item.runId,
+      number: at + 1,
+      run: view && summaryOf(view),
+      buildsOn: builtOn(entries, view?.state).map(({ id }) => id),
+      workedMs: view ? workedMs(view.state, view.stopped?.time ?? runs.app.clock.now()) : 0,
+      inFolder: hasAllOf(inFolder, entry),
+      onBranches: branches.filter((branch) => hasAllOf(takenBy(state, entries, branch), entry)),
+    };
+  });
+  const { createdAt, updatedAt, startAt, deadline, config, terms, stopped } = state;
+  return {
+    ...{ listId, createdAt, updatedAt, startAt, deadline, config, terms, stopped, damage, items, branches },
+    origin: chosenFolder(state),
+    owner: owner === process.pid ? undefined : owner,
+    usage: usageOf(entries),
+    acceptCutShort: state.accepting !== undefined && !owner,
+  };
+}

@@ -1,0 +1,106 @@
+import type { RunSummary } from '../api/view.ts';
+import { listed } from '../base/text.ts';
+import type { Accepted, Conflict, FileChange } from '../domain/changes.ts';
+import type { Spending } from '../log/state.ts';
+import { STOPS, standingOf } from '../words/standing.ts';
+import type { Item, ListState } from './state.ts';
+
+/** An item that is `stopped` goes on when the list is resumed. One that is `set-aside` needs a person first. */
+export type ItemStanding = 'waiting' | 'going' | 'proven' | 'set-aside' | 'stopped' | 'discarded';
+
+export interface ItemView extends Item {
+  /** Its place in the list, from 1. */
+  number: number;
+  standing: ItemStanding;
+  run?: RunSummary;
+  /** The ids of the items whose work it started from. */
+  buildsOn: number[];
+  workedMs: number;
+  /** Where its work, as it is now, has been accepted. */
+  inFolder: boolean;
+  onBranches: string[];
+}
+
+export interface ListView
+  extends Pick<ListState, 'listId' | 'createdAt' | 'updatedAt' | 'startAt' | 'deadline' | 'config' | 'terms'> {
+  /** The folder that the person chose. */
+  origin: string;
+  /** Absent while it is going. A list whose process died is `interrupted`. */
+  stopped?: ListState['stopped'];
+  /** The process that holds it, if that is not this one. Changes from here will fail. */
+  owner?: number;
+  /** Where the log is damaged. The list is read-only. */
+  damage?: string;
+  items: ItemView[];
+  usage: Spending;
+  /** Those that its accepts have made, and can add to. */
+  branches: string[];
+  /** Accepting the same items again finishes it. */
+  acceptCutShort: boolean;
+}
+
+/** An item's own pushes are a run's. */
+export type ListUpdate = { listId: string } & (
+  | { kind: 'list-changed' }
+  /** Once for each stop, after it has let go of its lock. */
+  | { kind: 'list-stopped'; byPerson: boolean }
+);
+
+/** What an accept of some items would do. */
+export interface Selection {
+  /** The items that it would bring: those chosen that are not there yet. */
+  ids: number[];
+  /** Items that are not chosen, although these chosen ones started from their work. */
+  leftOut: { id: number; neededBy: number[] }[];
+  /** The first item that cannot be merged with those before it. */
+  clash?: { id: number; paths: string[] };
+  changes: FileChange[];
+  /** With the person's folder. */
+  conflicts: Conflict[];
+  canBranch: boolean;
+}
+
+export interface SelectionChecked {
+  passed: boolean;
+  results: { command: string; passed: boolean; output: string }[];
+}
+
+export interface ListAccepted extends Accepted {
+  /** On a branch, each item that changed something has a `commit`. */
+  items: { id: number; runId: string; commit?: string }[];
+}
+
+export const titleOf = ({ objective }: Item): string =>
+  (objective.split('\n', 1)[0] ?? '').slice(0, 200).toWellFormed();
+
+export const itemWords = ({ run, standing }: ItemView): string =>
+  run ? `${standing === 'set-aside' ? 'Set aside: ' : ''}${standingOf(run).words}` : 'Waiting';
+
+export function tallyOf({ items }: Pick<ListView, 'items'>) {
+  const count = (standing: ItemStanding) => items.filter((item) => item.standing === standing).length;
+  const needsYou = items.filter(({ run }) => run && standingOf(run).group === 'needs-you').length;
+  return { all: items.length, done: count('proven'), needsYou };
+}
+
+/** Such as "6 of 8 done, 1 needs you". */
+export function tallyWords(list: Pick<ListView, 'items'>): string {
+  const { all, done, needsYou } = tallyOf(list);
+  return `${done} of ${all} done${needsYou > 0 ? `, ${needsYou} ${needsYou === 1 ? 'needs' : 'need'} you` : ''}`;
+}
+
+export const listStopWords = ({ stopped }: ListView): string =>
+  !stopped ? 'Working' : stopped.stop === 'finished' ? 'Finished' : STOPS[stopped.stop].words;
+
+type Numbered = { items: Pick<ItemView, 'id' | 'number'>[] };
+
+/** Such as "items 1, 3". */
+export function itemNames({ items }: Numbered, ids: number[]): string {
+  const numbers = items.filter(({ id }) => ids.includes(id)).map(({ number }) => String(number));
+  return `${numbers.length === 1 ? 'item' : 'items'} ${listed(numbers)}`;
+}
+
+export const leftOutWords = (list: Numbered, leftOut: Selection['leftOut']): string[] =>
+  leftOut.map(
+    ({ id, neededBy }) =>
+      `This leaves out ${itemNames(list, [id])}, which ${itemNames(list, neededBy)} ${neededBy.length === 1 ? 'builds' : 'build'} on.`,
+  );
