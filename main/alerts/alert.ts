@@ -3,6 +3,8 @@ import type { Api } from '#shared/api/api';
 import type { RunSummary } from '#shared/api/view';
 import { nextTime } from '#shared/base/time';
 import { type Settings, settingsSchema } from '#shared/domain/settings';
+import type { ListView } from '#shared/lists/view';
+import { listStopWords, tallyWords } from '#shared/words/list';
 import { folderName, standingOf } from '#shared/words/standing';
 
 export const escapeMarkup = (text: string): string =>
@@ -16,6 +18,11 @@ export async function isQuiet(api: Api): Promise<boolean> {
   const [{ quietHours }, now] = [await settingsOf(api), Date.now()];
   return quietHours !== null && nextTime(quietHours.to, now) < nextTime(quietHours.from, now);
 }
+
+export const listNotificationOf = (list: ListView) => ({
+  title: `${tallyWords(list)} · ${folderName(list.origin)}`,
+  body: listStopWords(list),
+});
 
 export const notificationOf = (run: RunSummary) => ({
   title: `${standingOf(run).words} · ${folderName(run.origin)}`,

@@ -4,6 +4,8 @@ import type { RunSummary } from '#shared/api/view';
 import type { Clock } from '#shared/base/clock';
 import { messageOf } from '#shared/base/errors';
 import type { Webhook } from '#shared/domain/settings';
+import type { ListView } from '#shared/lists/view';
+import { tallyWords } from '#shared/words/list';
 import { folderName, standingOf } from '#shared/words/standing';
 import { escapeMarkup, settingsOf } from './alert.ts';
 
@@ -52,10 +54,29 @@ export async function postOutcome({ url, format }: Webhook, outcome: Announcemen
  * Posts a run's stop, and after a failure tries again after each pause. Each try goes to the webhook that is set by
  * then, if any. It gives the last failure, unless the stop arrived.
  */
-export async function deliver(api: Api, run: RunSummary, clock: Clock, pauses = PAUSES_MS) {
+export function deliver(api: Api, run: RunSummary, clock: Clock, pauses = PAUSES_MS) {
   const { runId, rounds, usage } = run;
   const [project, stop, status] = [folderName(run.origin), run.stopped?.stop ?? '', standingOf(run).words];
-  const outcome = { runId, project, stop, status, rounds, tokens: usage.tokens, cost: usage.cost };
+  return keepPosting(
+    api,
+    { runId, project, stop, status, rounds, tokens: usage.tokens, cost: usage.cost },
+    clock,
+    pauses,
+  );
+}
+
+/** The same for a list, whose id stands for the run's. */
+export function deliverList(api: Api, list: ListView, clock: Clock, pauses = PAUSES_MS) {
+  const {
+    listId: runId,
+    usage: { tokens, cost },
+  } = list;
+  const [project, stop, status] = [folderName(list.origin), list.stopped?.stop ?? '', tallyWords(list)];
+  const rounds = list.items.reduce((sum, { run }) => sum + (run?.rounds ?? 0), 0);
+  return keepPosting(api, { runId, project, stop, status, rounds, tokens, cost }, clock, pauses);
+}
+
+async function keepPosting(api: Api, outcome: Announcement, clock: Clock, pauses: number[]) {
   let failure: string | undefined;
   for (const pause of [0, ...pauses]) {
     await clock.sleepUntil(clock.now() + pause, new AbortController().signal);

@@ -2,9 +2,10 @@ import { execFile } from 'node:child_process';
 import { sep } from 'node:path';
 import { type RunView, summaryOf } from '#shared/api/view';
 import { systemClock } from '#shared/base/clock';
-import { isQuiet, notificationOf } from '../alerts/alert.ts';
+import type { ListView } from '#shared/lists/view';
+import { isQuiet, listNotificationOf, notificationOf } from '../alerts/alert.ts';
 import { handOver } from '../alerts/handover.ts';
-import { deliver } from '../alerts/webhook.ts';
+import { deliver, deliverList } from '../alerts/webhook.ts';
 import { findTrustedProgram } from '../base/files/paths.ts';
 import type { Session } from './session.ts';
 
@@ -43,6 +44,16 @@ async function show({ title, body }: ReturnType<typeof notificationOf>, untruste
   const env = { ...process.env, NIGHTJAR_TITLE: title, NIGHTJAR_BODY: body };
   const options = { cwd: sep, env, timeout: SHOW_WITHIN_MS, windowsHide: true };
   await new Promise((resolve) => execFile(program, args, options, resolve)).catch(() => {});
+}
+
+export async function announceList(session: Session, list: ListView): Promise<void> {
+  const { supervisor, dataDir } = session;
+  const isWanted = !process.env.NIGHTJAR_NO_NOTIFICATION && !(await isQuiet(supervisor));
+  const [failure] = await Promise.all([
+    deliverList(supervisor, list, systemClock, WEBHOOK_PAUSES_MS),
+    isWanted && show(listNotificationOf(list), [list.origin, dataDir]),
+  ]);
+  if (failure) session.tell(failure);
 }
 
 /** Tells the person, who may be far from the terminal, that a run has stopped. */

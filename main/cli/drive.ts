@@ -2,14 +2,15 @@ import { constants, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isatty } from 'node:tty';
 import { setFlagsFromString } from 'node:v8';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { isListId } from '#shared/api/lists';
 import { NightjarError } from '#shared/base/errors';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { knownModels } from '#shared/domain/settings';
 import { pendingOf } from '#shared/log/state';
 import { STOPS } from '#shared/words/standing';
 import { lstat, mayAccess } from '../base/files/paths.ts';
-import { announce } from './announce.ts';
+import { announce, announceList } from './announce.ts';
 import {
   budgetsOf,
   type ResumeFlags,
@@ -20,6 +21,8 @@ import {
   withRunFlags,
 } from './flags.ts';
 import { keepAwake } from './keep-awake.ts';
+import { exitCodeOf, printList } from './list-status.ts';
+import { expectNone, itemsIn } from './lists.ts';
 import { planDocument, planText, proposalText, rehearsalText } from './plan.ts';
 import { progressTo } from './progress.ts';
 import type { Session } from './session.ts';
@@ -34,13 +37,16 @@ function onInterrupt(stop: (signal: NodeJS.Signals) => void): void {
   else process.on('SIGHUP', () => {});
 }
 
-/** Follows a run that a command sets going until it stops, and reports how it did. */
+/** Follows a run or a list that a command sets going until it stops, and reports how it did. */
 async function follow(session: Session, begin: () => Promise<string>): Promise<void> {
   const { supervisor } = session;
   supervisor.subscribe(progressTo((line) => session.tell(line)));
   let [wentOn, isOwnStop] = [false, false];
   supervisor.subscribe((push) => {
-    if (push.kind === 'event' && push.event.type === 'run/queued') wentOn = true;
+    if (push.kind !== 'event' || push.event.type !== 'run/queued' || wentOn) return;
+    wentOn = true;
+    const onFailure = () => session.tell('This computer could not be kept from going to sleep.');
+    void session.view(push.runId).then(({ state }) => keepAwake([state.origin, session.dataDir], onFailure), onFailure);
   });
   const begun = begin();
   onInterrupt((signal) => {
@@ -48,12 +54,15 @@ async function follow(session: Session, begin: () => Promise<string>): Promise<v
     begun.then(supervisor.shutdown, () => {});
   });
   const runId = await begun;
-  if ((await supervisor.ask('driving', {})).length > 0) {
-    const { origin } = (await session.view(runId)).state;
-    keepAwake([origin, session.dataDir], () => session.tell('This computer could not be kept from going to sleep.'));
-  }
   // A run waits far more than it computes, so a young generation that grows would only hold memory.
   setFlagsFromString('--semi-space-growth-factor=1');
+  if (isListId(runId)) {
+    session.tell(`List ${runId}`);
+    const list = await supervisor.ask('whenListStopped', { listId: runId });
+    await printList(session, list);
+    session.exitCode = exitCodeOf(list);
+    return wentOn && !isOwnStop ? announceList(session, list) : undefined;
+  }
   const view = await supervisor.ask('whenStopped', { runId });
   session.print(statusDocument(view), statusText(view));
   if (session.json && view.stopped) session.tell(`Stopped, ${view.stopped.stop}: ${view.stopped.detail}`);
@@ -99,37 +108,40 @@ export function addDriveCommands(program: Command, session: Session): void {
   const known = async () => knownModels(await session.supervisor.ask('settings', {}));
   const inputOf = async (flags: RunFlags) => runInputOf(flags, await known());
 
-  withAnyway(
-    withRunFlags(program.command('run').description('work on a goal until it is met or something stops it')),
-  ).action((flags: RunFlags & Anyway) =>
-    follow(
-      session,
-      async () => (await session.act('start', { ...(await inputOf(flags)), anyway: flags.anyway })).runId,
-    ),
-  );
+  withAnyway(withRunFlags(program.command('run').description('work on a goal until it is met or something stops it')))
+    .addOption(
+      new Option('--list <file>', 'work through the goals in a Markdown list').conflicts(['goal', 'goalFile', 'plan']),
+    )
+    .action(({ list, anyway, ...flags }: RunFlags & Anyway & { list?: string }) =>
+      follow(session, async () => {
+        if (list === undefined) return (await session.act('start', { ...(await inputOf(flags)), anyway })).runId;
+        const { objective: _, ...shared } = await inputOf({ ...flags, goal: '' });
+        return (await session.act('startList', { ...shared, items: itemsIn(list), anyway })).listId;
+      }),
+    );
 
   withAnyway(withResumeFlags(program.command('resume <run>').description('set a stopped run going again')))
     .option('--now', 'do not wait for the start time that the run was given')
     .action((runId: string, flags: ResumeFlags & Anyway & { now?: boolean }) =>
       follow(session, async () => {
         const { message, maxRounds, profile, check: checks, setup } = flags;
-        const { goal, config } = (await session.view(runId)).state;
-        if (flags.dropHiddenTests) await session.act('dropHiddenTests', { runId, revision: goal?.revision ?? null });
-        await session.act('resume', {
-          runId,
-          revision: goal?.revision ?? null,
-          message,
-          maxRounds,
-          profile,
-          checks,
-          setup,
-          anyway: flags.anyway,
-          now: flags.now,
-          trim: flags.trim,
+        const { goal, config } = isListId(runId)
+          ? { ...(await session.supervisor.ask('list', { listId: runId })), goal: null }
+          : (await session.view(runId)).state;
+        const change = {
+          ...{ maxRounds, profile, checks, setup, anyway: flags.anyway, now: flags.now },
           budgets: budgetsOf(flags),
           models: resumedModels(config.models, flags, await known()),
           keyGivenFor: flags.baseUrl && parseBaseUrl(flags.baseUrl),
-        });
+        };
+        if (isListId(runId)) {
+          expectNone({ '--message': message, '--drop-hidden-tests': flags.dropHiddenTests });
+          await session.act('resumeList', { listId: runId, ...change });
+          return runId;
+        }
+        const seen = { runId, revision: goal?.revision ?? null };
+        if (flags.dropHiddenTests) await session.act('dropHiddenTests', seen);
+        await session.act('resume', { ...seen, message, ...change });
         return runId;
       }),
     );

@@ -1,14 +1,16 @@
 import { isAbsolute, posix, resolve, sep } from 'node:path';
 import { type Command, Option } from 'commander';
+import { isListId } from '#shared/api/lists';
 import { codeOf, type ErrorCode, NightjarError } from '#shared/base/errors';
 import { listed, plural } from '#shared/base/text';
 import type { Conflict, Take } from '#shared/domain/changes';
 import type { RoundName } from '#shared/log/rounds';
 import { addedTestsWords, conflictWords, inAll } from '#shared/words/accepted';
 import { isWithin } from '../base/files/paths.ts';
+import { acceptList, expectNone, type ListChoice } from './lists.ts';
 import type { Session } from './session.ts';
 import { flagLines, statusDocument } from './status.ts';
-import { collect, roundName } from './values.ts';
+import { collect, numbers, roundName } from './values.ts';
 
 const MAX_IGNORED_NAMED = 20;
 const TAKE_FLAGS: Record<Take, string> = { mine: '--keep-mine', run: '--take-run', markers: '--markers' };
@@ -28,11 +30,8 @@ function withAdvice(error: unknown, more = ''): never {
   throw advice ? new NightjarError(error.code, `${error.message} ${advice}${more}`) : error;
 }
 
-interface AcceptFlags {
-  branch?: string;
+interface AcceptFlags extends ListChoice {
   path?: string[];
-  into?: string;
-  anyway?: boolean;
   finish?: boolean;
   hiddenTests?: boolean;
   keepMine?: string[];
@@ -62,7 +61,33 @@ const conflictText = ({ path, oldPath, mine, run, hunks, takes }: Conflict): str
     `${hunks?.replaceAll('\r\n', '\n') ?? ''}Choices: ${takes.map((take) => TAKE_FLAGS[take]).join(', ')}\n`,
   ].join('\n');
 
+async function acceptItems(session: Session, listId: string, flags: AcceptFlags) {
+  const { supervisor } = session;
+  expectNone({ '--path': flags.path, '--hidden-tests': flags.hiddenTests });
+  const { origin } = await supervisor.ask('list', { listId });
+  const isInside = isWithin(process.cwd(), resolve(flags.into ?? origin));
+  const chosen = (take: Take, names: string[] = []) =>
+    names.map((name) => ({ path: isInside ? resolve(name) : name, take }));
+  const resolutions = [
+    ...chosen('mine', flags.keepMine),
+    ...chosen('run', flags.takeRun),
+    ...chosen('markers', flags.markers),
+  ];
+  await acceptList(session, listId, flags, resolutions, (conflict) => session.tell(conflictText(conflict))).catch(
+    (error) => {
+      if (codeOf(error) !== 'conflict') return withAdvice(error);
+      throw new NightjarError(
+        'conflict',
+        `${error.message} Choose for each with --keep-mine, --take-run or --markers PATH.`,
+      );
+    },
+  );
+}
+
 async function accept(session: Session, runId: string, flags: AcceptFlags) {
+  if (isListId(runId)) return acceptItems(session, runId, flags);
+  if (flags.item || flags.runChecks)
+    throw new NightjarError('bad-input', '--item and --run-checks need the id of a list.');
   const { branch, path, into, anyway, finish, hiddenTests } = flags;
   const { supervisor } = session;
   const { origin, folder, inPlace } = (await session.view(runId)).state;
@@ -132,6 +157,8 @@ export function addFileCommands(program: Command, session: Session): void {
       ),
     )
     .option('--path <path>', 'only this file or folder; may be repeated', collect)
+    .option('--item <n,...>', 'of a list, only these items; may be repeated', numbers)
+    .option('--run-checks', 'of a list, run the checks on the chosen items first, and accept only if they pass')
     .option('--hidden-tests', "also add the goal's hidden tests to the project")
     .option('--keep-mine <path>', 'in a conflict there, leave your version as it is; may be repeated', collect)
     .option('--take-run <path>', "in a conflict there, replace your version with the run's; may be repeated", collect)
@@ -194,7 +221,10 @@ export function addFileCommands(program: Command, session: Session): void {
     .description('delete a stopped run and everything stored for it')
     .option('--force', 'even if it is only partly accepted')
     .action(async (runId: string, { force }: { force?: boolean }) => {
-      await session.act('remove', { runId, force }).catch(withAdvice);
+      await (isListId(runId)
+        ? session.act('removeList', { listId: runId })
+        : session.act('remove', { runId, force })
+      ).catch(withAdvice);
       session.print({ runId, removed: true }, `Removed ${runId}.`);
     });
 }

@@ -1,14 +1,18 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
+import { isListId } from '#shared/api/lists';
 import { MAX_EVENTS_AT_ONCE } from '#shared/api/queries';
 import { NightjarError } from '#shared/base/errors';
 import { plural } from '#shared/base/text';
 import type { RoundName } from '#shared/log/rounds';
+import { listStopWords, tallyWords } from '#shared/words/list';
 import { STOPS, standingOf } from '#shared/words/standing';
 import { writeMarkdown } from '../base/files/markdown-file.ts';
+import { printList } from './list-status.ts';
+import { expectNone, listReport, printListPatch } from './lists.ts';
 import { harmless, type Session } from './session.ts';
 import { healthText, statusDocument, statusText } from './status.ts';
-import { roundName } from './values.ts';
+import { numbers, roundName } from './values.ts';
 
 const MAX_TEXT_PATCH_BYTES = 100_000_000;
 
@@ -49,13 +53,16 @@ export function addInspectCommands(program: Command, session: Session): void {
           ...(isPlain && !run.partlyAccepted && !run.acceptCutShort ? [] : [`(${stop ? words : STOPS.parked.words})`]),
         ].join('  ');
       });
+      for (const list of (await session.supervisor.ask('lists', {})).toReversed())
+        lines.unshift(`${list.listId}  ${listStopWords(list)}: ${tallyWords(list)}`);
       session.print(runs, lines.join('\n') || 'There are no runs yet. Try: nightjar demo');
     });
 
   program
     .command('show <run>')
-    .description('say how a run stands')
+    .description('say how a run or a list stands')
     .action(async (runId: string) => {
+      if (isListId(runId)) return printList(session, await session.supervisor.ask('list', { listId: runId }));
       const view = await session.view(runId);
       session.print(statusDocument(view), statusText(view));
     });
@@ -70,7 +77,13 @@ export function addInspectCommands(program: Command, session: Session): void {
     .description("print a run's changes as a patch")
     .option('--round <n>', "of this round alone; 1.2 is round 2 of the run's first goal", roundName(1))
     .option('--binary', 'with binary files, for git apply')
-    .action(async (runId: string, options: { round?: RoundName; binary?: boolean }) => {
+    .option('--item <n,...>', 'of a list, these items alone', numbers)
+    .action(async (runId: string, options: { round?: RoundName; binary?: boolean; item?: number[] }) => {
+      if (isListId(runId)) {
+        expectNone({ '--round': options.round });
+        return printListPatch(session, runId, options);
+      }
+      if (options.item) throw new NightjarError('bad-input', '--item needs the id of a list.');
       const { supervisor, json } = session;
       await supervisor.recover(runId);
       const input = { runId, round: options.round, binary: options.binary };
@@ -101,15 +114,16 @@ export function addInspectCommands(program: Command, session: Session): void {
     .description('print the outcome and its proof as Markdown')
     .option('--out <file>', 'write it there instead, with the cited images beside it')
     .action(async (runId: string, { out }: { out?: string }) => {
-      await session.supervisor.recover(runId);
+      const ofList = isListId(runId) && (await listReport(session, runId, out !== undefined));
+      if (!ofList) await session.supervisor.recover(runId);
       if (out !== undefined) {
-        const page = await session.supervisor.ask('reportWithImages', { runId });
+        const page = ofList || (await session.supervisor.ask('reportWithImages', { runId }));
         await writeMarkdown(out, page);
         const images = Object.keys(page.images);
         const beside = images.length > 0 ? `, and ${plural(images.length, 'image')} beside it` : '';
         return session.print({ markdown: page.markdown, images }, `Wrote ${out}${beside}.`);
       }
-      const markdown = await session.supervisor.ask('report', { runId });
+      const markdown = ofList ? ofList.markdown : await session.supervisor.ask('report', { runId });
       session.print({ markdown }, markdown.trimEnd());
     });
 

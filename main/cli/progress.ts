@@ -20,6 +20,8 @@ function progressLine(event: RunEvent): string | undefined {
   switch (event.type) {
     case 'run/created':
       return `Run ${event.data.runId} on ${chosenFolder(event.data)}${event.data.folder ? withRepository(event.data) : ''}`;
+    case 'workspace/returned':
+      return 'This item gets a copy again. Setup runs again, as its ignored files were not kept.';
     case 'run/queued':
       return event.data.startAt ? `Waiting until ${new Date(event.data.startAt).toLocaleString()}` : undefined;
     case 'log/repaired':

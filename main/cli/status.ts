@@ -27,6 +27,7 @@ export function statusDocument({ state, status, stopped, armed, owner, damage }:
   const flags = flagsOf(state);
   return {
     runId,
+    listId: state.list?.listId,
     phase: goal?.phase ?? null,
     stop: stopped?.stop ?? null,
     detail: stopped?.detail,
@@ -105,7 +106,7 @@ function resumeFlags({ maxRounds, budgets = {} }: NonNullable<Resumption['change
 }
 
 /** What the person does next, as command lines. */
-function nextCommands(run: RunSummary): string | undefined {
+export function nextCommands(run: RunSummary): string | undefined {
   const { next } = standingOf(run);
   const line = (command: string, flags?: string) => ['nightjar', command, run.runId, flags].filter(Boolean).join(' ');
   switch (next?.action) {
@@ -119,6 +120,7 @@ function nextCommands(run: RunSummary): string | undefined {
         return `${line('approve', 'REQUEST')} or ${line('deny', 'REQUEST')} for each, then ${line('resume')}`;
       return `${line('approve', '--resume')}, or ${line('deny', '--resume')}`;
     case 'review':
+      if (run.listId) return `${line('diff')}, then nightjar accept ${run.listId}`;
       return run.inPlace ? line('diff') : `${line('diff')}, then ${line('accept')}`;
     case 'accept-rest':
       return `${line('accept', '--path PATH')}, or ${line('discard')}`;

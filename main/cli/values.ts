@@ -35,6 +35,12 @@ export function prices(text: string): Endpoint['prices'] {
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+/** Such as `1,3`, added to those of the same flag before. */
+export const numbers = (text: string, earlier: number[] = []): number[] => [
+  ...earlier,
+  ...text.split(',').map(wholeNumber(1)),
+];
+
 export const time = (text: string): number => nextTime(text, Date.now());
 
 /** A pipe has no size to look at, so reading stops at the limit. */

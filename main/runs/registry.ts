@@ -3,8 +3,7 @@ import type { RunView } from '#shared/api/view';
 import type { Halt } from '#shared/domain/halt';
 import type { Human } from '#shared/log/source';
 import type { AppContext } from './app-context.ts';
-import { Driver, type Task } from './lifecycle/driver.ts';
-import { inList } from './lists/item.ts';
+import { Driver, type InList, type Task } from './lifecycle/driver.ts';
 import { type OpenRun, openRun } from './store/open-run.ts';
 import { type RunPaths, runPaths } from './store/paths.ts';
 import { expectRun, readRun, viewOf } from './store/read-run.ts';
@@ -17,7 +16,10 @@ export class Registry {
   /** Stops that could not be written to the log. */
   readonly #unlogged = new Map<string, Halt>();
 
-  constructor(readonly app: AppContext) {}
+  constructor(
+    readonly app: AppContext,
+    readonly inList: (run: OpenRun) => InList | undefined,
+  ) {}
 
   paths(runId: string): RunPaths {
     return runPaths(this.app.dataDir, runId);
@@ -56,7 +58,7 @@ export class Registry {
   /** Only inside `with`, and only for a run that is stopped. */
   drive(run: OpenRun, human: Human, task: Task): void {
     const { runId } = run.paths;
-    const driver = new Driver(this.app, run, human, task, inList(this, run));
+    const driver = new Driver(this.app, run, human, task, this.inList(run));
     this.#drivers.set(runId, driver);
     const released = driver.done.then(async (halt) => {
       if (halt.stop === 'log-error') this.#unlogged.set(runId, halt);

@@ -11,7 +11,7 @@ import { explained, parseInput } from '#shared/base/errors';
 import { Halt } from '#shared/domain/halt';
 import { HOST } from '#shared/log/source';
 import { FIELD_NAMES } from '#shared/words/fields';
-import type { SupervisorOptions } from './app-context.ts';
+import type { AppContext, SupervisorOptions } from './app-context.ts';
 import { acceptCommands } from './commands/accept.ts';
 import { confirmCommand } from './commands/confirm.ts';
 import { fileCommands, settledFiles } from './commands/files.ts';
@@ -23,6 +23,7 @@ import { rewindCommand } from './commands/rewind.ts';
 import { settingsCommands } from './commands/settings.ts';
 import { startCommands } from './commands/start.ts';
 import type { CommandHandlers } from './commands/types.ts';
+import { inList } from './lists/item.ts';
 import { Lists } from './lists/lists.ts';
 import { commandsWithLists, listQueries } from './lists/serve.ts';
 import { fileQueries } from './queries/files.ts';
@@ -54,7 +55,7 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
   mkdirSync(options.dataDir, { recursive: true, mode: 0o700 });
   const dataDir = realpathSync.native(options.dataDir);
   const listeners = new Set<(push: Push) => void>();
-  const runs = new Registry({
+  const app: AppContext = {
     ...options,
     dataDir,
     clock: options.clock ?? systemClock,
@@ -63,7 +64,8 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
     emit(push) {
       for (const listener of listeners) listener(push);
     },
-  });
+  };
+  const runs: Registry = new Registry(app, (run) => inList(runs, run));
   const lists = new Lists(runs);
   const onQuery: Handlers<typeof queries> = {
     ...listQueries(lists),

@@ -43,13 +43,15 @@ export const listCommands = {
     anyway,
     now: z.boolean().optional(),
   }),
-  /** It fails with `leaves-out` or `folder-changed` unless `anyway`, and with `conflict` unless there are `resolutions`. */
+  /** It fails with `leaves-out` unless `leaveOut`, `folder-changed` unless `anyway`, and `conflict` without `resolutions`. */
   acceptList: returns<ListAccepted>()(
     chosen.extend({
       /** A new branch, or one that this list made and nobody has moved. Each item is one commit. */
       branch,
       /** By item id, the message of its commit. */
       messages: z.record(z.string(), typed('The commit message')).optional(),
+      /** The person knows that a chosen item builds on one that is not chosen. */
+      leaveOut: z.boolean().optional(),
       resolutions: z.array(resolutionSchema).optional(),
       into: z.string().min(1).optional(),
       anyway,
@@ -72,5 +74,7 @@ export const listQueries = {
   /** The items' changes as one patch, whether or not they have been accepted, in pieces of base64. */
   listPatch: returns<{ changes: FileChange[]; pieces: string[] }>()(chosen.extend({ binary: z.boolean().optional() })),
   /** Markdown: the outcome of each item, and then each one's report. */
-  listReport: returns<string>()(list),
+  listReport: returns<{ markdown: string; images: Record<string, string> }>()(
+    list.extend({ withImages: z.boolean().optional() }),
+  ),
 };

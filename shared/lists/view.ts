@@ -1,8 +1,6 @@
 import type { RunSummary } from '../api/view.ts';
-import { listed } from '../base/text.ts';
 import type { Accepted, Conflict, FileChange } from '../domain/changes.ts';
 import type { Spending } from '../log/state.ts';
-import { STOPS, standingOf } from '../words/standing.ts';
 import type { Item, ListState } from './state.ts';
 
 /** An item that is `stopped` goes on when the list is resumed. One that is `set-aside` needs a person first. */
@@ -69,38 +67,3 @@ export interface ListAccepted extends Accepted {
   /** On a branch, each item that changed something has a `commit`. */
   items: { id: number; runId: string; commit?: string }[];
 }
-
-export const titleOf = ({ objective }: Item): string =>
-  (objective.split('\n', 1)[0] ?? '').slice(0, 200).toWellFormed();
-
-export const itemWords = ({ run, standing }: ItemView): string =>
-  run ? `${standing === 'set-aside' ? 'Set aside: ' : ''}${standingOf(run).words}` : 'Waiting';
-
-export function tallyOf({ items }: Pick<ListView, 'items'>) {
-  const count = (standing: ItemStanding) => items.filter((item) => item.standing === standing).length;
-  const needsYou = items.filter(({ run }) => run && standingOf(run).group === 'needs-you').length;
-  return { all: items.length, done: count('proven'), needsYou };
-}
-
-/** Such as "6 of 8 done, 1 needs you". */
-export function tallyWords(list: Pick<ListView, 'items'>): string {
-  const { all, done, needsYou } = tallyOf(list);
-  return `${done} of ${all} done${needsYou > 0 ? `, ${needsYou} ${needsYou === 1 ? 'needs' : 'need'} you` : ''}`;
-}
-
-export const listStopWords = ({ stopped }: ListView): string =>
-  !stopped ? 'Working' : stopped.stop === 'finished' ? 'Finished' : STOPS[stopped.stop].words;
-
-type Numbered = { items: Pick<ItemView, 'id' | 'number'>[] };
-
-/** Such as "items 1, 3". */
-export function itemNames({ items }: Numbered, ids: number[]): string {
-  const numbers = items.filter(({ id }) => ids.includes(id)).map(({ number }) => String(number));
-  return `${numbers.length === 1 ? 'item' : 'items'} ${listed(numbers)}`;
-}
-
-export const leftOutWords = (list: Numbered, leftOut: Selection['leftOut']): string[] =>
-  leftOut.map(
-    ({ id, neededBy }) =>
-      `This leaves out ${itemNames(list, [id])}, which ${itemNames(list, neededBy)} ${neededBy.length === 1 ? 'builds' : 'build'} on.`,
-  );

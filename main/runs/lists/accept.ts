@@ -1,9 +1,10 @@
 import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/base/errors';
 import type { Accepted } from '#shared/domain/changes';
-import { type ListAccepted, leftOutWords } from '#shared/lists/view';
+import type { ListAccepted } from '#shared/lists/view';
 import { HOST, type Human } from '#shared/log/source';
 import type { RunState } from '#shared/log/state';
+import { leftOutWords } from '#shared/words/list';
 import { commitMessage, remindersFor } from '../commands/accept.ts';
 import { discard, settledFiles } from '../commands/files.ts';
 import { expectNoRunInPlace, oneAcceptAtATime } from '../lifecycle/folder-lock.ts';
@@ -99,7 +100,7 @@ export async function acceptList(
   if (chosen.length === 0)
     throw new NightjarError('illegal', 'No item of the list is proven, so there is nothing to accept.');
   expectNoClash(selected);
-  if (leftOut.length > 0 && !input.anyway) {
+  if (leftOut.length > 0 && !input.leaveOut) {
     const numbered = { items: entries.map(({ id }, at) => ({ id, number: at + 1 })) };
     const words = leftOutWords(numbered, leftOut).join(' ');
     throw new NightjarError('leaves-out', `Nothing was written. ${words} What remains has not been checked by itself.`);

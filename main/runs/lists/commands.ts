@@ -47,7 +47,7 @@ async function start(lists: Lists, { items: written, anyway, ...input }: Parsed<
 
 function resume(lists: Lists, list: OpenList, { listId: _, ...change }: Parsed<'resumeList'>, human: Human): undefined {
   const { config: before, terms, goingSince, startAt = 0 } = list.journal.state;
-  const { checks, setup, maxRounds, profile = before.profile, models = before.models, anyway } = change;
+  const { checks = terms.checks, setup, maxRounds, profile = before.profile, models = before.models, anyway } = change;
   const now = lists.runs.app.clock.now();
   const waitsUntil = !change.now && startAt > now ? startAt : undefined;
   if (goingSince) throw new NightjarError('illegal', 'The list is already going.');

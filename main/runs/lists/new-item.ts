@@ -2,8 +2,9 @@
 import { renameSync } from 'node:fs';
 import { headAndTail } from '#shared/base/text';
 import type { Item, ListState } from '#shared/lists/state';
-import { titleOf } from '#shared/lists/view';
+import type { RunEvent } from '#shared/log/events';
 import type { Human } from '#shared/log/source';
+import { itemTitle } from '#shared/words/list';
 import { removeTree } from '../../base/files/raw-files.ts';
 import { Journal } from '../../log/journal.ts';
 import { LOG_START } from '../../log/read.ts';
@@ -26,7 +27,7 @@ function noteOf(earlier: Started[], base: Started[]): string | undefined {
     const outcome = base.includes(entry) ? 'Done, and in your files' : 'Not in your files';
     // As JSON, the words cannot end the note or pass for a line of the host's.
     const quoted = JSON.stringify(headAndTail(words, WORDS_CHARS)).replaceAll('<', '\\u003c');
-    return `- ${outcome}: ${titleOf(entry).slice(0, 120).toWellFormed()}${words && `\n  Its agent said: ${quoted}`}`;
+    return `- ${outcome}: ${itemTitle(entry).slice(0, 120).toWellFormed()}${words && `\n  Its agent said: ${quoted}`}`;
   });
   if (lines.length === 0) return undefined;
   return (
@@ -51,6 +52,8 @@ export async function makeItemRun(
   await removeTree(paths.dir);
   makeRunFolder({ dir: paths.dir, log: draft });
   const journal = new Journal(draft, LOG_START, runs.app.clock);
+  const events: RunEvent[] = [];
+  journal.subscribe((event) => events.push(event));
   try {
     const place = {
       listId,
@@ -67,4 +70,5 @@ export async function makeItemRun(
     journal.close();
   }
   renameSync(draft, paths.log);
+  for (const event of events) runs.app.emit({ runId: item.runId, kind: 'event', event });
 }

@@ -2,7 +2,8 @@
 import { isListId } from '#shared/api/lists';
 import { NightjarError } from '#shared/base/errors';
 import { dollars } from '#shared/base/text';
-import { itemWords, type ListView, listStopWords, tallyWords } from '#shared/lists/view';
+import type { ListView } from '#shared/lists/view';
+import { itemWords, listStopWords, tallyWords } from '#shared/words/list';
 import { entriesIn } from '../../base/files/paths.ts';
 import { Latest } from '../../base/latest.ts';
 import { acceptCommands } from '../commands/accept.ts';
@@ -67,12 +68,17 @@ export function listQueries(lists: Lists) {
         pieces: inPieces(await workspace.patch(...range, { binary })),
       };
     },
-    async listReport({ listId }) {
+    async listReport({ listId, withImages }) {
       const list = await viewList(runs, listId);
-      const parts = [overview(list)];
-      for (const { number, runId } of list.items)
-        if (runId) parts.push(`---\n\n**Item ${number}**\n\n${(await runQueries(runs).report({ runId })).trim()}`);
-      return `${parts.join('\n\n')}\n`;
+      const { report, reportWithImages } = runQueries(runs);
+      const [parts, images] = [[overview(list)], {}];
+      for (const { number, runId } of list.items) {
+        if (!runId) continue;
+        const page = withImages ? await reportWithImages({ runId }) : { markdown: await report({ runId }), images: {} };
+        parts.push(`---\n\n**Item ${number}**\n\n${page.markdown.trim()}`);
+        Object.assign(images, page.images);
+      }
+      return { markdown: `${parts.join('\n\n')}\n`, images };
     },
   } satisfies SomeQueries;
 }

@@ -7,7 +7,7 @@ import type { Item, ListState } from '#shared/lists/state';
 import type { ItemStanding, ItemView, ListView } from '#shared/lists/view';
 import type { Stop } from '#shared/log/events';
 import { proofHolds } from '#shared/log/proof';
-import { passed, pendingOf, type RunState, type Spending, spendingSchema } from '#shared/log/state';
+import { passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
 import type { Registry } from '../registry.ts';
 import { readList } from './store.ts';
 
@@ -49,25 +49,17 @@ export function entriesOf(runs: Registry, list: ListState): Promise<Entry[]> {
   return Promise.all(list.items.map(entryOf));
 }
 
-export const usageOf = (entries: Entry[]): Spending =>
-  entries.filter(isStarted).reduce(
-    (
-      sum,
-      {
-        view: {
-          state: { usage },
-        },
-      },
-    ) => ({
-      ...sum,
-      tokens: sum.tokens + usage.tokens,
-      cost: sum.cost === null || usage.cost === null ? null : sum.cost + usage.cost,
-      knownCost: sum.knownCost + usage.knownCost,
-      estimated: sum.estimated || usage.estimated,
-      requests: sum.requests + usage.requests,
-    }),
-    spendingSchema.parse({}),
-  );
+export function usageOf(entries: Entry[]): Spending {
+  const all = entries.filter(isStarted).map(({ view }) => view.state.usage);
+  const sum = (name: 'tokens' | 'knownCost' | 'requests') => all.reduce((total, usage) => total + usage[name], 0);
+  return {
+    tokens: sum('tokens'),
+    cost: all.some(({ cost }) => cost === null) ? null : sum('knownCost'),
+    knownCost: sum('knownCost'),
+    estimated: all.some(({ estimated }) => estimated),
+    requests: sum('requests'),
+  };
+}
 
 /** The steps that the folder or a branch has taken, in order. An item may also have been accepted by itself. */
 export function takenBy({ accepts }: ListState, entries: Entry[], branch?: string): Step[] {
