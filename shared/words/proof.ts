@@ -89,7 +89,10 @@ export function oldSourceWords(
   const said = (words: string, tone: Tone) => ({ words: `${words}: ${tests}`, tone, seq: result.seq });
   if (telling) return said('The new and changed tests failed on the old source', 'good');
   if (passed(result))
-    return said('The checks pass on the old source too, so they do not run the new tests or those do not show the change', 'warn');
+    return said(
+      'The checks pass on the old source too, so they do not run the new tests or those do not show the change',
+      'warn',
+    );
   if (result.timedOut) return said('The new and changed tests timed out on the old source', 'plain');
   return said(
     'A check that already failed at the start also failed on the old source with the new and changed tests',
