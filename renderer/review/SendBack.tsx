@@ -52,7 +52,7 @@ export function SendBackDialog({ seen: { state, run, at }, onClose }: DialogProp
   const raised = next?.action === 'confirm' && next.otherwise.change ? next.otherwise : undefined;
   const [name, change] = unfinished
     ? (['resume', { ...raised?.change, message: review }] as const)
-    : (['setGoal', { objective }] as const);
+    : (['setGoal', { objective, sentBack: true }] as const);
   const label = raised
     ? `Send back: ${raised.words.charAt(0).toLowerCase()}${raised.words.slice(1)}`
     : 'Send back and resume';

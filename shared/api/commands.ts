@@ -60,7 +60,13 @@ export const commands = {
   /** Ends whatever is in flight. It never fails for a stale revision: stopping is always safe. */
   pause: run,
   /** Sets a follow-up goal and starts on it. What is left out is inherited. */
-  setGoal: atRevision.extend({ objective, ...terms, mode: modeSchema.optional() }),
+  setGoal: atRevision.extend({
+    objective,
+    ...terms,
+    mode: modeSchema.optional(),
+    /** It is a review of the finished work, so the criteria and the hidden tests still hold. */
+    sentBack: z.boolean().optional(),
+  }),
   /** `criteria` replace the goal's, and are numbered afresh. With none, the judge finds its own. */
   editGoal: atRevision.extend({ objective: objective.optional(), criteria: criteriaSchema.optional(), ...terms }),
   /** Completes the goal by confirming what the verdict at this `seq` could not verify. It fails if the files have changed. */

@@ -141,6 +141,8 @@ export const eventSchemas = {
     reason: text.optional(),
     /** A person completes the goal by confirming the criteria that the verdict at this `seq` could not verify. */
     confirms: seq.optional(),
+    /** The new goal is a review of the work on the one before, whose hidden tests must still pass. */
+    sentBack: z.boolean().optional(),
   }),
   /** An agent's call of a goal tool, with the stamps that decided it. An allowed `complete` is the claim. */
   'goal/call': z.object({

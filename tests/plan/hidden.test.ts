@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { outcomesOf } from '#main/goal/hidden/outcomes';
 import { COMMIT } from '../sandbox/world.ts';
 import { atHome, type Machine, machine } from '../support/cli.ts';
-import { bash, say } from '../support/model-server.ts';
+import { bash, packetOf, type Seen, say } from '../support/model-server.ts';
+import { supervised } from '../support/supervisor.ts';
 import { CHECK, FILES, HARD_CODED, HIDDEN, MARK, planFlags, RIGHT } from './project.ts';
 
 const allSent = (m: Machine) => m.model.requests.map(({ body }) => body).join('\n');
@@ -107,4 +108,26 @@ test.each([
   expect(outcomesOf({ files: { [path]: text }, command: '' }, output, false).map((each) => each.failed)).toEqual(
     failed,
   );
+});
+
+test('work that is sent back is still held to them and to the criteria', async () => {
+  const judge = (seen: Seen) => {
+    const { goal, evidence } = packetOf(seen);
+    const cited = evidence.filter(({ stale }) => !stale).map(({ seq }) => seq);
+    const criteria = (goal.criteria as { id: number }[]).map(({ id }) => ({
+      id,
+      criterion: '',
+      met: true,
+      evidence: cited,
+    }));
+    return say(JSON.stringify({ verdict: 'MET', reason: 'Fine.', criteria }));
+  };
+  const m = await machine({ worker: [bash(RIGHT), say('Done.'), bash(HARD_CODED)], judge }, FILES);
+  const s = supervised(m);
+  const runId = await s.start({ plan: { criteria: ['It adds.'], hiddenTests: HIDDEN }, maxRounds: 1 });
+  expect((await s.stopped(runId)).stopped?.stop).toBe('complete');
+  await s.act('setGoal', { ...(await s.seeing(runId)), objective: 'Make it shorter.', sentBack: true });
+  const { state } = await s.stopped(runId);
+  expect(state.verdict?.reason).toContain('adds negative numbers');
+  expect(state.goal?.criteria?.map(({ text }) => text)).toEqual(['It adds.', expect.stringContaining('review')]);
 });

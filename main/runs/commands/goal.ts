@@ -33,11 +33,24 @@ function clear(runs: Registry, run: OpenRun, human: Human): undefined {
   halt(runs, run, new Halt('idle', 'You cleared the goal.'));
 }
 
-function create(run: OpenRun, human: Human, fields: GoalFields, config = run.journal.state.config): void {
+const REVIEW_CRITERION = "Everything that the person's review asks for is done.";
+
+function create(
+  run: OpenRun,
+  human: Human,
+  { sentBack, ...fields }: GoalFields & { sentBack?: boolean },
+  config = run.journal.state.config,
+): void {
   const { journal } = run;
   expectFiles(run);
   expectJudgeable(fields.objective, config);
-  journal.append('goal/change', human, { action: 'create', goal: newGoal(journal.state, fields) });
+  const kept = sentBack ? journal.state.lastGoal?.criteria?.map(({ text }) => text) : undefined;
+  const criteria = kept && numbered([...new Set([...kept, REVIEW_CRITERION])]);
+  journal.append('goal/change', human, {
+    action: 'create',
+    goal: newGoal(journal.state, { ...fields, criteria }),
+    sentBack,
+  });
 }
 
 function edit({ journal }: OpenRun, human: Human, change: GoalEdit, config = journal.state.config): undefined {

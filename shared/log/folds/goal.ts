@@ -61,6 +61,7 @@ export const goalFolds = {
         goalStart: state.head,
         beforeWork: state.head,
       }),
+      ...(event.data.sentBack && state.hidden && { hidden: { ...state.hidden, after: undefined } }),
       ...(action === 'complete' && { stage: 'closed', requests: [], turnCut: false }),
       ...(action === 'edit' && !isSetUp && { baselineAt: undefined, earlierChecks: [], proofFlags: undefined }),
     };
