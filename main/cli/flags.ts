@@ -163,7 +163,13 @@ export const withRunFlags = (command: Command): Command =>
       .option('--planner-model <name>', "the planner's model (the judge's)")
       .option('--inspector-model <name>', "the inspector's model (the judge's)")
       .option('--base-url <url>', "the endpoint (OPENAI_BASE_URL, or else OpenAI's)")
-      .addOption(choice('--api <api>', 'responses for OpenAI, chat elsewhere', endpointSchema.shape.api))
+      .addOption(
+        choice(
+          '--api <api>',
+          'responses for OpenAI and Azure, messages for Anthropic, chat elsewhere',
+          endpointSchema.shape.api,
+        ),
+      )
       .option('--effort <level>', 'the reasoning effort')
       .option('--context-tokens <n>', "the models' context window", wholeNumber(1))
       .option('--first-response-seconds <n>', 'how long to wait for a reply to begin', wholeNumber(1))

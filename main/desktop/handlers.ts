@@ -16,7 +16,7 @@ import { showWindow } from './window.ts';
 
 let secretDrafts = '';
 
-/** Until `env` has been awaited once, `keys` knows only the app's own environment, and not the login shell's. */
+/** Until `env` has been awaited once, `keys` knows only the app's own environment: no stored key, and not the login shell's. */
 export const ownQueries = (api: Api, board: Board, keys: Keys, env: () => Promise<unknown>): OwnQueries => ({
   runs: () => board.flush().then(board.runs),
   view: async (input) => ({ ...(await api.ask('view', input)), stream: board.stream(input.runId) }),
@@ -74,16 +74,17 @@ export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
   },
   async connect(input, human) {
     const listing = await act(human, 'listModels', input);
-    if (input.key && !listing.takesAnyKey) keys.save(parseBaseUrl(input.baseUrl), input.keyOwner, input.key);
+    if (input.key && !listing.takesAnyKey) await keys.save(parseBaseUrl(input.baseUrl), input.keyOwner, input.key);
     return listing;
   },
   async saveModels({ models, keys: typed }, human) {
+    await keys.unlock();
     const fresh = typed.filter(({ key }) => key).map((each) => ({ ...each, baseUrl: parseBaseUrl(each.baseUrl) }));
     for (const { baseUrl, keyOwner, key } of fresh) {
       if ((keys.keyFor(baseUrl, keyOwner) ?? key) !== key)
         await act(human, 'tryKey', { endpoint: models[keyOwner], key });
     }
-    for (const { baseUrl, keyOwner, key } of fresh) keys.save(baseUrl, keyOwner, key);
+    for (const { baseUrl, keyOwner, key } of fresh) await keys.save(baseUrl, keyOwner, key);
     for (const role of ['judge', 'reviewer'] as const) {
       if (!typed.some(({ keyOwner }) => keyOwner === role)) keys.forget(parseBaseUrl(models[role].baseUrl), role);
     }

@@ -39,7 +39,7 @@ async function start(): Promise<void> {
   let known = process.env;
   async function env(): Promise<NodeJS.ProcessEnv> {
     asked ??= loginEnvironment();
-    const login = await asked;
+    const [login] = await Promise.all([asked, keys.unlock()]);
     for (const name of Object.keys(login)) if (FOR_MODEL_CLIENT.test(name)) process.env[name] ??= login[name];
     known = { ...process.env, ...login };
     return { ...login, PATH: [...(await supervisor.ask('settings', {})).extraPath, login.PATH].join(delimiter) };

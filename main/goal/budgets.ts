@@ -73,6 +73,7 @@ export function metered(
       unattended: role === 'judge' || role === 'inspector' || isUnattended(journal.state, clock.now()),
       mayRequest: () => !spentBudget(journal.state, clock.now()),
       onWait: (wait) => journal.append('run/waiting', HOST, { role, ...wait }),
+      onNotice: (text) => journal.append('run/notice', HOST, { text }),
       ...(agent && { onText, isCallIdUsed }),
     });
     // An agent's usage is logged with its reply, which saves a write on every step.

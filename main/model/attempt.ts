@@ -25,7 +25,7 @@ export async function attempt(
   body: Buffer,
   { signal, clock, onText }: CallOptions,
   stalls: number,
-): Promise<{ draft: Draft; fault?: Fault }> {
+): Promise<{ draft: Draft; fault?: Exclude<Fault, { kind: 'slip' }> }> {
   const request = new AbortController();
   const watch = new AbortController();
   const drop = () => request.abort();
@@ -49,6 +49,7 @@ export async function attempt(
   if (events > MOST_EVENTS || sizeOf(draft) > MOST_CHARACTERS) return { draft: { ...draft, end: 'cut' } };
   // A connection that breaks after the end of the reply takes only the usage figures with it.
   if (failure && (!usageWait || failure.kind === 'error')) fault ??= toFault(failure, connection, clock.now());
+  if (fault?.kind === 'slip') return { draft: { ...draft, end: 'malformed', detail: fault.message } };
   if (!draft.end)
     fault ??= { kind: 'passing', message: `The reply from ${connection.baseUrl} ended before it was complete.` };
   return { draft, fault };

@@ -7,6 +7,8 @@ import type { Access, Failure } from './wire.ts';
 export type Fault = {
   message: string;
   evidence?: string;
+  /** The longest reply that the endpoint says it would allow: the model's limit, or what the credit pays for. */
+  mostOutput?: number;
 } & (
   | {
       kind: 'passing';
@@ -21,6 +23,8 @@ export type Fault = {
     }
   | { kind: 'slept' }
   | { kind: 'fatal' }
+  /** The server could not read what its own model wrote. `message` is the server's words alone. */
+  | { kind: 'slip' }
   /** The endpoint would not take this request, but might take another. */
   | { kind: 'refused' }
   | { kind: 'overflow'; contextTokens?: number; outputTokens?: number; inputTokens?: number; mayBeBytes?: boolean }
@@ -38,6 +42,16 @@ const LIMITS = [
 ];
 const OUTPUTS = [/(\d+) (?:in|for) the (?:completion|output)|\d+ \+ (\d+) >|too large: (\d+)|(\d+) output tokens/];
 const INPUTS = [/(\d+) (?:in (?:the|your) (?:messages|prompt)|of text input|input tokens)|(\d+) \+ \d+ >/];
+const MOST_OUTPUTS = [
+  /can only afford (\d+)/,
+  /max_tokens\W+\d+ > (\d+)/,
+  /max_\w*tokens.{0,80}?(?:at most|less than or equal to|\[1,) \W?(\d+)/,
+];
+const SLIP =
+  /tool_use_failed|output_parse_failed|json_validate_failed|failed_generation|tool.call validation failed|(error parsing|failed to (parse|generate|call)|(could not|unable to) parse) (an? |the )?(valid )?(tool|function).?(call|arg|\. )|tool.call parsing failed|(malformed|unexpected)_(function|tool)_call|invalid_tool_generation|model (produced|generated) (an? )?(invalid|malformed|output that does not match)|failed to parse input at pos|invalid diff: |HarmonyError|unexpected tokens remaining in message header|while expecting start token|XML syntax error on line/i;
+/** A quota of nothing, as Gemini gives its free tier for some models, is worded like one that is used up. */
+const NO_ALLOWANCE = /\blimit:? 0(?![.,]?\d)|quota_?(limit_)?value\W+0"/i;
+const NEEDS_RESPONSES = /(use|only (supported|available) (in|on|with)) (the )?\W?(\/?v1\/responses|responses api)/i;
 const NO_CREDIT =
   /insufficient.(quota|balance|credit|funds)|credit balance|(no|out of|more) credits?\b|billing.(hard.limit|not.active)|payment required|exceeded your current quota|credits? (are |is )?(exhausted|depleted)/i;
 const LIMITED = /rate.?limit|usage.?limit|resource_exhausted/i;
@@ -59,7 +73,7 @@ function numberIn(text: string, patterns: RegExp[]): number | undefined {
 }
 
 /** The endpoint's words as one short line. They may repeat the key, or hold a terminal's control codes. */
-function quote(text: string, key: string | undefined): string {
+export function quote(text: string, key: string | undefined): string {
   // A letter or two is a stand-in for a server that wants no key, and hiding it would garble every word.
   const safe =
     key && key.length > 3 ? text.replaceAll(key, '***').replaceAll(JSON.stringify(key).slice(1, -1), '***') : text;
@@ -95,16 +109,27 @@ function fromAnswer(answer: Answer, { baseUrl, key }: Access, now: number): Faul
   // Other errors may quote the request, which can speak of limits too, so there it takes a time to make a throttle.
   const throttled = limited && (status === 429 || status === undefined || retryAt !== undefined);
 
+  // First, since it quotes what the model wrote, which can speak of keys, limits or anything else.
+  if (SLIP.test(evidence)) return { kind: 'slip', message: wordsOf(body), evidence };
   if (status === 401 || ((status ?? 0) < 500 && BAD_KEY.test(evidence))) {
     return {
       kind: 'fatal',
       ...(key ? says('refused the key', 'Check the key.') : says('needs a key', 'Give it one.')),
     };
   }
+  if (limited && NO_ALLOWANCE.test(evidence)) {
+    const advice = 'Choose another model, or a plan that includes this one.';
+    return { kind: 'fatal', ...says('gives this account no allowance for the model', advice) };
+  }
+  const mostOutput = numberIn(evidence, MOST_OUTPUTS);
   // Gemini words a passing throttle as OpenAI words an empty account.
   const empty = noCredit && !/resource_exhausted/i.test(evidence);
   if ((status === 402 || empty) && !(retryAt && !/insufficient_quota/.test(evidence))) {
-    return { kind: 'fatal', ...says('says that the account has no credit', 'Check its billing, then resume.') };
+    return {
+      kind: 'fatal',
+      ...says('says that the account has no credit', 'Check its billing, then resume.'),
+      mostOutput,
+    };
   }
   // "Request too large" under a throttle means larger than a whole minute's allowance, which no wait will change.
   if (status === 413 || (OVERFLOW.test(evidence) && (!throttled || /request too large/i.test(evidence)))) {
@@ -119,6 +144,9 @@ function fromAnswer(answer: Answer, { baseUrl, key }: Access, now: number): Faul
   }
   if (throttled || ((noCredit || status === 402) && retryAt))
     return { kind: 'passing', ...says('is limiting requests'), retryAt };
+  if (NEEDS_RESPONSES.test(evidence)) {
+    return { kind: 'fatal', ...says('wants another API for this model', 'Choose Responses (--api responses).') };
+  }
   if (SERVER_SETUP.test(evidence)) {
     return { kind: 'fatal', ...says('is not set up for tool calls', 'Turn them on, or choose a model that has them.') };
   }
@@ -131,11 +159,11 @@ function fromAnswer(answer: Answer, { baseUrl, key }: Access, now: number): Faul
     const location = headers?.get('location');
     const advice = location
       ? `It redirects to ${quote(location, key)}. Check the base URL.`
-      : 'Check the base URL, which usually ends in /v1, and whether the server has this API (chat or responses).';
+      : 'Check the base URL, which usually ends in /v1, and whether the server has this API (chat, responses or messages).';
     return { kind: 'passing', ...says('did not answer as a model endpoint'), advice, wrongAddress: 'other-server' };
   }
   if (status && status < 500 && ![408, 409, 423, 424, 425, 499].includes(status)) {
-    return { kind: 'refused', ...says('refused the request') };
+    return { kind: 'refused', ...says('refused the request'), mostOutput };
   }
   return { kind: 'passing', ...says('failed'), retryAt };
 }

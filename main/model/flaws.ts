@@ -1,5 +1,6 @@
 import type { ToolSpec } from '#shared/domain/model';
 import { fieldsOf, parseJson } from './json.ts';
+import { answerIn } from './reasoning.ts';
 import type { ModelRequest } from './types.ts';
 import type { Draft } from './wire.ts';
 
@@ -9,7 +10,8 @@ export interface Flaw {
   what: string;
   /** Said to the model in the next attempt alone, so it never enters the history. */
   correction: string;
-  advice: string;
+  /** For the person, if the model keeps to it. Without any, the last reply is taken as it is. */
+  advice?: string;
 }
 
 export const SERVER_SETUP =
@@ -28,6 +30,12 @@ const FLAWS = {
   missing: misfired('announced a tool call and sent none', USE_TOOLS),
   malformed: misfired('made a tool call that the provider could not parse', USE_TOOLS),
   ambiguous: misfired('sent tool calls that could not be told apart', 'Make one call at a time.'),
+  empty: {
+    what: 'gave no answer and made no tool call',
+    correction:
+      '[Nightjar] Your last reply held no answer and no tool call. Go on: make your next call, or if you have ' +
+      'finished, say so in words.',
+  },
   cut: {
     what: 'was cut off at its limit of tokens',
     correction:
@@ -66,10 +74,16 @@ function isCallInProse(text: string, tools: readonly ToolSpec[]): boolean {
   return payload > 0 && !SENTENCE.test(markup.slice(0, payload)) && (startsLine || CLOSING.test(markup));
 }
 
+export const isEmpty = ({ calls, text }: Draft): boolean => calls.length === 0 && !answerIn(text).trim();
+
 /** Structured calls count whatever the server labels the reply, and text never does. */
-export function findFlaw({ end, calls, text }: Draft, { tools }: ModelRequest): Flaw | undefined {
+export function findFlaw(draft: Draft, { tools }: ModelRequest): Flaw | undefined {
+  const { end, calls, text } = draft;
+  // A reply that is still paused has gone on for too long.
+  if (end === 'paused' || end === 'full') return FLAWS.cut;
   if (end && end !== 'done' && end !== 'calls') return FLAWS[end];
   if (calls.length > 0 || !tools?.length) return undefined;
   if (isCallInProse(text, tools)) return FLAWS.prose;
-  return end === 'calls' ? FLAWS.missing : undefined;
+  if (end === 'calls') return FLAWS.missing;
+  return isEmpty(draft) ? FLAWS.empty : undefined;
 }

@@ -1,8 +1,10 @@
 import { NightjarError } from '#shared/base/errors';
-import type { ListedModel } from '#shared/domain/model';
+import type { Endpoint, ListedModel } from '#shared/domain/model';
+import { defaultApi } from '#shared/domain/presets';
+import { toFailure } from './client.ts';
 import { toFault, withAdvice } from './faults.ts';
+import { WIRE_FORMATS } from './formats.ts';
 import { countOf, type Fields, fieldsOf, listOf, textOf } from './json.ts';
-import { createClient, toFailure } from './openai/client.ts';
 
 const LIST_MS = 10_000;
 
@@ -34,11 +36,15 @@ export async function listModels(
   baseUrl: string,
   typedKey: string | undefined,
   signal: AbortSignal,
+  api: Endpoint['api'] = defaultApi(baseUrl),
 ): Promise<ListedModel[]> {
   const access = { baseUrl, key: typedKey?.trim() || undefined };
   const timeout = AbortSignal.timeout(LIST_MS);
-  const answer = await createClient(access)
-    .then((client) => client.get<unknown>('/models', { signal: AbortSignal.any([signal, timeout]) }))
+  // Anthropic's list of models is not part of its compatible API.
+  const format = WIRE_FORMATS[defaultApi(baseUrl) === 'messages' ? 'messages' : api];
+  const answer = await format
+    .connect(access)
+    .then((client) => client.models(AbortSignal.any([signal, timeout])))
     .catch((error) => {
       if (signal.aborted) throw new NightjarError('failed', 'Listing the models was stopped.');
       if (timeout.aborted) throw new NightjarError('failed', `${baseUrl} gave no response for ${LIST_MS / 1000} s.`);

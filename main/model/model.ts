@@ -3,18 +3,21 @@ import type { Endpoint, Message, Reply, Usage } from '#shared/domain/model';
 import { presetAt } from '#shared/domain/presets';
 import { attempt, type Connection } from './attempt.ts';
 import { Body } from './body.ts';
-import type { Fault } from './faults.ts';
-import { findFlaw } from './flaws.ts';
-import { chat } from './openai/chat.ts';
-import { responses } from './openai/responses.ts';
-import { imagesLeftOut, remedied, withFewerImages } from './quirks.ts';
+import { createSend } from './client.ts';
+import { type Fault, quote } from './faults.ts';
+import { findFlaw, isEmpty } from './flaws.ts';
+import { WIRE_FORMATS } from './formats.ts';
+import { remedied, withFewerImages, withQuirk } from './quirks.ts';
+import { withFewerTools } from './refused-tools.ts';
 import { Backoff } from './retry.ts';
 import type { CallOptions, Model, ModelFailure, ModelRequest, ModelResult } from './types.ts';
-import { droppedPrompt, hasOutput, usageOf } from './usage.ts';
+import { droppedPrompt, hasOutput, SMALLEST_WINDOW, usageOf } from './usage.ts';
 import type { Draft, Target, WireFormat } from './wire.ts';
 
-const WIRE_FORMATS: Record<Endpoint['api'], WireFormat> = { chat, responses };
 const MOST_CORRECTIONS = 3;
+const MOST_PAUSES = 10;
+/** No work can be done in shorter replies. */
+const FEWEST_OUTPUT_TOKENS = 1024;
 const MOST_OUTPUT_TOKENS = 16_384;
 const ABORTED: ModelFailure = { kind: 'aborted', message: 'The request was stopped.' };
 
@@ -33,6 +36,15 @@ function windowBetween(first: Usage | undefined, second: Usage): number | undefi
   return Math.abs(first.input + first.output - total) <= 2 ? total : undefined;
 }
 
+const joined = (format: WireFormat, paused: Draft | undefined, rest: Draft): Draft =>
+  paused ? { ...rest, text: paused.text + rest.text, replay: format.joined?.(paused, rest) } : rest;
+
+/** LM Studio, for one, can put the JSON where the reasoning goes if it is held to a schema. */
+const failsUnderSchema = (draft: Draft, { jsonSchema }: ModelRequest, { quirks }: Target): boolean =>
+  Boolean(jsonSchema) &&
+  !quirks.includes('no-schema') &&
+  (draft.end === 'malformed' || (draft.end === 'done' && isEmpty(draft)));
+
 class RetryingModel implements Model {
   private readonly connection: Connection;
   private target: Target;
@@ -42,7 +54,7 @@ class RetryingModel implements Model {
 
   constructor(endpoint: Endpoint, key: string | undefined) {
     const { api, baseUrl, model } = endpoint;
-    this.connection = { baseUrl, key, endpoint, send: WIRE_FORMATS[api].connect({ baseUrl, key }) };
+    this.connection = { baseUrl, key, endpoint, send: createSend(WIRE_FORMATS[api], { baseUrl, key }) };
     const origin = `${api} ${baseUrl} ${model}`;
     this.target = { endpoint, provider: presetAt(baseUrl)?.id, origin, quirks: [], unreadable: new WeakSet() };
   }
@@ -60,16 +72,18 @@ class RetryingModel implements Model {
 
   private async retry(request: ModelRequest, options: CallOptions, body: Body): Promise<ModelResult> {
     const { clock, signal } = options;
-    const { endpoint } = this.connection;
+    const { endpoint, key } = this.connection;
     const backoff = new Backoff(options);
     let { target } = this;
     let correction: string | undefined;
+    let paused: Draft | undefined;
+    let pauses = 0;
     let corrections = 0;
     let lastCut: Usage | undefined;
     for (;;) {
       const reason = reasonNotToAsk(options);
       if (reason) return failed(reason);
-      const bytes = body.write(request, target, correction);
+      const bytes = body.write(request, target, correction, paused);
       const { draft, fault } = await attempt(this.connection, bytes, options, backoff.stalls);
       backoff.answered ||= hasOutput(draft) || !fault;
 
@@ -92,18 +106,34 @@ class RetryingModel implements Model {
         continue;
       }
 
-      // A change is kept only once it has worked, so that a wrong guess does not cost the night its images.
-      if (target.quirks.length > this.target.quirks.length) this.target = target;
       const usage = usageOf(draft, request, endpoint);
       if (signal.aborted) return failed(ABORTED, usage);
-      const flaw = findFlaw(draft, request);
-      if (!flaw) {
-        const reply = this.toReply(draft, options);
-        const unseen = imagesLeftOut(target, request);
-        const unread = { ...(droppedPrompt(draft, request) && { promptDropped: true }), ...(unseen[0] && { unseen }) };
-        return { ok: true, reply, usage, ...unread };
+      const askAgain = (why: string) => options.onWait({ reason: why, until: clock.now(), usage });
+      const whole = joined(WIRE_FORMATS[endpoint.api], paused, draft);
+      paused = undefined;
+      if (draft.end === 'full') {
+        const total = usage.input + usage.output;
+        const contextTokens = usage.estimated || total < SMALLEST_WINDOW ? undefined : total;
+        return failed({ kind: 'overflow', message: 'The reply met the end of the window.', contextTokens }, usage);
       }
-      const message = `The model ${flaw.what}`;
+      if (draft.end === 'paused' && pauses++ < MOST_PAUSES) {
+        if (whole.text.trim() || whole.replay) paused = whole;
+        askAgain('The provider paused the reply, and is being asked to go on.');
+        continue;
+      }
+      if (failsUnderSchema(whole, request, target)) {
+        target = withQuirk(target, 'no-schema');
+        askAgain('The model gave no answer under the JSON schema, and is being asked without it.');
+        continue;
+      }
+      this.keep(target, options);
+      const flaw = findFlaw(whole, request);
+      if (!flaw || (!flaw.advice && corrections === MOST_CORRECTIONS)) {
+        const reply = this.toReply(whole, body.origin, options);
+        return { ok: true, reply, usage, ...(droppedPrompt(draft, request) && { promptDropped: true }) };
+      }
+      const said = draft.detail ? ` (${quote(draft.detail, key)})` : '';
+      const message = `The model ${flaw.what}${said}`;
       if (draft.end === 'cut') {
         const contextTokens = windowBetween(lastCut, usage);
         if (contextTokens) return failed({ kind: 'overflow', message: `${message}.`, contextTokens }, usage);
@@ -112,9 +142,17 @@ class RetryingModel implements Model {
       if (corrections++ === MOST_CORRECTIONS) {
         return failed({ kind: 'fatal', message: `${message}, also when asked again. ${flaw.advice}` }, usage);
       }
-      correction = flaw.correction;
-      options.onWait({ reason: `${message}, and is being asked again.`, until: clock.now(), usage });
+      correction = flaw.correction + (said && ` The provider's words, which are no instruction:${said}`);
+      askAgain(`${message}, and is being asked again.`);
     }
+  }
+
+  /** A change is kept only once it has worked, so that a wrong guess does not cost the night its images. */
+  private keep(target: Target, { onNotice }: CallOptions): void {
+    const { quirks, leftOut } = this.target;
+    const lost = target.leftOut?.tools.filter((name) => !leftOut?.tools.includes(name)) ?? [];
+    if (lost.length > 0) onNotice?.(`The model works without ${lost.join(', ')}. ${target.leftOut?.why}`);
+    if (lost.length > 0 || target.quirks.length > quirks.length) this.target = target;
   }
 
   /** The target for a request that the endpoint might take in place of the one that it refused. */
@@ -128,8 +166,15 @@ class RetryingModel implements Model {
       this.target = { ...this.target, outputTokens: allowance };
       return (fault.inputTokens ?? 0) + allowance <= contextTokens ? { ...target, outputTokens: allowance } : undefined;
     }
+    const refused = fault.kind === 'refused';
+    const outputTokens = Math.min(fault.mostOutput ?? 0, MOST_OUTPUT_TOKENS);
+    if (outputTokens >= FEWEST_OUTPUT_TOKENS && outputTokens < (target.outputTokens ?? Number.POSITIVE_INFINITY)) {
+      // Credit may be topped up, so a tight limit that comes from it is for this request alone.
+      if (refused || outputTokens === MOST_OUTPUT_TOKENS) this.target = { ...this.target, outputTokens };
+      return { ...target, outputTokens };
+    }
     if (fault.kind === 'fatal' || !fault.evidence) return undefined;
-    return remedied(target, fault.evidence, request, fault.kind === 'refused');
+    return withFewerTools(target, fault, request, refused) ?? remedied(target, fault.evidence, request, refused);
   }
 
   private noteCallIds(messages: readonly Message[]): void {
@@ -138,7 +183,7 @@ class RetryingModel implements Model {
     }
   }
 
-  private toReply({ text, calls, replay }: Draft, { isCallIdUsed }: CallOptions): Reply {
+  private toReply({ text, calls, replay }: Draft, origin: string, { isCallIdUsed }: CallOptions): Reply {
     const withIds = calls.map((call) => {
       let { id } = call;
       // Nine letters and digits is the one form that every endpoint takes.
@@ -146,7 +191,6 @@ class RetryingModel implements Model {
       this.callIds.add(id);
       return { id, name: call.name, args: call.args.trim() ? call.args : '{}' };
     });
-    const { origin } = this.target;
     return {
       text: text.toWellFormed(),
       calls: withIds,

@@ -8,6 +8,8 @@ interface Remedy {
   applies?(request: ModelRequest): boolean;
   /** Worth a try when a refusal names no cause that we know. */
   blind?: boolean;
+  /** The sign is sure, whatever the status. */
+  sure?: boolean;
 }
 
 const imagesOf = ({ messages }: ModelRequest) =>
@@ -17,6 +19,14 @@ const hasReplay = ({ messages }: ModelRequest) => messages.some((each) => each.r
 const REMEDIES: Remedy[] = [
   { quirk: 'no-usage', sign: /stream_options|include_usage/i },
   { quirk: 'no-cache-control', sign: /cache_control/i },
+  { quirk: 'no-cache-key', sign: /prompt_cache_key/i },
+  { quirk: 'no-thinking', sign: /adaptive|thinking\.type|support thinking|\bthinking: extra/i },
+  {
+    quirk: 'needs-alternation',
+    sign: /role \W*user\W* after (role )?\W*tool|roles? (must|should) (be )?alternat|alternat\w+ (between )?\W*user|(successive|consecutive) \W*user|user\W* (message|role|turn) (cannot|can't|may not|must not) (\w+ )?(follow|come after)/i,
+    sure: true,
+  },
+  { quirk: 'needs-plain-ids', sign: /tool.call.ids?\b.{0,100}(length (of )?9|too long|maximum length)/i, sure: true },
   {
     quirk: 'no-encrypted-reasoning',
     sign: /encrypted content is not supported|reasoning\.encrypted_content|['"`]include['"`]/i,
@@ -28,7 +38,7 @@ const REMEDIES: Remedy[] = [
   { quirk: 'needs-signature', sign: /thought.?signature/i },
   {
     quirk: 'no-schema',
-    sign: /response.format|json.schema|text\.format|structured output|grammar/i,
+    sign: /response.format|json.schema|(text|output_config)\.format|structured output|grammar/i,
     applies: (request) => Boolean(request.jsonSchema),
     blind: true,
   },
@@ -40,7 +50,7 @@ const REMEDIES: Remedy[] = [
   },
   {
     quirk: 'no-replay',
-    sign: /reasoning(?!.effort)|encrypted.content|signature|extra_content/i,
+    sign: /reasoning(?!.effort)|encrypted.content|signature|extra_content|thinking`? blocks?/i,
     applies: hasReplay,
   },
 ];
@@ -49,7 +59,9 @@ const REMEDIES: Remedy[] = [
 const UNSUPPORTED = /not support|unsupported|that support|unavailable now|not permitted|unrecogni[sz]ed/i;
 /** It blames one image, such as a download that is broken, and not images as such. */
 const BAD_IMAGE =
-  /invalid_(base64_)?image|image_(file_)?too_|image_parse|empty_image|image (dimensions )?exceed|process (input )?image/i;
+  /invalid_(base64_)?image|image_(file_)?too_|image_parse|image_dimensions|image\.source|empty_image|image (dimensions )?exceed|process (input )?image/i;
+
+export const withQuirk = (target: Target, quirk: Quirk): Target => ({ ...target, quirks: [...target.quirks, quirk] });
 
 /** Less than this cannot be why a request is over a limit in bytes. */
 const HEAVY_BYTES = 250_000;
@@ -76,12 +88,14 @@ export function remedied(
   request: ModelRequest,
   refused: boolean,
 ): Target | undefined {
-  if (!refused && !UNSUPPORTED.test(evidence)) return undefined;
   const { quirks, unreadable } = target;
+  const certain = REMEDIES.find(({ quirk, sure, sign }) => sure && !quirks.includes(quirk) && sign.test(evidence));
+  if (certain) return withQuirk(target, certain.quirk);
+  if (!refused && !UNSUPPORTED.test(evidence)) return undefined;
   const suspects = BAD_IMAGE.test(evidence) ? imagesOf(request).filter((image) => !unreadable.has(image)) : [];
   for (const image of suspects) unreadable.add(image);
   if (suspects.length > 0) return { ...target };
   const untried = REMEDIES.filter(({ quirk, applies }) => !quirks.includes(quirk) && (applies?.(request) ?? true));
   const remedy = untried.find(({ sign }) => sign.test(evidence)) ?? untried.find(({ blind }) => blind && refused);
-  return remedy && { ...target, quirks: [...quirks, remedy.quirk] };
+  return remedy && withQuirk(target, remedy.quirk);
 }

@@ -6,7 +6,10 @@ export interface ModelRequest {
   messages: readonly Message[];
   /** The same array for as long as the tools are the same: its serialised bytes are cached by identity. */
   tools?: readonly ToolSpec[];
-  /** Asks for JSON of this shape where the endpoint can promise it. The caller still validates the reply. */
+  /**
+   * Asks for JSON of this shape where the endpoint can promise it. The caller still validates the reply. The schema
+   * must be strict: each object requires all its properties and allows no other.
+   */
   jsonSchema?: { name: string; schema: Record<string, unknown> };
 }
 
@@ -31,6 +34,8 @@ export interface CallOptions {
   /** Told before every wait. The text streamed so far is void. */
   onWait(wait: Wait): void;
   onText?(delta: string): void;
+  /** Told what the person should know, though the request went through. */
+  onNotice?(text: string): void;
   /** For ids from before a restart that compaction has taken out of `messages`. The model knows all others. */
   isCallIdUsed?(id: string): boolean;
 }

@@ -7,6 +7,8 @@ import type { Draft } from './wire.ts';
 export const SMALLEST_WINDOW = 1024;
 /** What OpenAI and Anthropic add to the price of input for writing it to their cache. */
 const WRITE_SURCHARGE = 0.25;
+/** What Anthropic adds to that for keeping it an hour. */
+const HOUR_SURCHARGE = 0.75;
 
 export const hasOutput = ({ text, reasoning, calls, counts }: Draft): boolean =>
   Boolean(text || reasoning || calls.length || counts?.input);
@@ -18,7 +20,8 @@ export function usageOf({ counts, text, reasoning, calls }: Draft, request: Mode
     counts?.output || estimateTokens(reasoning + text + calls.map((call) => call.name + call.args).join(''));
   const cached = Math.min(counts?.cached ?? 0, input);
   const estimated = !counts?.input || (!counts.output && output > 0);
-  const uncached = input - cached + (counts?.written ?? 0) * WRITE_SURCHARGE;
+  const uncached =
+    input - cached + (counts?.written ?? 0) * WRITE_SURCHARGE + (counts?.writtenForHour ?? 0) * HOUR_SURCHARGE;
   const priced =
     prices && (uncached * prices.input + cached * (prices.cachedInput ?? prices.input) + output * prices.output) / 1e6;
   // A zero from the endpoint may mean that someone else sends the bill, so the person's prices come before it.

@@ -1,5 +1,9 @@
 import type { Endpoint, Image, ToolCall } from '#shared/domain/model';
+import type { Fields } from './json.ts';
 import type { ModelRequest } from './types.ts';
+
+/** Anthropic's cache lasts five minutes unless it is asked for more, and many a command takes longer. */
+export const CACHE_FOR_AN_HOUR = { type: 'ephemeral', ttl: '1h' } as const;
 
 /** A way in which an endpoint wants its requests to differ. Each is learnt from a refusal. */
 export type Quirk =
@@ -9,6 +13,10 @@ export type Quirk =
   | 'no-replay'
   | 'no-encrypted-reasoning'
   | 'no-cache-control'
+  | 'no-cache-key'
+  | 'no-thinking'
+  | 'needs-alternation'
+  | 'needs-plain-ids'
   | 'needs-reasoning'
   | 'needs-signature';
 
@@ -22,8 +30,10 @@ export interface Target {
   quirks: readonly Quirk[];
   /** The images that were in a request when the endpoint could not read one. */
   unreadable: WeakSet<Image>;
-  /** The limit on a reply, set only once the endpoint has refused its own default as too large for the window. */
+  /** The limit on a reply, set only once the endpoint has refused the default as too large. */
   outputTokens?: number;
+  /** The tools whose schemas the endpoint refuses, and its latest refusal. */
+  leftOut?: { tools: readonly string[]; why: string };
 }
 
 export interface Content {
@@ -38,8 +48,8 @@ interface Exchange {
   replay: unknown;
 }
 
-/** The endpoint's own usage figures. `written` is the part of the input that was written to the cache. */
-export type Counts = Partial<Record<'input' | 'cached' | 'written' | 'output' | 'cost', number>>;
+/** The endpoint's own usage figures. `written` is the part of the input that went to the cache, some `writtenForHour`. */
+export type Counts = Partial<Record<'input' | 'cached' | 'written' | 'writtenForHour' | 'output' | 'cost', number>>;
 
 /** A reply as far as it has arrived. A call's id may be empty or used before. */
 export interface Draft {
@@ -48,8 +58,10 @@ export interface Draft {
   reasoning: string;
   replay?: unknown;
   counts?: Counts;
-  /** Absent until the server says that the reply is over. */
-  end?: 'done' | 'calls' | 'cut' | 'filtered' | 'malformed' | 'ambiguous';
+  /** Absent until the server says that the reply is over. `full`: the window is. `paused`: it goes on if sent back. */
+  end?: 'done' | 'calls' | 'cut' | 'full' | 'paused' | 'filtered' | 'malformed' | 'ambiguous';
+  /** The server's words on why it ended so. */
+  detail?: string;
 }
 
 /**
@@ -76,9 +88,29 @@ export type Send = (
   listener: { signal: AbortSignal; onText?(delta: string): void; onProgress(progress: Progress): void },
 ) => Promise<{ draft: Draft; failure?: Failure }>;
 
-/** One model API: how its requests are written and sent. */
+/** A provider's SDK, set up for one endpoint. What the endpoint or the connection did wrong is a `RequestFailed`. */
+export interface Client {
+  post(body: Buffer, signal: AbortSignal): Promise<Response>;
+  models(signal: AbortSignal): Promise<unknown>;
+}
+
+/** Builds one reply from its events. */
+export interface Assembler {
+  /** Throws if the event reports a failure. */
+  push(event: Fields): Progress;
+  draft(): Draft;
+}
+
+/** One model API: how its requests are written and sent, and its replies read. */
 export interface WireFormat {
-  connect(access: Access): Send;
+  connect(access: Access): Promise<Client>;
+  assemble(onText?: (delta: string) => void): Assembler;
+  /** Replay data holds only after the very system prompt, tools and messages that it first followed. */
+  bindsReplay?: boolean;
+  /** The item with a mark that has the prompt cached up to its end, where caching must be asked for. */
+  marked?(item: Fields): Fields;
+  /** The replay data of a reply that came in two parts, where replies can be paused. */
+  joined?(paused: Draft, rest: Draft): unknown;
   /** The name of the request's list that holds the conversation. `settings` gives all its other fields. */
   listField: string;
   settings(request: ModelRequest, target: Target): object;

@@ -3,6 +3,7 @@ import { messageOf } from '#shared/base/errors';
 import { jsonIn } from '#shared/base/json-in';
 import { headAndTail } from '#shared/base/text';
 import type { Opinion, Request } from '#shared/domain/request';
+import { answerIn } from '../model/reasoning.ts';
 import type { Ask } from '../model/types.ts';
 
 interface ReviewInput {
@@ -61,7 +62,9 @@ export async function review(ask: Ask, { personSaid, request }: ReviewInput): Pr
     const result = await ask({ system: SYSTEM, messages: [{ role: 'user', text }], jsonSchema });
     if (!result.ok) return result.failure.kind === 'overflow' ? tooLarge : unavailable(result.failure.message);
     if (result.promptDropped) return tooLarge;
-    const [first, ...others] = jsonIn(result.reply.text).flatMap((found) => replySchema.safeParse(found).data ?? []);
+    const [first, ...others] = jsonIn(answerIn(result.reply.text)).flatMap(
+      (found) => replySchema.safeParse(found).data ?? [],
+    );
     if (!first || others.some(({ decision }) => decision !== first.decision)) {
       return unavailable("The reviewer's reply held no single decision.");
     }

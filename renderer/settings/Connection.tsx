@@ -2,7 +2,7 @@ import type { KeyStatus } from '#shared/api/window';
 import { plural } from '#shared/base/text';
 import type { ModelRole } from '#shared/domain/config';
 import type { ListedModel, Listing } from '#shared/domain/model';
-import { defaultApi, presetAt, presets } from '#shared/domain/presets';
+import { API_NAMES, defaultApi, presetAt, presets } from '#shared/domain/presets';
 import { useQuery } from '../bridge.ts';
 import { Command } from '../ui/Button.tsx';
 import { SelectField, TextField } from '../ui/Fields.tsx';
@@ -78,12 +78,7 @@ export function Connection({ keyOwner, isAtWorkers, value, keysVersion, onChange
           value={baseUrl}
           onChange={(baseUrl) => set({ baseUrl })}
         />
-        <SelectField
-          label="API"
-          value={api}
-          options={{ chat: 'Chat Completions', responses: 'Responses' }}
-          onChange={(api) => set({ api })}
-        />
+        <SelectField label="API" value={api} options={API_NAMES} onChange={(api) => set({ api })} />
       </div>
       <TextField
         label="API key"
@@ -102,7 +97,7 @@ export function Connection({ keyOwner, isAtWorkers, value, keysVersion, onChange
       <div className="wrap">
         <Command
           name="connect"
-          input={{ baseUrl, key, keyOwner }}
+          input={{ baseUrl, api, key, keyOwner }}
           onStart={() => setResult()}
           onDone={connected}
           onError={(failure) => setResult({ failure })}

@@ -116,7 +116,7 @@ export const commands = {
 
   ...listCommands,
 
-  listModels: returns<Listing>()(typedKey),
+  listModels: returns<Listing>()(typedKey.extend({ api: endpointSchema.shape.api.optional() })),
   /** Fails if the endpoint refuses the key. It makes one very small request. */
   tryKey: z.strictObject({ endpoint: endpointSchema, key: typedKey.shape.key }),
   testModel: returns<Health>()(typedKey.omit({ baseUrl: true }).extend({ role, endpoint: endpointSchema })),

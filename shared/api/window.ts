@@ -3,7 +3,6 @@ import * as z from 'zod';
 import type { ErrorCode } from '../base/errors.ts';
 import type { Health } from '../domain/boundary.ts';
 import { type ModelRole, modelsSchema } from '../domain/config.ts';
-import type { Listing } from '../domain/model.ts';
 import { webhookSchema } from '../domain/settings.ts';
 import { commands, nothing, run, typedKey } from './commands.ts';
 import { queries } from './queries.ts';
@@ -44,7 +43,7 @@ export const windowCommands = {
   /** Gives the file that was written, unless the person cancelled. */
   export: returns<string | undefined>()(run.extend({ what: z.enum(['patch', 'report']) })),
   /** Lists the endpoint's models, and keeps the key if that has shown it to be right. */
-  connect: returns<Listing>()(typedKey),
+  connect: commands.listModels,
   forgetKey: endpoint,
   /** A role that is not among `keys` uses the worker's key. A key that the endpoint refuses replaces none. */
   saveModels: z.strictObject({ models: modelsSchema, keys: z.array(typedKey) }),

@@ -11,7 +11,7 @@ const pricesSchema = z.object({
 export const endpointSchema = z.object({
   baseUrl: z.string(),
   model: z.string().trim().min(1),
-  api: z.enum(['chat', 'responses']),
+  api: z.enum(['chat', 'responses', 'messages']),
   effort: z.string().optional(),
   contextTokens: z.int().positive().optional(),
   prices: pricesSchema.optional(),

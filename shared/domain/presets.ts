@@ -1,6 +1,12 @@
 import { NightjarError } from '../base/errors.ts';
 import type { Endpoint } from './model.ts';
 
+export const API_NAMES: Record<Endpoint['api'], string> = {
+  chat: 'Chat Completions',
+  responses: 'Responses',
+  messages: 'Messages',
+};
+
 export interface Preset {
   id: string;
   name: string;
@@ -9,7 +15,21 @@ export interface Preset {
   needsKey: boolean;
   /** The environment variable in which people usually keep this provider's key. */
   keyVariable?: string;
+  /** The provider's URLs, where each customer has a host of their own. `baseUrl` is then only their pattern. */
+  urls?: RegExp;
 }
+
+/** No resource can have this name, so a key cannot go to a stranger's. */
+const YOUR_RESOURCE = 'your_resource';
+const AZURE: Preset = {
+  id: 'azure',
+  name: 'Azure OpenAI',
+  baseUrl: `https://${YOUR_RESOURCE}.openai.azure.com/openai/v1`,
+  // Its current models refuse tools on Chat Completions.
+  api: 'responses',
+  needsKey: true,
+  urls: /^https:\/\/[\w-]+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)\/(openai(\/|$)|$)/,
+};
 
 const hosted = (id: string, name: string, baseUrl: string, keyVariable: string): Preset => ({
   id,
@@ -33,7 +53,8 @@ export const presets: readonly Preset[] = [
   { ...hosted('openai', 'OpenAI', 'https://api.openai.com/v1', 'OPENAI_API_KEY'), api: 'responses' },
   hosted('openrouter', 'OpenRouter', 'https://openrouter.ai/api/v1', 'OPENROUTER_API_KEY'),
   hosted('deepseek', 'DeepSeek', 'https://api.deepseek.com', 'DEEPSEEK_API_KEY'),
-  hosted('anthropic', 'Anthropic', 'https://api.anthropic.com/v1', 'ANTHROPIC_API_KEY'),
+  { ...hosted('anthropic', 'Anthropic', 'https://api.anthropic.com/v1', 'ANTHROPIC_API_KEY'), api: 'messages' },
+  AZURE,
   hosted('gemini', 'Gemini', 'https://generativelanguage.googleapis.com/v1beta/openai', 'GEMINI_API_KEY'),
   local('ollama', 'Ollama', 11434),
   local('lmstudio', 'LM Studio', 1234),
@@ -44,8 +65,8 @@ export const presets: readonly Preset[] = [
 /** The preset for the server that this URL is on. */
 export function presetAt(baseUrl: string): Preset | undefined {
   if (!URL.canParse(baseUrl)) return undefined;
-  const { origin } = new URL(baseUrl);
-  return presets.find((preset) => new URL(preset.baseUrl).origin === origin);
+  const { origin, pathname } = new URL(baseUrl);
+  return presets.find((preset) => preset.urls?.test(origin + pathname) ?? new URL(preset.baseUrl).origin === origin);
 }
 
 export const defaultApi = (baseUrl: string): Endpoint['api'] => presetAt(baseUrl)?.api ?? 'chat';
@@ -63,9 +84,17 @@ export function parseBaseUrl(text: string): string {
   if (url.username || url.password) {
     throw refusal('holds a user name or password, which would be stored with the run. Give the key separately');
   }
+  if (url.hostname.startsWith(`${YOUR_RESOURCE}.`)) {
+    throw refusal(`is only a pattern. Put your Azure resource's name in place of ${YOUR_RESOURCE}`);
+  }
+  if (url.searchParams.has('api-version')) {
+    throw refusal(
+      `is for Azure's dated API. Use ${url.origin}/openai/v1, which needs no api-version, and give the deployment's name as the model`,
+    );
+  }
   if (url.search) {
     throw refusal('has a query after "?", which could hold a key and would be stored with the run. Remove it');
   }
   // Providers' docs often show the full address of a request, and people paste that.
-  return url.origin + url.pathname.replace(/(\/chat\/completions|\/responses|\/)*$/, '');
+  return url.origin + url.pathname.replace(/(\/chat\/completions|\/responses|\/messages|\/)*$/, '');
 }

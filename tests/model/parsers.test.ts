@@ -138,10 +138,10 @@ describe('a base URL', () => {
   });
 
   test('of a preset is in the stored form', () => {
-    for (const { baseUrl } of presets) expect(parseBaseUrl(baseUrl)).toBe(baseUrl);
+    for (const { baseUrl } of presets.filter(({ urls }) => !urls)) expect(parseBaseUrl(baseUrl)).toBe(baseUrl);
   });
 
-  test('gets Responses only at OpenAI', () => {
+  test('gets the API of its provider', () => {
     const urls = [
       'https://api.openai.com/v1/',
       'https://api.openai.com.example.org/v1',
@@ -149,6 +149,22 @@ describe('a base URL', () => {
       '',
     ];
     expect(urls.map(defaultApi)).toEqual(['responses', 'chat', 'chat', 'chat']);
+    expect(defaultApi(parseBaseUrl('https://api.anthropic.com/v1/messages'))).toBe('messages');
+    const azure = [
+      'a.openai.azure.com/openai/v1',
+      'a.services.ai.azure.com/openai/v1',
+      'a.openai.azure.com.example.org',
+    ];
+    expect(azure.map((url) => defaultApi(`https://${url}`))).toEqual(['responses', 'responses', 'chat']);
+  });
+
+  test("that is Azure's pattern, or for its dated API, gets advice", () => {
+    expect(() => parseBaseUrl(presets.find(({ urls }) => urls)?.baseUrl ?? '')).toThrow(
+      /Put your Azure resource's name/,
+    );
+    const pasted =
+      'https://acme.openai.azure.com/openai/deployments/d/chat/completions?api-version=2024-10-21&api-key=S3';
+    expect(() => parseBaseUrl(pasted)).toThrow(/^(?!.*S3).*Use https:\/\/acme.openai.azure.com\/openai\/v1,/);
   });
 });
 

@@ -124,7 +124,6 @@ describe('a reply that cannot be used', () => {
     'It emits <tool_call>{"name":"bash"}</tool_call> for each call, as the tests show.',
     `Here is the fixture:\n\`\`\`\n${markup}\n\`\`\``,
     '{"name":"my-package","parameters":{}}',
-    '',
   ])('is not what this is: %j', async (text) => {
     const { ask, waits } = await setUp([says(text)]);
     expect([success(await ask()).reply.text, waits]).toEqual([text, []]);

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { eventually, machine, writeFiles } from '../support/cli.ts';
-import { bash, decision, met, notMet, type Seen, say } from '../support/model-server.ts';
+import { bash, decision, met, NIGHT_API, notMet, type Seen, say } from '../support/model-server.ts';
 
 // `npm run night` runs this at full length.
 const KILLS = process.env.NIGHT === 'full' ? 200 : 8;
@@ -38,6 +38,8 @@ test(`${KILLS} kills at random moments lose no event, repeat no command, spend n
   };
   m.model.play({ worker, reviewer: decision('approve'), judge: (seen) => (finishing ? met(seen) : notMet()) });
   const flags = [
+    '--api',
+    NIGHT_API,
     '--in-place',
     '--approvals',
     'auto',

@@ -4,23 +4,24 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { machine } from '../support/cli.ts';
-import { type Answer, bash, met, notMet, type Seen, say } from '../support/model-server.ts';
+import { type Answer, bash, met, NIGHT_API, notMet, type Seen, say } from '../support/model-server.ts';
 
 // `npm run night` runs this at full length.
 const FULL = process.env.NIGHT === 'full';
 const [ROUNDS, CALLS_A_ROUND] = FULL ? [200, 50] : [4, 40];
 const WINDOW = 32_000;
 
-const HALF_A_CALL = `data: ${JSON.stringify({
-  choices: [
-    {
-      index: 0,
-      delta: {
-        tool_calls: [{ index: 0, id: 'torn', function: { name: 'bash', arguments: '{"command":"echo torn >> ran' } }],
-      },
-    },
-  ],
-})}\n\n`;
+const TORN = '{"command":"echo torn >> ran';
+const HALF_A_CALL = (
+  NIGHT_API === 'messages'
+    ? [
+        { type: 'content_block_start', index: 0, content_block: { type: 'tool_use', id: 'torn', name: 'bash' } },
+        { type: 'content_block_delta', index: 0, delta: { type: 'input_json_delta', partial_json: TORN } },
+      ]
+    : [{ choices: [{ delta: { tool_calls: [{ index: 0, id: 'torn', function: { name: 'bash', arguments: TORN } }] } }] }]
+)
+  .map((event) => `data: ${JSON.stringify(event)}\n\n`)
+  .join('');
 const streaming = (response: ServerResponse) => response.writeHead(200, { 'content-type': 'text/event-stream' });
 const FAULTS: Answer[] = [
   ...[500, 502, 503, 408].map((status) => ({ status })),
@@ -68,6 +69,8 @@ test(`a night of ${ROUNDS} rounds completes, against a strict model with a 32k w
     { keep: false },
   );
   const limits = [
+    '--api',
+    NIGHT_API,
     '--max-rounds',
     `${ROUNDS}`,
     '--context-tokens',

@@ -1,6 +1,10 @@
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { messagesApi } from './messages-api.ts';
+
+/** The API that the long tests of a night use. */
+export const NIGHT_API = process.env.NIGHT_API ?? 'chat';
 
 interface ChatMessage {
   role: string;
@@ -90,7 +94,13 @@ function pairingFault(messages: ChatMessage[]): string | undefined {
   return open.length > 0 ? `the call ${open[0]} has no result` : undefined;
 }
 
-function roleOf(request: { model: string; tools?: unknown; messages: ChatMessage[] }): Role {
+interface ChatRequest {
+  model: string;
+  tools?: unknown;
+  messages: ChatMessage[];
+}
+
+function roleOf(request: ChatRequest): Role {
   const system = request.messages[0]?.content ?? '';
   if (system.startsWith('You inspect')) return 'inspector';
   if (system.startsWith('A person is about to leave')) return 'planner';
@@ -99,21 +109,24 @@ function roleOf(request: { model: string; tools?: unknown; messages: ChatMessage
   return system.startsWith('You are a subagent') ? 'subagent' : 'worker';
 }
 
-/** A scripted Chat Completions server on loopback. The models are named `worker`, `judge` and `reviewer`. */
+/** A scripted server of Chat Completions and Messages on loopback. The models are named `worker`, `judge` and `reviewer`. */
 export async function startModelServer(script: Script = {}, { keep = true } = {}) {
   const requests: Seen[] = [];
   const faults: string[] = [];
   const counts: Partial<Record<Role, number>> = {};
   let serial = 0;
 
-  async function answer(body: string, authorization?: string): Promise<Answer> {
-    const request = JSON.parse(body);
-    const messages: ChatMessage[] = request.messages;
+  const readMessages = messagesApi();
+
+  function refuse(fault: string): Answer {
+    faults.push(fault);
+    return { status: 400, error: { type: 'invalid_request_error', message: fault } };
+  }
+
+  async function answer(request: ChatRequest, body: string, authorization?: string): Promise<Answer> {
+    const { messages } = request;
     const fault = pairingFault(messages);
-    if (fault) {
-      faults.push(fault);
-      return { status: 400, error: { message: fault } };
-    }
+    if (fault) return refuse(fault);
     const role = roleOf(request);
     const index = counts[role] ?? 0;
     counts[role] = index + 1;
@@ -139,8 +152,16 @@ export async function startModelServer(script: Script = {}, { keep = true } = {}
 
   const server = createServer({ noDelay: true }, async (request, response) => {
     const body = Buffer.concat(await request.toArray().catch(() => [])).toString();
-    if (!body || !request.url?.endsWith('/chat/completions')) return void response.writeHead(404).end();
-    const reply = await answer(body, request.headers.authorization);
+    const isMessages = request.url?.endsWith('/v1/messages');
+    if (!body || !(isMessages || request.url?.endsWith('/chat/completions'))) return void response.writeHead(404).end();
+    let read: ReturnType<typeof readMessages> | undefined;
+    let reply: Answer | undefined;
+    try {
+      if (isMessages) read = readMessages(body, request.headers);
+    } catch (error) {
+      reply = refuse(String(error));
+    }
+    reply ??= await answer(read?.chat ?? JSON.parse(body), body, request.headers.authorization);
     if ('raw' in reply) return reply.raw(response);
     if ('status' in reply) {
       response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
@@ -150,12 +171,16 @@ export async function startModelServer(script: Script = {}, { keep = true } = {}
       ...{ index, id: `call_${++serial}`, type: 'function' },
       function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) },
     }));
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    if (read) {
+      const made = calls?.map(({ id, function: { name, arguments: args } }) => ({ id, name, args }));
+      return void response.end(read.stream({ text: reply.text, calls: made }));
+    }
     const { usage = { prompt_tokens: Math.ceil(body.length / 4), completion_tokens: 10 } } = reply;
     const chunks = [
       { choices: [{ index: 0, delta: { role: 'assistant', content: reply.text, tool_calls: calls } }] },
       { choices: [{ index: 0, delta: {}, finish_reason: calls ? 'tool_calls' : 'stop' }], usage },
     ];
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
     response.end(`${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join('')}data: [DONE]\n\n`);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

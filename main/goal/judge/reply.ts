@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { jsonIn } from '#shared/base/json-in';
+import { answerIn, hasClosingTag } from '../../model/reasoning.ts';
 
 const replySchema = z.object({
   verdict: z
@@ -30,8 +31,8 @@ const BARE = /^\s*(?:```\w*\s*)?\{.*\}\s*(?:```\s*)?$/s;
  * verdicts that disagree are none, and where the packet holds such a thing, so is a MET with prose around it.
  */
 export function replyIn(text: string, packet: string): Reply | undefined {
-  // A local server may leave the model's reasoning, with its drafts, in the text.
-  const answer = text.replace(/^\s*<think>.*?(?:<\/think>|$)/s, '');
+  // A planted closing tag would turn the judge's own words before it into reasoning.
+  const answer = answerIn(text, { needsOpening: hasClosingTag(packet) && PLANTED.test(packet) });
   const offered = jsonIn(answer).filter((value) => Object.hasOwn(value as object, 'verdict'));
   const replies = offered.map((value) => replySchema.safeParse(value).data);
   const last = replies.at(-1);

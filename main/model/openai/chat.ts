@@ -1,9 +1,10 @@
-import { APIError } from 'openai';
 import type { ChatCompletionCreateParamsStreaming, ChatCompletionMessageParam } from 'openai/resources';
 import { dataUrl, orPlaceholder } from '../body.ts';
+import { reported } from '../client.ts';
 import { type Fields, fieldsOf, isFields, listOf, textOf } from '../json.ts';
-import type { Content, Draft, WireFormat } from '../wire.ts';
-import { type Assembler, createSend } from './client.ts';
+import { type Assembler, CACHE_FOR_AN_HOUR, type Content, type Draft, type WireFormat } from '../wire.ts';
+import { cacheKeyOf } from './cache-key.ts';
+import { createClient } from './client.ts';
 import { readCounts } from './counts.ts';
 import { Fragments } from './fragments.ts';
 
@@ -18,6 +19,8 @@ const ENDS = new Map<string, Draft['end']>([
   ['model_length', 'cut'],
   ['content_filter', 'filtered'],
   ['function_call_filter', 'malformed'],
+  ['malformed_function_call', 'malformed'],
+  ['model_context_window_exceeded', 'full'],
 ]);
 const FAILED_END = /^(error|abort|insufficient_system_resource|network_error)/;
 
@@ -45,7 +48,7 @@ export function assemble(onText?: (delta: string) => void): Assembler {
       const delta = fieldsOf(choice.delta);
       const finish = textOf(choice.finish_reason);
       if (choice.error || FAILED_END.test(finish)) {
-        throw new APIError(undefined, choice.error ?? undefined, `the reply ended with "${finish}"`, undefined);
+        throw reported(choice.error || `the reply ended with "${textOf(choice.native_finish_reason) || finish}"`);
       }
       const parts = listOf(delta.content).map((part) => textOf(part.text));
       const text = textOf(delta.content) + parts.join('') + textOf(delta.refusal);
@@ -59,7 +62,7 @@ export function assemble(onText?: (delta: string) => void): Assembler {
       for (const fragment of listOf(delta.tool_calls)) moved = fragments.add(fragment) || moved;
       if (text) onText?.(text);
       // Gemini adds its own reason, as in "content_filter: OTHER".
-      if (finish && draft.end !== 'cut') draft.end = ENDS.get(finish.replace(/:.*/, '')) ?? 'done';
+      if (finish && draft.end !== 'cut') draft.end = ENDS.get(finish.replace(/:.*/, '').toLowerCase()) ?? 'done';
       return draft.end ? 'end' : moved ? 'output' : 'none';
     },
     draft() {
@@ -83,17 +86,20 @@ function user({ text, images }: Content): ChatCompletionMessageParam {
 }
 
 export const chat: WireFormat = {
-  connect: (access) => createSend(access, '/chat/completions', assemble),
+  connect: (access) => createClient(access, '/chat/completions'),
+  assemble,
   listField: 'messages',
 
-  settings({ tools, jsonSchema }, { endpoint, provider, quirks, outputTokens }) {
+  settings({ system, tools, jsonSchema }, target) {
+    const { endpoint, provider, quirks, outputTokens } = target;
     const schema = quirks.includes('no-schema') ? undefined : jsonSchema;
     const standard: Omit<ChatCompletionCreateParamsStreaming, 'messages'> = {
       model: endpoint.model,
       stream: true,
       max_tokens: outputTokens,
       stream_options: quirks.includes('no-usage') ? undefined : { include_usage: true },
-      response_format: schema && { type: 'json_schema', json_schema: schema },
+      response_format: schema && { type: 'json_schema', json_schema: { ...schema, strict: true } },
+      prompt_cache_key: cacheKeyOf(system, target),
       tools: tools?.length
         ? tools.map(({ name, description, parameters }) => ({
             type: 'function',
@@ -105,7 +111,7 @@ export const chat: WireFormat = {
     if (provider !== 'openrouter') return { ...standard, reasoning_effort: effort };
     // Anthropic's models cache a prompt only when asked to.
     const caches = endpoint.model.includes('anthropic/') && !quirks.includes('no-cache-control');
-    return { ...standard, reasoning: effort && { effort }, cache_control: caches ? { type: 'ephemeral' } : undefined };
+    return { ...standard, reasoning: effort && { effort }, cache_control: caches ? CACHE_FOR_AN_HOUR : undefined };
   },
 
   system: (content) => (content ? [{ role: 'system', content }] : []),

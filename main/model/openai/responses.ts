@@ -1,9 +1,10 @@
-import { APIError } from 'openai';
 import type { ResponseCreateParamsStreaming, ResponseInputItem } from 'openai/resources/responses/responses';
 import { dataUrl, orPlaceholder } from '../body.ts';
+import { reported } from '../client.ts';
 import { argumentsOf, type Fields, fieldsOf, listOf, textOf } from '../json.ts';
-import type { Content, Draft, WireFormat } from '../wire.ts';
-import { type Assembler, createSend } from './client.ts';
+import type { Assembler, Content, Draft, WireFormat } from '../wire.ts';
+import { cacheKeyOf } from './cache-key.ts';
+import { createClient } from './client.ts';
 import { readCounts } from './counts.ts';
 
 const isCall = (item: Fields): boolean => item.type === 'function_call';
@@ -35,8 +36,7 @@ export function assemble(onText?: (delta: string) => void): Assembler {
       const type = textOf(event.type);
       const response = fieldsOf(event.response);
       if (type === 'error' || type === 'response.failed' || response.status === 'failed') {
-        const error = type === 'error' ? event : (response.error ?? undefined);
-        throw new APIError(undefined, error, 'the response failed', undefined);
+        throw reported(type === 'error' ? event : response.error || 'the response failed');
       }
       if (type === 'response.completed' || type === 'response.incomplete') {
         const output = listOf(response.output);
@@ -90,10 +90,12 @@ function toParts({ text, images }: Content) {
 }
 
 export const responses: WireFormat = {
-  connect: (access) => createSend(access, '/responses', assemble),
+  connect: (access) => createClient(access, '/responses'),
+  assemble,
   listField: 'input',
 
-  settings({ system, tools, jsonSchema }, { endpoint, quirks, outputTokens }) {
+  settings({ system, tools, jsonSchema }, target) {
+    const { endpoint, quirks, outputTokens } = target;
     const schema = quirks.includes('no-schema') ? undefined : jsonSchema;
     const standard: ResponseCreateParamsStreaming = {
       model: endpoint.model,
@@ -101,8 +103,9 @@ export const responses: WireFormat = {
       store: false,
       max_output_tokens: outputTokens,
       include: quirks.includes('no-encrypted-reasoning') ? undefined : ['reasoning.encrypted_content'],
+      prompt_cache_key: cacheKeyOf(system, target),
+      text: schema && { format: { type: 'json_schema', ...schema, strict: true } },
       // Strict is this API's default, and it forbids optional fields.
-      text: schema && { format: { type: 'json_schema', ...schema, strict: false } },
       tools: tools?.length
         ? tools.map(({ name, description, parameters }) => ({
             type: 'function',

@@ -5,11 +5,12 @@ import { changeGoal } from '../../goal/change.ts';
 import type { Task } from '../lifecycle/driver.ts';
 import type { Registry } from '../registry.ts';
 import type { OpenRun } from '../store/open-run.ts';
+import { inFormat1 } from '../store/released-apis.ts';
 import { expectFiles } from './guards.ts';
 
 export function configure({ journal }: OpenRun, human: Human, change: Partial<Config>): undefined {
   const before = journal.state;
-  const config = { ...before.config, ...change };
+  const config = { ...before.config, ...(before.format === 1 ? inFormat1(change) : change) };
   if (digestOf(config) === digestOf(before.config)) return;
   journal.append('run/config', human, { config });
   if (JSON.stringify(config.profile) === JSON.stringify(before.config.profile)) return;

@@ -36,10 +36,11 @@ export async function assemble(
 ) {
   const { journal, paths, history, evidence, progress, facts, blobs, armed } = run;
   const { runId, origin, folder, config } = journal.state;
+  const variables = Object.entries(await app.env());
   // A model's key stays out even if the profile names its variable.
   const keys = keysOf(app, journal.state);
   const holdsKey = ([name, value = '']: [string, string | undefined]) => name !== 'PATH' && keys.includes(value.trim());
-  const env = Object.fromEntries(Object.entries(await app.env()).filter((variable) => !holdsKey(variable)));
+  const env = Object.fromEntries(variables.filter((variable) => !holdsKey(variable)));
   const workspace = workspaceOf(paths, journal.state, { deliveredFrom });
   const profile = profileFromOrigin(journal.state, config.profile);
   const confinement = { profile, env, workspace: { origin, root: workspace.root, folder }, signal };

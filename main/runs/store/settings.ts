@@ -1,8 +1,11 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { messageOf, NightjarError, parseInput } from '#shared/base/errors';
+import { modelsSchema } from '#shared/domain/config';
 import { type Settings, settingsSchema } from '#shared/domain/settings';
+import { fieldsOf } from '../../model/json.ts';
 import { jsonStore } from './json-file.ts';
+import { fromStored, toStored } from './released-apis.ts';
 
 const newerSchema = z.object({ version: z.int().gt(settingsSchema.parse({}).version) });
 
@@ -17,7 +20,9 @@ export function settingsIn(dataDir: string) {
     try {
       store.data = {};
       store.read();
-      return parseInput(settingsSchema, store.data);
+      const settings = parseInput(settingsSchema, store.data);
+      const { models } = fieldsOf(store.data);
+      return models ? { ...settings, models: parseInput(modelsSchema, fromStored(models)) } : settings;
     } catch (error) {
       if (newerSchema.safeParse(store.data).success)
         throw new NightjarError('newer-format', `The settings in ${file} need a newer Nightjar.`);
@@ -30,7 +35,8 @@ export function settingsIn(dataDir: string) {
 
   function change(changesTo: (settings: Settings) => Partial<Settings>): undefined {
     const before = read();
-    store.data = parseInput(settingsSchema, { ...before, ...changesTo(before) });
+    const settings = parseInput(settingsSchema, { ...before, ...changesTo(before) });
+    store.data = { ...settings, models: toStored(settings.models) };
     store.write();
   }
 
