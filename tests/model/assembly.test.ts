@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { APIError } from 'openai';
 import { expect, test } from 'vitest';
+import { RequestFailed } from '#main/model/client';
 import type { Fields } from '#main/model/json';
 import { assemble as chat } from '#main/model/openai/chat';
 import { assemble as responses } from '#main/model/openai/responses';
@@ -130,7 +130,7 @@ test('events of any shape give a well-typed draft or a reported failure', () => 
       const draft = assemble(events, start);
       replySchema.parse({ text: draft.text, calls: draft.calls });
     } catch (error) {
-      expect(error).toBeInstanceOf(APIError);
+      expect(error).toBeInstanceOf(RequestFailed);
     }
   });
   fc.assert(property, { ...RUNS, numRuns: 1000 });

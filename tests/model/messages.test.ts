@@ -10,7 +10,20 @@ import { machine } from '../support/cli.ts';
 import { messagesApi, type Turn } from '../support/messages-api.ts';
 import { bash, say } from '../support/model-server.ts';
 import { supervised } from '../support/supervisor.ts';
-import { type Answer, error, failure, HELLO, json, KEY, MINUTE, open, serve, setUp, stream, success } from './support.ts';
+import {
+  type Answer,
+  error,
+  failure,
+  HELLO,
+  json,
+  KEY,
+  MINUTE,
+  open,
+  serve,
+  setUp,
+  stream,
+  success,
+} from './support.ts';
 
 const PRICES = { input: 1e6, cachedInput: 1e5, output: 5e6 };
 const calling = (step: number, count = 1): Turn => ({

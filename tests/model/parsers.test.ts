@@ -1,10 +1,8 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
-import { APIError } from 'openai';
 import { describe, expect, test } from 'vitest';
 import { toFault } from '#main/model/faults';
 import { findFlaw } from '#main/model/flaws';
-import { toFailure } from '#main/model/openai/client';
 import { resetTime } from '#main/model/reset-time';
 import { estimateTokens } from '#main/model/tokens';
 import { NightjarError } from '#shared/base/errors';
@@ -68,11 +66,7 @@ test('any error gives a one-line message without the key, and a time that lies a
     fc.jsonValue(),
   );
   const property = fc.property(fc.constantFrom(undefined, 200, 302, 400, 404, 429, 500), body, (status, said) => {
-    const fault = toFault(
-      toFailure(new APIError(status, said ?? undefined, undefined, undefined)),
-      { baseUrl: 'here', key: KEY },
-      START,
-    );
+    const fault = toFault({ kind: 'error', status, body: said }, { baseUrl: 'here', key: KEY }, START);
     expect(fault.message).not.toMatch(/\n|sk-test/);
     if (fault.kind === 'passing') expect(fault.retryAt ?? START + 1).toBeGreaterThan(START);
   });

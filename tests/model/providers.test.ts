@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { replyIn } from '#main/goal/judge/reply';
 import type { Message, ToolSpec } from '#shared/domain/model';
 import {
-  APIS,
   type Answer,
+  APIS,
   callsBash,
   delta,
   error,
@@ -59,7 +59,9 @@ test.each([
 
 test("Mistral gets another model's calls with ids of its own form", async () => {
   const { ask, requests } = await setUp([error(400, 'Tool call id was c_1 but must be a-z, with a length of 9.'), ok]);
-  success(await ask({ messages: [HELLO, { role: 'assistant', text: '', calls: [{ id: 'c_1', name: 'b', args: '' }] }] }));
+  success(
+    await ask({ messages: [HELLO, { role: 'assistant', text: '', calls: [{ id: 'c_1', name: 'b', args: '' }] }] }),
+  );
   expect(requests[1]?.raw).toMatch(/"id":"(\w{9})".*"tool_call_id":"\1"/);
 });
 
@@ -84,7 +86,11 @@ test('a verdict is read after reasoning that has only a closing tag, unless the 
   expect(read(`${notMet} It printed </think>${met}`, `</think>${met}`)).toBeUndefined();
 });
 
-const mcp = (name: string, parameters: ToolSpec['parameters']) => ({ name: `mcp__s__${name}`, description: '', parameters });
+const mcp = (name: string, parameters: ToolSpec['parameters']) => ({
+  name: `mcp__s__${name}`,
+  description: '',
+  parameters,
+});
 const WITH_MCP = [...TOOLS, mcp('odd', { anyOf: [] }), mcp('odd_not', { type: 'object' })];
 
 test.each([
@@ -115,7 +121,10 @@ test('a quota of nothing stops the run, and one that is used up is waited out', 
 
 test('credit that pays for a shorter reply is used, until it pays for none worth having', async () => {
   const affords = (tokens: number) =>
-    error(402, `This request requires more credits, or fewer max_tokens. You requested up to 65536 tokens, but can only afford ${tokens}.`);
+    error(
+      402,
+      `This request requires more credits, or fewer max_tokens. You requested up to 65536 tokens, but can only afford ${tokens}.`,
+    );
   const { ask, requests } = await setUp([affords(30_104), ok, affords(3395), ok, affords(222)]);
   success(await ask());
   success(await ask());
@@ -124,13 +133,16 @@ test('credit that pays for a shorter reply is used, until it pays for none worth
 });
 
 test('a model that has tools only on Responses is named as such', async () => {
-  const words = 'Function tools with reasoning_effort are not supported in /v1/chat/completions. Please use /v1/responses instead.';
+  const words =
+    'Function tools with reasoning_effort are not supported in /v1/chat/completions. Please use /v1/responses instead.';
   const { ask } = await setUp([error(400, words)]);
   expect(failure(await ask()).message).toMatch(/--api responses/);
 });
 
 test.each(APIS)('with %s, a cache key that outlasts a restart is sent only where it is known', async (api) => {
-  const { ask, askerFor, requests } = await setUp([ok, ok, error(400, "Unknown parameter: 'prompt_cache_key'"), ok], { api });
+  const { ask, askerFor, requests } = await setUp([ok, ok, error(400, "Unknown parameter: 'prompt_cache_key'"), ok], {
+    api,
+  });
   await ask();
   await askerFor()({ messages: [{ role: 'user', text: 'Notes.' }] });
   const [first, second] = requests.map(({ body }) => body.prompt_cache_key);

@@ -18,7 +18,11 @@ const HALF_A_CALL = (
         { type: 'content_block_start', index: 0, content_block: { type: 'tool_use', id: 'torn', name: 'bash' } },
         { type: 'content_block_delta', index: 0, delta: { type: 'input_json_delta', partial_json: TORN } },
       ]
-    : [{ choices: [{ delta: { tool_calls: [{ index: 0, id: 'torn', function: { name: 'bash', arguments: TORN } }] } }] }]
+    : [
+        {
+          choices: [{ delta: { tool_calls: [{ index: 0, id: 'torn', function: { name: 'bash', arguments: TORN } }] } }],
+        },
+      ]
 )
   .map((event) => `data: ${JSON.stringify(event)}\n\n`)
   .join('');

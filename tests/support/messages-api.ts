@@ -106,7 +106,8 @@ function prefixesOf({ model, tools = [], system = [], messages }: Request): Pref
 
 /** The conversation in the form of Chat Completions, which scripts read. */
 function asChat({ system = [], messages }: Request) {
-  const textIn = (blocks: ContentBlockParam[]) => blocks.map((each) => (each.type === 'text' ? each.text : '')).join('');
+  const textIn = (blocks: ContentBlockParam[]) =>
+    blocks.map((each) => (each.type === 'text' ? each.text : '')).join('');
   const turns = messages.flatMap(({ role, content }) => {
     const blocks: ContentBlockParam[] = content;
     const tool_calls = blocks

@@ -34,7 +34,8 @@ export function settingsCommands({ settings, queue, env, keyFor }: AppContext) {
       const endpoint = models[role];
       if (!endpoint || endpoint.prices || known.some((each) => isSameModel(each, endpoint))) continue;
       const { baseUrl, key, signal } = await reach(endpoint.baseUrl, '', modelRoleSchema.catch('judge').parse(role));
-      if (!listings.has(baseUrl)) listings.set(baseUrl, await listModels(baseUrl, key, signal, endpoint.api).catch(() => []));
+      if (!listings.has(baseUrl))
+        listings.set(baseUrl, await listModels(baseUrl, key, signal, endpoint.api).catch(() => []));
       const listed = listings.get(baseUrl)?.find(({ id }) => id === endpoint.model);
       if (!listed) continue;
       filled[role] = {
@@ -50,7 +51,8 @@ export function settingsCommands({ settings, queue, env, keyFor }: AppContext) {
     async listModels(input) {
       const { baseUrl, key, signal } = await reach(input.baseUrl, input.key, input.keyOwner);
       const models = await listModels(baseUrl, key, signal, input.api);
-      const takesAnyKey = !key || Boolean(await listModels(baseUrl, undefined, signal, input.api).catch(() => undefined));
+      const takesAnyKey =
+        !key || Boolean(await listModels(baseUrl, undefined, signal, input.api).catch(() => undefined));
       return { models, takesAnyKey };
     },
     async tryKey({ endpoint, key }) {
