@@ -184,7 +184,8 @@ test('a run completes through compactions, and what is stored stays readable by 
   await stopped(await start({ models: { ...models, worker: { ...models.worker, contextTokens: 16_000 } } }));
   expect(m.events('run/stopped')).toMatchObject([{ stop: 'complete' }]);
   expect(m.events('context/compacted')).not.toEqual([]);
-  expect(m.events('model/reply').filter(({ usage }) => usage.cached === 0)).toHaveLength(1);
+  // The first request, and the first that offers `recall`.
+  expect(m.events('model/reply').filter(({ usage }) => usage.cached === 0)).toHaveLength(2);
 
   expect(inFormat1({ worker: { ...models.worker, baseUrl: 'https://api.anthropic.com/v1' } }).worker.api).toBe('chat');
   expect(() => inFormat1(models)).toThrow(/cannot use the Messages API/);
