@@ -63,7 +63,7 @@ const conflictText = ({ path, oldPath, mine, run, hunks, takes }: Conflict): str
 
 async function acceptItems(session: Session, listId: string, flags: AcceptFlags) {
   const { supervisor } = session;
-  expectNone({ '--path': flags.path, '--hidden-tests': flags.hiddenTests });
+  expectNone({ '--path': flags.path, '--hidden-tests': flags.hiddenTests, '--finish': flags.finish });
   const { origin } = await supervisor.ask('list', { listId });
   const isInside = isWithin(process.cwd(), resolve(flags.into ?? origin));
   const chosen = (take: Take, names: string[] = []) =>

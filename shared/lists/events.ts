@@ -23,7 +23,13 @@ const terms = z.object({
 const step = z.object({ id, from: text, to: text });
 export type Step = z.infer<typeof step>;
 
-const accept = z.object({ steps: z.array(step), branch: text.optional(), commit: text.optional() });
+/** With `isNew`, the branch is made, and what an earlier one of that name had no longer counts. */
+const accept = z.object({
+  steps: z.array(step),
+  branch: text.optional(),
+  commit: text.optional(),
+  isNew: z.boolean().optional(),
+});
 
 export const listEventSchemas = {
   'list/created': z.object({

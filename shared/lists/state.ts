@@ -71,8 +71,10 @@ function changesBy(state: ListState, event: Exclude<ListEvent, { type: 'list/cre
       return { goingSince: undefined, stopped: { ...event.data, time } };
     case 'list/accepting':
       return { accepting: event.data };
-    case 'list/accepted':
-      return { accepting: undefined, accepts: [...state.accepts, event.data] };
+    case 'list/accepted': {
+      const earlier = state.accepts.filter(({ branch }) => !event.data.isNew || branch !== event.data.branch);
+      return { accepting: undefined, accepts: [...earlier, event.data] };
+    }
     case 'item/added':
       return { items: [...items, ...event.data.items], lastId: state.lastId + event.data.items.length };
     case 'item/changed':

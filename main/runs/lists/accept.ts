@@ -36,6 +36,11 @@ async function expectUnedited(runs: Registry, { items, entries }: Selected): Pro
   }
 }
 
+const recordOf = ({ steps, taken }: Selected, branch?: string, commit?: string) => ({
+  ...{ steps, branch, commit },
+  isNew: branch !== undefined && taken.length === 0,
+});
+
 async function write(
   runs: Registry,
   journal: ListJournal,
@@ -43,12 +48,12 @@ async function write(
   input: Parsed<'acceptList'>,
   human: Human,
 ) {
-  const { workspace, steps, merged, items, origin, range, taken } = selected;
+  const { workspace, merged, items, origin, range, taken } = selected;
   const { branch, anyway, resolutions, messages } = input;
   if (!range) throw new NightjarError('illegal', 'Nothing was written: those items have been accepted there already.');
   const change = await workspace.folderChange(...range);
   if (change?.missing) throw new NightjarError('folder-missing', change.detail);
-  const onWriting = (commit?: string) => journal.append('list/accepting', human, { steps, branch, commit });
+  const onWriting = (commit?: string) => journal.append('list/accepting', human, recordOf(selected, branch, commit));
   if (branch !== undefined) {
     const messageOf = ({ id, view }: Started) => messages?.[id] ?? commitMessage(view.state.lastGoal?.objective ?? '');
     const worded = merged.flatMap((step) =>
@@ -96,7 +101,7 @@ export async function acceptList(
 ): Promise<ListAccepted> {
   await settleCutShort(runs, journal);
   const selected = await select(runs, journal.state, input);
-  const { entries, chosen, items, steps, leftOut, origin } = selected;
+  const { entries, chosen, items, leftOut, origin } = selected;
   if (chosen.length === 0)
     throw new NightjarError('illegal', 'No item of the list is proven, so there is nothing to accept.');
   expectNoClash(selected);
@@ -107,7 +112,7 @@ export async function acceptList(
   }
   await expectUnedited(runs, selected);
   const { accepted, commits } = await oneAcceptAtATime(runs.app, () => write(runs, journal, selected, input, human));
-  const made = { steps, branch: input.branch, commit: accepted.commit };
+  const made = recordOf(selected, input.branch, accepted.commit);
   // Nothing had to be written if the folder had it all.
   if (!journal.state.accepting) journal.append('list/accepting', human, made);
   journal.append('list/accepted', HOST, made);

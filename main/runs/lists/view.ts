@@ -31,11 +31,10 @@ function standingIn({ terms }: ListState, item: Item, { state, stopped, damage }
   if (damage || pendingOf(state).length > 0) return 'set-aside';
   if (state.goal?.phase === 'complete') return state.start && proofHolds(state) ? 'proven' : 'set-aside';
   if (!state.goal || state.discarded) return 'set-aside';
-  const isCapRaised = stopped.stop === 'round-cap' && state.goal.capIsGiven && (terms.maxRounds ?? 0) > state.rounds;
   const failsOwnCheck = state.baseline.some(
     (check) => !passed(check) && item.checks.includes(check.command) && !terms.checks.includes(check.command),
   );
-  const isOwn = stopped.stop === 'setup-error' ? failsOwnCheck : SET_ASIDE.includes(stopped.stop) && !isCapRaised;
+  const isOwn = stopped.stop === 'setup-error' ? failsOwnCheck : SET_ASIDE.includes(stopped.stop);
   return isOwn ? 'set-aside' : 'stopped';
 }
 
@@ -67,10 +66,11 @@ export function takenBy({ accepts }: ListState, entries: Entry[], branch?: strin
   for (const { id, view } of branch === undefined ? entries.filter(isStarted) : []) {
     const { accepted, start = '', head = '' } = view.state;
     const from = steps.findLast((step) => step.id === id)?.to ?? start;
-    if (accepted && accepted.branch === undefined && !steps.some((step) => step.id === id && step.to === head))
-      steps.push({ id, from, to: head });
+    const isWhole = accepted?.branch === undefined && accepted?.left.length === 0;
+    if (isWhole && !steps.some((step) => step.id === id && step.to === head)) steps.push({ id, from, to: head });
   }
-  return steps;
+  const placeOf = (step: Step) => entries.findIndex(({ id }) => id === step.id);
+  return branch === undefined ? steps.sort((a, b) => placeOf(a) - placeOf(b)) : steps;
 }
 
 export const hasAllOf = (steps: Step[], { id, view }: Entry): boolean =>
@@ -108,6 +108,6 @@ export async function viewList(runs: Registry, listId: string): Promise<ListView
     origin: chosenFolder(state),
     owner: owner === process.pid ? undefined : owner,
     usage: usageOf(entries),
-    acceptCutShort: state.accepting !== undefined && !owner,
+    acceptCutShort: state.accepting !== undefined && state.accepting.branch === undefined && !owner,
   };
 }

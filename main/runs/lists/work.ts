@@ -39,6 +39,13 @@ export async function workThrough(
   const { clock } = runs.app;
   const tried = new Set<number>();
 
+  function isDue({ id, standing, view: { stopped, state } }: Started): boolean {
+    const hasMoreRounds = stopped?.stop === 'round-cap' && !state.discarded && (change.maxRounds ?? 0) > state.rounds;
+    // One whose requests have all been decided goes on as often as that happens.
+    if (standing === 'stopped' && stopped?.stop === 'parked') return true;
+    return !tried.has(id) && (standing === 'stopped' || hasMoreRounds);
+  }
+
   async function resume(entries: Entry[], entry: Started): Promise<void> {
     const { runId, view } = entry;
     const checks = change.checks && checksOf(journal.state, [...builtOn(entries, view.state), entry]);
@@ -81,8 +88,6 @@ export async function workThrough(
         byPerson: view.stopped.stop === 'paused',
       });
 
-    const isDue = ({ id, standing, view }: Started) =>
-      standing === 'stopped' && (!tried.has(id) || view.stopped?.stop === 'parked');
     const due = started.find(isDue);
     // A person may have changed the waiting items while the others were read.
     const next = due ?? entries.find(({ runId, view }) => runId && !view) ?? waitingIn(journal.state)[0];

@@ -32,7 +32,7 @@ export interface Holder {
   isBuiltOn: boolean;
 }
 
-/** Removes what was written since `time` and is in no checkpoint. Gives the folders that may now lack something. */
+/** Removes new folders, and what was written since `time` and is in no checkpoint. Gives the folders that may now lack something. */
 async function removeLeftovers(context: Context, time: number): Promise<Set<RawPath>> {
   const { root, spec } = context;
   const changed = new Set<RawPath>(['']);
@@ -44,11 +44,11 @@ async function removeLeftovers(context: Context, time: number): Promise<Set<RawP
       context.counts(part, part === path ? stats : (statInside(root, part) ?? stats)),
     );
     // A folder that was moved here holds files whose own ctimes are old.
-    const isInPlace = isFolder && (counts || (stats.birthtimeMs <= time && stats.mtimeMs > time));
+    const isInPlace = isFolder && stats.birthtimeMs <= time && (counts || stats.mtimeMs > time);
     if (isInPlace) {
       regainAccess(root, path);
       changed.add(path);
-    } else if (!counts) {
+    } else if (isFolder || !counts) {
       leftovers.push(path);
       changed.add(parentOf(path));
     }
