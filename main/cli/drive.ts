@@ -7,6 +7,7 @@ import { isListId } from '#shared/api/lists';
 import { NightjarError } from '#shared/base/errors';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { knownModels } from '#shared/domain/settings';
+import { listText } from '#shared/lists/markdown';
 import { pendingOf } from '#shared/log/state';
 import { STOPS } from '#shared/words/standing';
 import { lstat, mayAccess } from '../base/files/paths.ts';
@@ -95,9 +96,9 @@ function watchRehearsal(session: Session): void {
 }
 
 /** Tested before the planner is paid for. The file that is there may be a plan that the person has edited. */
-function expectNewFile(path: string): void {
+function expectNewFile(path: string, flag: string): void {
   const fault = lstat(path) ? 'exists already' : !mayAccess(dirname(path), constants.W_OK) && 'cannot be written';
-  if (fault) throw new NightjarError('bad-input', `${path} ${fault}. Give --out another name.`);
+  if (fault) throw new NightjarError('bad-input', `${path} ${fault}. Give ${flag} another name.`);
 }
 
 type Anyway = { anyway?: boolean };
@@ -192,11 +193,16 @@ export function addDriveCommands(program: Command, session: Session): void {
 
   withRunFlags(program.command('plan').description('rehearse, and have a planner propose what "done" means'))
     .option('--out <file>', 'save the plan there, for you to edit and give to run --plan')
-    .action(async ({ out, ...flags }: RunFlags & { out?: string }) => {
-      if (out !== undefined) expectNewFile(out);
+    .option('--out-list <file>', 'if it splits the goal into items, save them there for run --list')
+    .action(async ({ out, outList, ...flags }: RunFlags & { out?: string; outList?: string }) => {
+      if (out !== undefined) expectNewFile(out, '--out');
+      if (outList !== undefined) expectNewFile(outList, '--out-list');
       watchRehearsal(session);
       const proposal = await session.act('plan', await inputOf(flags));
-      session.print(planDocument(proposal), proposalText(proposal, out));
+      session.print(planDocument(proposal), proposalText(proposal, out, outList));
+      if (outList !== undefined && proposal.items) writeFileSync(outList, listText(proposal.items), { flag: 'wx' });
+      else if (outList !== undefined)
+        session.tell(`The planner did not split the goal, so ${outList} was not written.`);
       if (out !== undefined && proposal.plan)
         writeFileSync(out, `${JSON.stringify(proposal.plan, null, 2)}\n`, { flag: 'wx' });
       session.exitCode = proposal.plan ? 0 : 1;

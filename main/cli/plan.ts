@@ -52,13 +52,29 @@ export function planText(plan: Plan, trial?: Proposal['hiddenTrial']): string {
   ].join('\n');
 }
 
-export function proposalText({ rehearsal, plan, hiddenTrial, warnings, usage }: Proposal, savedAs?: string): string {
+function itemsText(items: NonNullable<Proposal['items']>, savedAs?: string): string {
+  const lines = items.flatMap(({ objective, checks }, at) => [
+    `  ${at + 1}. ${quoted(objective)}`,
+    ...checks.map((check) => `     check: ${quoted(check)}`),
+  ]);
+  const next = savedAs
+    ? `Read and edit ${savedAs}, and give it to: nightjar run --list`
+    : 'Save it with --out-list FILE, for: nightjar run --list';
+  return ['Or, as a list', ...lines, next].join('\n');
+}
+
+export function proposalText(
+  { rehearsal, plan, items, hiddenTrial, warnings, usage }: Proposal,
+  savedAs?: string,
+  listSavedAs?: string,
+): string {
   const next = savedAs
     ? `Nothing has effect yet. Read and edit ${savedAs}, and approve it with: nightjar run --plan ${savedAs} and the same flags`
     : 'Nothing has effect yet. To edit and approve a plan, save it with --out FILE, and give that to: nightjar run --plan';
   return [
     rehearsalText(rehearsal),
     plan && planText(plan, hiddenTrial),
+    items && itemsText(items, listSavedAs),
     [
       ...warnings.map((warning) => `Warning: ${warning}`),
       `The planner spent ${spendingText(usage)}.`,

@@ -26,6 +26,8 @@ const indentOf = (text: string) => /^[ \t]*/.exec(text)?.[0].replaceAll('\t', ' 
 const bare = (text: string) => text.replace(BULLET, '').trim().replace(BOX, '');
 const rangeOf = ({ position }: Node) => [(position?.start.line ?? 1) - 1, position?.end.line ?? 0] as const;
 
+const startsWithCheck = (node: Node, lines: Line[]) => checkIn(lines[rangeOf(node)[0]]?.text ?? '') !== undefined;
+
 function dedented(texts: string[]): string[] {
   const margins = texts.filter((text) => text.trim()).map((text) => text.search(/\S/));
   const margin = margins.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
@@ -58,7 +60,10 @@ function bulleted(root: Root, lines: Line[]): Line[][] {
     const own = lines.slice(...rangeOf(node));
     const isIndented = indentOf(own[0]?.text ?? '') >= indentOf(open?.[0]?.text ?? '') + 2;
     if (open && node.type === 'listItem' && isIndented) open.push(...own);
-    else if (open && (node.type === 'code' || (node.type === 'paragraph' && isIndented)))
+    else if (
+      open &&
+      (node.type === 'code' || (node.type === 'paragraph' && (isIndented || startsWithCheck(node, lines))))
+    )
       open.push({ text: '' }, ...own);
     else {
       open = node.type === 'listItem' ? own : undefined;
@@ -78,6 +83,15 @@ function plain(root: Root, lines: Line[]): Line[][] {
   }
   return groups;
 }
+
+/** Bullets that only give details of the plain line above them do not count. A line that ends in a colon is a title. */
+const hasBullets = ({ children }: Root, lines: Line[]): boolean =>
+  children.some((node, at) => {
+    const above = children[at - 1];
+    if (node.type !== 'list' || above?.type !== 'paragraph') return node.type === 'list';
+    const isTitled = /:[*_\s]*$/.test(lines[rangeOf(above)[1] - 1]?.text ?? '');
+    return isTitled || (indentOf(lines[rangeOf(node)[0]]?.text ?? '') < 2 && !startsWithCheck(node, lines));
+  });
 
 function unwrapped(lines: Line[]): Line[] {
   const joined: Line[] = [];
@@ -109,6 +123,15 @@ function itemOf(lines: Line[]): WrittenItem[] {
   return objective ? [{ objective, checks: [...new Set(checks)] }] : [];
 }
 
+/** Markdown that `parseList` reads back. */
+export function listText(items: WrittenItem[]): string {
+  const fenced = (command: string) =>
+    /^[^`\n]+$/.test(command) ? ` \`${command}\`` : `\n  ~~~~\n${command.replace(/^/gm, '  ')}\n  ~~~~`;
+  const entry = ({ objective, checks }: WrittenItem) =>
+    [objective, ...checks.map((check) => `- check:${fenced(check)}`)].join('\n');
+  return items.map((item) => `- [ ] ${entry(item).replace(/\n(?!\n)/g, '\n  ')}\n`).join('');
+}
+
 /** The items that are not ticked. */
 export function parseList(written: string): WrittenItem[] {
   const text = written
@@ -123,6 +146,5 @@ export function parseList(written: string): WrittenItem[] {
   const lines = dedented(text.split('\n')).map((each): Line => ({ text: each }));
   const root = fromMarkdown(lines.map((line) => line.text).join('\n'));
   mark(root.children, lines);
-  const opensItem = (node: Node) => node.type === 'list' && checkIn(lines[rangeOf(node)[0]]?.text ?? '') === undefined;
-  return (root.children.some(opensItem) ? bulleted : plain)(root, lines).flatMap(itemOf);
+  return (hasBullets(root, lines) ? bulleted : plain)(root, lines).flatMap(itemOf);
 }

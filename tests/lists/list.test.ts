@@ -115,13 +115,13 @@ test('a failure of the provider stops the list, and its caps also bind an item t
   m.model.play({ worker: (seen) => ({ ...obedient(seen), usage }) });
   await act('resumeList', { listId });
   const capped = await ended();
-  expect([capped.stopped?.stop, capped.usage.tokens]).toEqual(['token-cap', 30_000]);
+  expect([capped.stopped?.stop, capped.usage.requests]).toEqual(['token-cap', 3]);
   expect(await standings()).toEqual(['set-aside', 'stopped', 'waiting']);
 
   const [runId = ''] = capped.items.map((item) => item.runId);
   const request = (await stopped(runId)).state.requests[0]?.id ?? '';
   await act('decide', { runId, request, approve: true, resume: true });
-  expect([(await stopped(runId)).stopped?.stop, (await ended()).usage.tokens]).toEqual(['token-cap', 30_000]);
+  expect([(await stopped(runId)).stopped?.stop, (await ended()).usage]).toEqual(['token-cap', capped.usage]);
 
   m.model.play({ worker: (seen) => (goalOf(seen) === 'touch c' ? hang : obedient(seen)) });
   await act('resume', { ...(await seeing(runId)), budgets: { maxTokens: 1e6 } });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseList } from '#shared/lists/markdown';
+import { listText, parseList } from '#shared/lists/markdown';
 
 const FENCE = '```';
 /** Each item as its objective followed by its checks. */
@@ -54,5 +54,6 @@ test.each<[string, string, string[][]]>([
   ['nothing', ' \n\n# T\n', []],
 ])('it reads %s', (_, text, items) => {
   expect(read(text)).toEqual(items);
+  expect(read(listText(parseList(text)))).toEqual(items);
   expect(read(`\uFEFF${text.replaceAll('\n', '\r\n')}\r\n`)).toEqual(items);
 });

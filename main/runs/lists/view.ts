@@ -12,7 +12,7 @@ import type { Registry } from '../registry.ts';
 import { readList } from './store.ts';
 
 /** These are the item's own failures. Any other would meet the next item too, so it stops the list. */
-const SET_ASIDE: Stop[] = ['complete', 'idle', 'round-cap', 'judge-error', 'blocked', 'stalled'];
+const SET_ASIDE: Stop[] = ['complete', 'idle', 'round-cap', 'judge-error', 'unverified', 'blocked', 'stalled'];
 
 /** An item with its run, if it has one. */
 export interface Entry extends Item {
