@@ -151,7 +151,9 @@ export class Body {
     this.append(`${toJson(format.settings({ ...request, tools }, target)).slice(0, -1)},"${format.listField}":[`);
     this.listStart = this.length;
     for (const item of format.system(system)) this.appendItem(toJson(item));
-    const origin = format.bindsReplay ? `${target.origin} ${hashOf(toJson([system, tools]))}` : target.origin;
+    const origin = format.bindsReplay?.(target.endpoint)
+      ? `${target.origin} ${hashOf(toJson([system, tools]))}`
+      : target.origin;
     this.positions = [{ messages: 0, bytes: this.length, origin, owesReply: false }];
   }
 
@@ -163,7 +165,7 @@ export class Body {
       const filler = needsReply ? format.exchange({ text: 'Noted.', calls: [], replay: undefined }, target) : [];
       for (const each of [...filler, item]) {
         const json = toJson(each);
-        if (format.bindsReplay) origin = `${target.origin} ${hashOf(origin + json)}`;
+        if (format.bindsReplay?.(target.endpoint)) origin = `${target.origin} ${hashOf(origin + json)}`;
         this.appendItem(isMarked && each === items.at(-1) ? toJson(format.marked?.(item)) : json);
       }
       owesReply = item.role !== 'assistant';

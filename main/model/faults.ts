@@ -47,8 +47,19 @@ const MOST_OUTPUTS = [
   /max_tokens\W+\d+ > (\d+)/,
   /max_\w*tokens.{0,80}?(?:at most|less than or equal to|\[1,) \W?(\d+)/,
 ];
-const SLIP =
-  /tool_use_failed|output_parse_failed|json_validate_failed|failed_generation|tool.call validation failed|(error parsing|failed to (parse|generate|call)|(could not|unable to) parse) (an? |the )?(valid )?(tool|function).?(call|arg|\. )|tool.call parsing failed|(malformed|unexpected)_(function|tool)_call|invalid_tool_generation|model (produced|generated) (an? )?(invalid|malformed|output that does not match)|failed to parse input at pos|invalid diff: |HarmonyError|unexpected tokens remaining in message header|while expecting start token|XML syntax error on line/i;
+/** How servers say that they could not read what their own model wrote. */
+const SLIPS = [
+  /tool_use_failed|output_parse_failed|json_validate_failed|failed_generation|invalid_tool_generation/i,
+  /(error parsing|(failed|unable) to (parse|generate|call)|could not parse) ([\w']+ ){0,2}(tool|function).?(call|arg|\. )/i,
+  /(tool|function).call.{0,30}((validation|parsing) (failed|error)|could not be parsed|is malformed|not valid JSON)/i,
+  /(malformed|invalid|unparse?able|no valid).(tool|function).call\b(?!.id)|UNEXPECTED_TOOL_CALL/i,
+  /model (produced|generated|returned|emitted) (an? )?(invalid|malformed|output that does not match|tool call)/i,
+  // The parsers of llama.cpp, of Ollama for Qwen, and of vLLM for gpt-oss.
+  /failed to parse input at pos|invalid diff: |XML syntax error on line|failed to parse XML/i,
+  /HarmonyError|unexpected tokens remaining in message header|while expecting start token/i,
+];
+/** A call of the past is in the request, where asking again changes nothing. */
+const IN_REQUEST = /^\W*(\w+ \W?)?(messages|input)[.[]\d/;
 /** A quota of nothing, as Gemini gives its free tier for some models, is worded like one that is used up. */
 const NO_ALLOWANCE = /\blimit:? 0(?![.,]?\d)|quota_?(limit_)?value\W+0"/i;
 const NEEDS_RESPONSES = /(use|only (supported|available) (in|on|with)) (the )?\W?(\/?v1\/responses|responses api)/i;
@@ -110,7 +121,8 @@ function fromAnswer(answer: Answer, { baseUrl, key }: Access, now: number): Faul
   const throttled = limited && (status === 429 || status === undefined || retryAt !== undefined);
 
   // First, since it quotes what the model wrote, which can speak of keys, limits or anything else.
-  if (SLIP.test(evidence)) return { kind: 'slip', message: wordsOf(body), evidence };
+  if (SLIPS.some((sign) => sign.test(evidence)) && !IN_REQUEST.test(evidence))
+    return { kind: 'slip', message: wordsOf(body), evidence };
   if (status === 401 || ((status ?? 0) < 500 && BAD_KEY.test(evidence))) {
     return {
       kind: 'fatal',

@@ -81,6 +81,12 @@ export function withFewerImages(target: Target, request: ModelRequest): Target |
   return { ...target };
 }
 
+const untried = ({ quirks }: Target, request: ModelRequest) =>
+  REMEDIES.filter(({ quirk, applies }) => !quirks.includes(quirk) && (applies?.(request) ?? true));
+
+export const remedyNamedIn = (evidence: string, target: Target, request: ModelRequest): Remedy | undefined =>
+  untried(target, request).find(({ sign }) => sign.test(evidence));
+
 /** The target with the next change to try after an error. `refused`: its status blames the request. */
 export function remedied(
   target: Target,
@@ -88,14 +94,14 @@ export function remedied(
   request: ModelRequest,
   refused: boolean,
 ): Target | undefined {
-  const { quirks, unreadable } = target;
-  const certain = REMEDIES.find(({ quirk, sure, sign }) => sure && !quirks.includes(quirk) && sign.test(evidence));
+  const { unreadable } = target;
+  const certain = untried(target, request).find(({ sure, sign }) => sure && sign.test(evidence));
   if (certain) return withQuirk(target, certain.quirk);
   if (!refused && !UNSUPPORTED.test(evidence)) return undefined;
   const suspects = BAD_IMAGE.test(evidence) ? imagesOf(request).filter((image) => !unreadable.has(image)) : [];
   for (const image of suspects) unreadable.add(image);
   if (suspects.length > 0) return { ...target };
-  const untried = REMEDIES.filter(({ quirk, applies }) => !quirks.includes(quirk) && (applies?.(request) ?? true));
-  const remedy = untried.find(({ sign }) => sign.test(evidence)) ?? untried.find(({ blind }) => blind && refused);
+  const remedy =
+    remedyNamedIn(evidence, target, request) ?? untried(target, request).find(({ blind }) => blind && refused);
   return remedy && withQuirk(target, remedy.quirk);
 }

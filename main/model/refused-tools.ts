@@ -2,6 +2,7 @@
 
 import type { ToolSpec } from '#shared/domain/model';
 import { isFields } from './json.ts';
+import { remedyNamedIn } from './quirks.ts';
 import type { ModelRequest } from './types.ts';
 import type { Target } from './wire.ts';
 
@@ -24,16 +25,17 @@ function hasOddPart(part: unknown): boolean {
   return Object.values(part).some(hasOddPart);
 }
 
-/** The tools that the error points to, by name or by place. Failing that, those that look odd, and then all of MCP's. */
-function suspectsIn(evidence: string, sent: readonly ToolSpec[]): ToolSpec[] {
-  const isForeign = ({ name }: ToolSpec) => name.startsWith('mcp__');
+const isForeign = ({ name }: ToolSpec) => name.startsWith('mcp__');
+
+/** The tools that the error points to, by name or by place. Failing that, a guess: those that look odd, or all of MCP's. */
+function suspectsIn(evidence: string, sent: readonly ToolSpec[], mayGuess: boolean): ToolSpec[] {
   const words = new Set(evidence.match(/[\w-]+/g));
   const places = INDEXES.map((index) => [...evidence.matchAll(index)].map(([, at]) => Number(at))).find(
     (found) => found.length > 0,
   );
   const named = sent.filter((tool, at) => (isForeign(tool) && words.has(tool.name)) || places?.includes(at));
   // The run cannot do without a tool of Nightjar's own.
-  if (named.length > 0) return named.filter(isForeign);
+  if (named.length > 0 || !mayGuess) return named.filter(isForeign);
   const foreign = sent.filter(isForeign);
   const odd = foreign.filter(
     ({ parameters }) => NOT_AT_THE_TOP.some((keyword) => keyword in parameters) || hasOddPart(parameters),
@@ -49,7 +51,9 @@ export function withFewerTools(
   refused: boolean,
 ): Target | undefined {
   if (!(refused ? ABOUT_A_TOOL : NOT_CONVERTED).test(evidence)) return undefined;
-  const names = suspectsIn(evidence, toolsFor(request, target) ?? []).map(({ name }) => name);
+  // An error about something else can speak of the request's schema too.
+  const mayGuess = !remedyNamedIn(evidence, target, request);
+  const names = suspectsIn(evidence, toolsFor(request, target) ?? [], mayGuess).map(({ name }) => name);
   if (names.length === 0) return undefined;
   return { ...target, leftOut: { tools: [...(target.leftOut?.tools ?? []), ...names], why: message } };
 }

@@ -105,8 +105,8 @@ export interface Assembler {
 export interface WireFormat {
   connect(access: Access): Promise<Client>;
   assemble(onText?: (delta: string) => void): Assembler;
-  /** Replay data holds only after the very system prompt, tools and messages that it first followed. */
-  bindsReplay?: boolean;
+  /** Whether replay data holds only after the very system prompt, tools and messages that it first followed. */
+  bindsReplay?(endpoint: Endpoint): boolean;
   /** The item with a mark that has the prompt cached up to its end, where caching must be asked for. */
   marked?(item: Fields): Fields;
   /** The replay data of a reply that came in two parts, where replies can be paused. */

@@ -31,6 +31,9 @@ test.each<[string, Answer]>([
   ['llama.cpp', error(500, 'Failed to parse tool call arguments as JSON: [json.exception.parse_error.101]')],
   ['llama.cpp, after text', stream(delta({ content: 'So' }), { error: { message: 'Failed to parse input at pos 9' } })],
   ['vLLM', error(500, 'unexpected tokens remaining in message header: Some("to=functions.bash")')],
+  ['Cohere', error(422, 'No valid tool call or response generated. Try updating messages or tool definitions')],
+  ['Bedrock', error(424, 'Model produced invalid sequence as part of ToolUse.')],
+  ['a gateway', error(502, 'The upstream returned a malformed tool call')],
   ['Gemini', stream(finish('MALFORMED_FUNCTION_CALL'))],
   ['OpenRouter', stream({ choices: [{ finish_reason: 'error', native_finish_reason: 'MALFORMED_FUNCTION_CALL' }] })],
 ])("the model's bad call, reported by %s, is corrected at once, and only three times", async (_, slip) => {
@@ -110,6 +113,25 @@ test.each([
 test("a tool of Nightjar's own is never left out", async () => {
   const { ask, requests } = await setUp([error(400, 'tools.0.custom.input_schema: invalid'), ok]);
   expect([failure(await ask({ tools: WITH_MCP })).kind, requests.length]).toEqual(['fatal', 1]);
+});
+
+test('MCP tools stay when an error about a schema names something else, and a bad request is no slip', async () => {
+  const { ask, requests } = await setUp([
+    error(400, 'The body does not match the schema: stream_options'),
+    ok,
+    error(400, 'messages[2]: invalid tool call'),
+  ]);
+  success(await ask({ tools: WITH_MCP }));
+  expect(requests[1]?.body.tools).toHaveLength(3);
+  expect([failure(await ask()).message, requests.length]).toEqual([expect.stringMatching(/refused the request/), 3]);
+});
+
+test("Anthropic's thinking goes back through a gateway only after the messages that it followed", async () => {
+  const thinks = stream(delta({ reasoning_details: [{ signature: 'SIGNED' }], content: 'Hi.' }), finish('stop'));
+  const { ask, requests } = await setUp([thinks], { model: 'anthropic/some-model' });
+  const reply: Message = { role: 'assistant', ...success(await ask()).reply };
+  for (const text of [HELLO.text, 'Notes.']) await ask({ messages: [{ role: 'user', text }, reply, HELLO] });
+  expect(requests.map(({ raw }) => raw.includes('SIGNED'))).toEqual([false, true, false]);
 });
 
 test('a quota of nothing stops the run, and one that is used up is waited out', async () => {

@@ -46,7 +46,7 @@ export const messages: WireFormat = {
   connect: async (access) => (await import('./client.ts')).createClient(access),
   assemble,
   listField: 'messages',
-  bindsReplay: true,
+  bindsReplay: () => true,
 
   settings({ system, tools, jsonSchema }, { endpoint, provider, quirks, outputTokens }) {
     const { model, contextTokens = Number.POSITIVE_INFINITY } = endpoint;

@@ -89,6 +89,8 @@ export const chat: WireFormat = {
   connect: (access) => createClient(access, '/chat/completions'),
   assemble,
   listField: 'messages',
+  // A gateway passes Anthropic's signed thinking on.
+  bindsReplay: ({ model }) => model.includes('anthropic/'),
 
   settings({ system, tools, jsonSchema }, target) {
     const { endpoint, provider, quirks, outputTokens } = target;
