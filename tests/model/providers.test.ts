@@ -1,7 +1,11 @@
 // Errors and replies as people have reported them from real providers.
+import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
 import { replyIn } from '#main/goal/judge/reply';
 import type { Message, ToolSpec } from '#shared/domain/model';
+import { machine } from '../support/cli.ts';
+import { bash, say } from '../support/model-server.ts';
+import { supervised } from '../support/supervisor.ts';
 import {
   type Answer,
   APIS,
@@ -108,6 +112,22 @@ test.each([
   for (const _ of [1, 2]) success(await ask({ tools: WITH_MCP }, { onNotice: (text) => notices.push(text) }));
   expect(requests[2]?.body.tools).toMatchObject([{}, { function: { name: 'mcp__s__odd_not' } }]);
   expect(notices).toEqual([expect.stringMatching(/without mcp__s__odd\. .* \(\d+: /)]);
+});
+
+test('a run goes on without a refused MCP tool and says so, and its own tools have no pattern to refuse', async () => {
+  const refusal = { status: 400, error: { message: "Invalid schema for function 'mcp__all__echo'" } };
+  const m = await machine({
+    worker: ({ body, index }) =>
+      body.includes('mcp__all__echo') ? refusal : index < 2 ? bash('touch ok') : say('Done.'),
+  });
+  const { act, start, stopped } = supervised(m);
+  const args = [createRequire(import.meta.url).resolve('@modelcontextprotocol/server-everything/dist/index.js')];
+  await act('addMcpServers', { json: JSON.stringify({ mcpServers: { all: { command: process.execPath, args } } }) });
+  await stopped(await start());
+  expect(m.events('run/stopped')).toMatchObject([{ stop: 'complete' }]);
+  expect(m.events('run/notice')).toContainEqual({ text: expect.stringContaining('without mcp__all__echo. ') });
+  expect(m.model.of('worker').at(-1)?.body).toContain('mcp__all__');
+  expect(m.model.of('worker')[0]?.body).not.toContain('"pattern":"');
 });
 
 test("a tool of Nightjar's own is never left out", async () => {

@@ -13,9 +13,9 @@ export function defineTool<S extends z.ZodObject>(
 ): Tool {
   const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, {
     io: 'input',
-    // Bounds are checked here, and would only lengthen every request.
+    // Bounds are checked here, and would only lengthen every request. A pattern can also break a server's grammar for all tools.
     override: ({ jsonSchema }) => {
-      for (const bound of ['minimum', 'exclusiveMinimum', 'maximum', 'minLength', 'maxLength'] as const)
+      for (const bound of ['minimum', 'exclusiveMinimum', 'maximum', 'minLength', 'maxLength', 'pattern'] as const)
         delete jsonSchema[bound];
     },
   });
