@@ -7,7 +7,7 @@ import { createSend } from './client.ts';
 import { type Fault, quote } from './faults.ts';
 import { findFlaw, isEmpty } from './flaws.ts';
 import { WIRE_FORMATS } from './formats.ts';
-import { remedied, withFewerImages, withQuirk } from './quirks.ts';
+import { imagesLeftOut, remedied, withFewerImages, withQuirk } from './quirks.ts';
 import { withFewerTools } from './refused-tools.ts';
 import { Backoff } from './retry.ts';
 import type { CallOptions, Model, ModelFailure, ModelRequest, ModelResult } from './types.ts';
@@ -130,7 +130,9 @@ class RetryingModel implements Model {
       const flaw = findFlaw(whole, request);
       if (!flaw || (!flaw.advice && corrections === MOST_CORRECTIONS)) {
         const reply = this.toReply(whole, body.origin, options);
-        return { ok: true, reply, usage, ...(droppedPrompt(draft, request) && { promptDropped: true }) };
+        const unseen = imagesLeftOut(target, request);
+        const unread = { ...(droppedPrompt(draft, request) && { promptDropped: true }), ...(unseen[0] && { unseen }) };
+        return { ok: true, reply, usage, ...unread };
       }
       const said = draft.detail ? ` (${quote(draft.detail, key)})` : '';
       const message = `The model ${flaw.what}${said}`;

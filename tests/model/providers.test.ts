@@ -154,6 +154,12 @@ test("Anthropic's thinking goes back through a gateway only after the messages t
   expect(requests.map(({ raw }) => raw.includes('SIGNED'))).toEqual([false, true, false]);
 });
 
+test('a reply names the images that its model was not shown', async () => {
+  const { ask } = await setUp([error(400, 'This model does not support images.'), ok]);
+  const images = [{ mediaType: 'image/png', base64: 'QUJD' }];
+  expect(success(await ask({ messages: [{ role: 'user', text: 'See.', images }] })).unseen).toEqual(images);
+});
+
 test('a quota of nothing stops the run, and one that is used up is waited out', async () => {
   const quota = (limit: number) =>
     json(429, [{ error: { status: 'RESOURCE_EXHAUSTED', message: `Quota exceeded, limit: ${limit}. Retry in 9s.` } }]);
