@@ -12,6 +12,7 @@ import { pendingOf } from '#shared/log/state';
 import { STOPS } from '#shared/words/standing';
 import { lstat, mayAccess } from '../base/files/paths.ts';
 import { announce, announceList } from './announce.ts';
+import { keyVariablesOf } from './endpoint-flags.ts';
 import {
   budgetsOf,
   type ResumeFlags,
@@ -129,11 +130,22 @@ export function addDriveCommands(program: Command, session: Session): void {
         const { goal, config } = isListId(runId)
           ? { ...(await session.supervisor.ask('list', { listId: runId })), goal: null }
           : (await session.view(runId)).state;
+        const models = resumedModels(config.models, flags, await known());
+        const keyGivenFor = flags.baseUrl && parseBaseUrl(flags.baseUrl);
         const change = {
-          ...{ maxRounds, profile, checks, setup, anyway: flags.anyway, now: flags.now },
+          ...{
+            maxRounds,
+            profile,
+            checks,
+            setup,
+            anyway: flags.anyway,
+            now: flags.now,
+            trim: flags.trim,
+            models,
+            keyGivenFor,
+          },
           budgets: budgetsOf(flags),
-          models: resumedModels(config.models, flags, await known()),
-          keyGivenFor: flags.baseUrl && parseBaseUrl(flags.baseUrl),
+          keyVariables: keyVariablesOf(models, flags, { ...config, ...(keyGivenFor && { keyGivenFor }) }),
         };
         if (isListId(runId)) {
           expectNone({ '--message': message, '--drop-hidden-tests': flags.dropHiddenTests });

@@ -1,13 +1,14 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { NightjarError } from '#shared/base/errors';
-import { type Budgets, configSchema, eachRole, type ModelRole, type Models } from '#shared/domain/config';
+import { type Budgets, configSchema, eachRole, endpointsIn, type ModelRole, type Models } from '#shared/domain/config';
 import { modeSchema } from '#shared/domain/goal';
 import { type Endpoint, endpointSchema, isSameModel, type KnownModel } from '#shared/domain/model';
 import { parsePlan } from '#shared/domain/plan';
 import { defaultApi, parseBaseUrl, presetAt } from '#shared/domain/presets';
 import { backendChoiceSchema, type Profile, parseProfile } from '#shared/domain/profile';
 import { type RunInput, runInputSchema } from '#shared/domain/run-input';
+import { effortOf, keyVariablesOf, withEndpointFlags, withFallbackFlags, withJudgeFlags } from './endpoint-flags.ts';
 import { amount, collect, prices, readText, time, wholeNumber } from './values.ts';
 
 const OPENAI_URL = 'https://api.openai.com/v1';
@@ -28,7 +29,7 @@ const pricesFor = (role: ModelRole, flags: BudgetFlags) =>
 
 /** The flags that `resume` shares with `run`. */
 const withBudgetFlags = (command: Command): Command =>
-  command
+  withEndpointFlags(command)
     .option('--max-rounds <n>', 'the round cap (40)', wholeNumber(1))
     .option('--max-steps <n>', 'steps in a round (200)', wholeNumber(1))
     .option('--max-repeats <n>', 'identical calls before the run stalls; 0 turns this off (20)', wholeNumber(0))
@@ -60,7 +61,10 @@ export function budgetsOf(flags: BudgetFlags): Partial<Budgets> {
 export interface ResumeFlags
   extends BudgetFlags,
     Partial<
-      Pick<RunFlags, 'model' | 'judgeModel' | 'reviewerModel' | 'baseUrl' | 'contextTokens' | 'check' | 'setup'>
+      Pick<
+        RunFlags,
+        'model' | 'judgeModel' | 'reviewerModel' | 'baseUrl' | 'api' | 'effort' | 'contextTokens' | 'check' | 'setup'
+      >
     > {
   message?: string;
   dropHiddenTests?: boolean;
@@ -78,6 +82,8 @@ export const withResumeFlags = (command: Command): Command =>
     .option('--judge-model <name>', "replace the judge's model")
     .option('--reviewer-model <name>', "replace the reviewer's model")
     .option('--base-url <url>', 'replace the endpoint of every role')
+    .addOption(choice('--api <api>', "replace the API of the roles at the worker's endpoint", endpointSchema.shape.api))
+    .option('--effort <level>', 'replace their reasoning effort; "default" leaves it to the model')
     .option('--context-tokens <n>', "the models' context window", wholeNumber(1));
 
 /** The planner's or the inspector's model, if one is named. It is at the judge's endpoint. */
@@ -88,9 +94,10 @@ function besideJudge(
   known: KnownModel[],
 ) {
   if (model === undefined) return undefined;
-  const endpoint = { ...models.judge, model };
-  const own = [...Object.values(models), ...known].find((each) => isSameModel(each, endpoint));
-  return { ...endpoint, prices: own?.prices ?? flags.prices, contextTokens: flags.contextTokens ?? own?.contextTokens };
+  const endpoint = { ...models.judge, model, fallback: undefined };
+  const own = [...endpointsIn(models), ...known].find((each) => isSameModel(each, endpoint));
+  const given = endpoint.baseUrl === models.worker.baseUrl ? flags : {};
+  return { ...endpoint, prices: own?.prices ?? given.prices, contextTokens: given.contextTokens ?? own?.contextTokens };
 }
 
 /** A role that gets another model leaves the old one's prices and window behind, and takes those that are `known`. */
@@ -103,9 +110,9 @@ export function resumedModels(before: Models, flags: ResumeFlags, known: KnownMo
   const replacements = Object.values(
     eachRole((role) => (isSameModel(moved[role], before[role]) ? [] : moved[role])),
   ).flat();
-  const models = eachRole((role): Endpoint => {
+  const atShared = eachRole((role): Endpoint => {
     const { baseUrl } = moved[role];
-    const own = [before[role], ...Object.values(before), ...known].find((each) => isSameModel(each, moved[role]));
+    const own = [before[role], ...endpointsIn(before), ...known].find((each) => isSameModel(each, moved[role]));
     // Figures that come with a new model are about that model, and replace no other's.
     const isMeant = replacements.length === 0 || replacements.some((each) => isSameModel(each, moved[role]));
     const [first, second] = isMeant ? [flags, own] : [own, flags];
@@ -115,9 +122,18 @@ export function resumedModels(before: Models, flags: ResumeFlags, known: KnownMo
       contextTokens: isMeant ? (flags.contextTokens ?? own?.contextTokens) : own?.contextTokens,
       prices: pricesFor(role, flags) ?? first?.prices ?? second?.prices,
       ...(presetAt(baseUrl) !== presetAt(before[role].baseUrl) && { api: defaultApi(baseUrl) }),
+      ...(baseUrl === moved.worker.baseUrl && {
+        effort: effortOf(flags.effort, before[role].effort),
+        ...(flags.api && { api: flags.api }),
+      }),
     };
   });
-  const isKept = flags.inspectorModel === undefined && flags.baseUrl === undefined;
+  const earlier = [...endpointsIn(before), ...known];
+  const models = withFallbackFlags(withJudgeFlags(atShared, flags, earlier), flags, earlier);
+  const judgeStays = (['baseUrl', 'api', 'effort'] as const).every(
+    (field) => models.judge[field] === before.judge[field],
+  );
+  const isKept = flags.inspectorModel === undefined && flags.baseUrl === undefined && judgeStays;
   const inspector = isKept
     ? before.inspector && { ...before.inspector, prices: before.inspector.prices ?? flags.prices }
     : besideJudge(flags.inspectorModel ?? before.inspector?.model, models, flags, known);
@@ -199,7 +215,7 @@ export function runInputOf(flags: RunFlags, saved: KnownModel[]): RunInput {
     const { contextTokens = known?.contextTokens } = flags;
     return { baseUrl, model, api, effort, contextTokens, prices, firstResponseSeconds, stallSeconds };
   };
-  const models = eachRole(endpoint);
+  const models = withFallbackFlags(withJudgeFlags(eachRole(endpoint), flags, saved), flags, saved);
   return {
     // A flag that has the name of one of a run's choices is that choice.
     ...Object.fromEntries(Object.entries(flags).filter(([name]) => name in runInputSchema.shape)),
@@ -208,6 +224,7 @@ export function runInputOf(flags: RunFlags, saved: KnownModel[]): RunInput {
     checks: flags.check,
     budgets: budgetsOf(flags),
     keyGivenFor: baseUrl,
+    keyVariables: keyVariablesOf(models, flags, { keyGivenFor: baseUrl }),
     plan: flags.plan === undefined ? undefined : parsePlan(readText(flags.plan)),
     planFile: flags.plan && resolve(flags.plan),
     models: {

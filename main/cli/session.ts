@@ -23,7 +23,7 @@ export class Session {
     this.#supervisor ??= createSupervisor({
       dataDir: this.dataDir,
       env: async () => process.env,
-      keyFor: (baseUrl, givenFor) => keyFromEnvironment(process.env, baseUrl, givenFor),
+      keyFor: (baseUrl, givenFor, _role, variables) => keyFromEnvironment(process.env, baseUrl, givenFor, variables),
     });
     return this.#supervisor;
   }

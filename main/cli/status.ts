@@ -16,6 +16,7 @@ import { confirmedIn, toConfirm } from '#shared/log/unverified';
 import { ACCOUNT_CAUTION, acceptedWords, accountTitle, conflictWords } from '#shared/words/accepted';
 import { notesOf } from '#shared/words/notes';
 import { obstacleWords } from '#shared/words/obstacle';
+import { cacheWords, roleWords, roundsWords } from '#shared/words/spending';
 import { type Resumption, STOPS, standingOf } from '#shared/words/standing';
 import { criteriaText, examinationText, modelsLines } from './proof-text.ts';
 
@@ -37,7 +38,7 @@ export function statusDocument({ state, status, stopped, armed, owner, damage }:
     goal,
     pending: pendingOf(state),
     flags,
-    usage: { ...usage, byRole: usageByRole },
+    usage: { ...usage, byRole: usageByRole, byModel: state.usageByModel },
     verdict,
     unverified: toConfirm(state).map(named),
     confirmed: confirmedIn(state).map(named),
@@ -64,8 +65,21 @@ export function statusDocument({ state, status, stopped, armed, owner, damage }:
   };
 }
 
-export function spendingText({ tokens, cost, estimated }: Spending): string {
-  return `${tokens.toLocaleString('en')} tokens${estimated ? ' (partly estimated)' : ''}, ${cost === null ? 'price unknown' : `$${cost.toFixed(2)}`}`;
+export function spendingText(spent: Spending): string {
+  const { tokens, cost, estimated } = spent;
+  const price = cost === null ? 'price unknown' : `$${cost.toFixed(2)}`;
+  const amount = `${tokens.toLocaleString('en')} tokens${estimated ? ' (partly estimated)' : ''}`;
+  return [amount, price, cacheWords(spent)].filter(Boolean).join(', ');
+}
+
+/** Who did what, for the roles that had more than one model. */
+function modelsText(state: RunState): string[] {
+  return state.usageByModel.flatMap((used) => {
+    const rounds = roundsWords(state, used);
+    if (!rounds && !used.isFallback) return [];
+    const did = [plural(used.requests, 'request'), rounds].filter(Boolean).join(' in ');
+    return `  ${used.model}, the ${roleWords(used)}: ${did}, ${spendingText(used)}`;
+  });
 }
 
 /** Quoted as JSON, so that no line break or hidden character in the model's text can pass for ours. */
@@ -175,6 +189,7 @@ export function statusText(view: RunView): string {
     goal?.personsWording && `In your words: ${headAndTail(goal.personsWording, 400)}`,
     ...criteriaText(state),
     `Spent: ${plural(state.rounds, 'round')}${goal ? ` of ${goal.maxRounds}` : ''}, ${spendingText(state.usage)}`,
+    ...modelsText(state),
     ...[...state.checks, ...state.originals].map((check) => {
       const result = passed(check) ? 'passed' : check.timedOut ? 'timed out' : 'failed';
       return `Check ${result}${check.kind === 'originals' ? ' with the original tests' : ''}${check.stale ? ' (stale)' : ''}: ${check.command}`;

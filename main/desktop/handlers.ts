@@ -4,8 +4,10 @@ import { writeFile } from 'node:fs/promises';
 import { nativeTheme, shell } from 'electron';
 import type { Api, Parsed } from '#shared/api/api';
 import type { Rehearsal } from '#shared/api/view';
+import type { Models } from '#shared/domain/config';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { writeMarkdown } from '../base/files/markdown-file.ts';
+import { storedForm } from '../base/secrets/keys.ts';
 import { testAlerts } from './alerts.ts';
 import type { Board } from './board.ts';
 import { chooseFileToWrite, chooseFolder } from './choosers.ts';
@@ -45,6 +47,23 @@ async function withDesktopWarnings(rehearsal: Rehearsal): Promise<Rehearsal> {
   return { ...rehearsal, warnings: [...rehearsal.warnings, ...powerWarnings(), ...unheard] };
 }
 
+/** A key that would replace another is tried first, at the endpoint that it was typed for. */
+async function saveKeys(
+  keys: Keys,
+  models: Models,
+  typed: Parsed<'listModels'>[],
+  tryKey: (input: Parsed<'tryKey'>) => Promise<unknown>,
+): Promise<void> {
+  await keys.unlock();
+  const fresh = typed.filter(({ key }) => key).map((each) => ({ ...each, baseUrl: parseBaseUrl(each.baseUrl) }));
+  for (const { baseUrl, keyOwner, key } of fresh) {
+    const own = models[keyOwner];
+    const endpoint = [own, own.fallback].find((each) => each && storedForm(each.baseUrl) === baseUrl);
+    if (endpoint && (keys.keyFor(baseUrl, keyOwner) ?? key) !== key) await tryKey({ endpoint, key });
+  }
+  for (const { baseUrl, keyOwner, key } of fresh) await keys.save(baseUrl, keyOwner, key);
+}
+
 export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
   async start({ anyway, ...input }, human) {
     const started = await act(human, 'start', { ...underPlan(input), anyway });
@@ -78,17 +97,17 @@ export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
     return listing;
   },
   async saveModels({ models, keys: typed }, human) {
-    await keys.unlock();
-    const fresh = typed.filter(({ key }) => key).map((each) => ({ ...each, baseUrl: parseBaseUrl(each.baseUrl) }));
-    for (const { baseUrl, keyOwner, key } of fresh) {
-      if ((keys.keyFor(baseUrl, keyOwner) ?? key) !== key)
-        await act(human, 'tryKey', { endpoint: models[keyOwner], key });
-    }
-    for (const { baseUrl, keyOwner, key } of fresh) await keys.save(baseUrl, keyOwner, key);
+    await saveKeys(keys, models, typed, (input) => act(human, 'tryKey', input));
     for (const role of ['judge', 'reviewer'] as const) {
-      if (!typed.some(({ keyOwner }) => keyOwner === role)) keys.forget(parseBaseUrl(models[role].baseUrl), role);
+      const baseUrl = parseBaseUrl(models[role].baseUrl);
+      const isKept = typed.some((each) => each.keyOwner === role && storedForm(each.baseUrl) === baseUrl);
+      if (!isKept) keys.forget(baseUrl, role);
     }
     await act(human, 'savePreferences', { models });
+  },
+  async changeModels({ keys: typed, ...input }, human) {
+    await saveKeys(keys, input.models, typed, (tried) => act(human, 'tryKey', tried));
+    await act(human, 'resume', input);
   },
   forgetKey: ({ baseUrl, keyOwner }) => void keys.forget(parseBaseUrl(baseUrl), keyOwner),
   async savePreferences(input, human) {

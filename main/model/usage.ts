@@ -26,7 +26,15 @@ export function usageOf({ counts, text, reasoning, calls }: Draft, request: Mode
     prices && (uncached * prices.input + cached * (prices.cachedInput ?? prices.input) + output * prices.output) / 1e6;
   // A zero from the endpoint may mean that someone else sends the bill, so the person's prices come before it.
   const cost = counts?.cost || (priced ?? counts?.cost);
-  return { input, cached, output, estimated, ...(cost !== undefined && { cost }) };
+  const { written, writtenForHour } = counts ?? {};
+  return {
+    input,
+    cached,
+    output,
+    estimated,
+    ...(cost !== undefined && { cost }),
+    ...(written ? { written, writtenForHour } : {}),
+  };
 }
 
 /** Whether the server counted far fewer tokens than were sent, or fewer and just what a usual window holds. */

@@ -8,8 +8,13 @@ export interface SupervisorOptions {
   dataDir: string;
   /** The person's environment. Asked for whenever a run starts. */
   env(): Promise<NodeJS.ProcessEnv>;
-  /** Asked for whenever a run starts. `givenFor` is the base URL that a command line of that run named. */
-  keyFor(baseUrl: string, givenFor: string | null, role: ModelRole): string | undefined;
+  /** Asked for whenever a run starts. `givenFor` is the base URL that a command line of that run named, and `variables` are its `keyVariables`. */
+  keyFor(
+    baseUrl: string,
+    givenFor: string | null,
+    role: ModelRole,
+    variables?: Record<string, string>,
+  ): string | undefined;
   clock?: Clock;
 }
 

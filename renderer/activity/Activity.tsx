@@ -74,12 +74,13 @@ function runningCall({ openCalls: [open] }: RunState, events: RunEvent[]): strin
 }
 
 /** What is happening now. A run that is not running never looks busy here. */
-function Now({ seen: { run, view, state }, events }: { seen: Seen; events: RunEvent[] }) {
+function Now({ seen: { run, view, state, open }, events }: { seen: Seen; events: RunEvent[] }) {
   const { stream, live } = view;
   if (run.waiting) {
     return (
       <Notice tone="warn">
-        {run.waiting.reason} It tries again at {when(run.waiting.until)}, and no round is spent on waiting.
+        {run.waiting.reason} It tries again at {when(run.waiting.until)}, and no round is spent on waiting.{' '}
+        <Link onClick={() => open('models')}>Change the models</Link>
       </Notice>
     );
   }

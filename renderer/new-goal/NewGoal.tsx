@@ -27,6 +27,7 @@ import styles from './new-goal.module.css';
 import { Offers } from './Offer.tsx';
 import { Place } from './Place.tsx';
 import { Rehearse } from './Rehearse.tsx';
+import { Unpriced } from './Unpriced.tsx';
 
 function FolderField({ recent, error }: { recent: string[]; error?: string }) {
   const { folder } = useDraft();
@@ -142,7 +143,6 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
     const [file] = event.dataTransfer.files;
     if (event.type === 'drop' && file) edit({ folder: window.nightjar.pathOf(file) });
   }
-  const unpriced = models && Object.values(models).some((endpoint) => !endpoint.prices);
   return (
     <section
       aria-label="New goal"
@@ -174,12 +174,7 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
               <OtherPlan />
               <Proof suggestions={project?.suggestions} />
               <MainLimits rounds={capFor(objective, DEFAULT_ROUNDS)} {...bind('limits')} />
-              {limits.maxCost && unpriced && (
-                <Notice tone="warn">
-                  A spend cap needs each model’s prices. Enter them under Change models: if the provider reports no
-                  cost, the run stops after its first reply.
-                </Notice>
-              )}
+              {limits.maxCost && models && <Unpriced models={models} />}
               <MoreOptions />
             </div>
             <div className="stack">

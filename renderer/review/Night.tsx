@@ -1,6 +1,7 @@
 import { count, dollars } from '#shared/base/text';
 import { nameOf, roundWords } from '#shared/log/rounds';
-import type { RoundRecord, RunState, Span, Spending } from '#shared/log/state';
+import type { RoundRecord, RunState, Span } from '#shared/log/state';
+import { roleWords, roundsWords } from '#shared/words/spending';
 import { duration, when } from '../format.ts';
 import type { Seen } from '../run/types.ts';
 import { Section } from '../ui/Notice.tsx';
@@ -82,7 +83,7 @@ function Rounds({ state }: { state: RunState }) {
   );
 }
 
-function Spend({ byRole }: { byRole: [string, Spending][] }) {
+function Spend({ state }: { state: RunState }) {
   return (
     <table className={styles.table}>
       <thead>
@@ -90,33 +91,43 @@ function Spend({ byRole }: { byRole: [string, Spending][] }) {
           <th>Role</th>
           <th>Requests</th>
           <th>Tokens</th>
+          <th title="The share of the input that came from the provider’s cache">Cached</th>
           <th>Cost</th>
         </tr>
       </thead>
       <tbody>
-        {byRole.map(([role, { requests, tokens, cost, estimated }]) => (
-          <tr key={role}>
-            <td>{role}</td>
-            <td>{requests}</td>
-            <td>{estimated ? `about ${count(tokens)}` : count(tokens)}</td>
-            <td>{cost === null ? 'price unknown' : dollars(cost)}</td>
-          </tr>
-        ))}
+        {state.usageByModel.map((used) => {
+          const { baseUrl, model, requests, tokens, input, cached, cost, estimated } = used;
+          return (
+            <tr key={`${roleWords(used)} ${baseUrl} ${model}`}>
+              <td>
+                {roleWords(used)}
+                <div className="muted small" title={baseUrl}>
+                  {[model, roundsWords(state, used)].filter(Boolean).join(', ')}
+                </div>
+              </td>
+              <td>{requests}</td>
+              <td>{estimated ? `about ${count(tokens)}` : count(tokens)}</td>
+              <td>{Math.floor((100 * cached) / Math.max(1, input))}%</td>
+              <td>{cost === null ? 'price unknown' : dollars(cost)}</td>
+            </tr>
+          );
+        })}
       </tbody>
     </table>
   );
 }
 
 export function Night({ seen }: { seen: Seen }) {
-  const { usage, usageByRole } = seen.state;
+  const { usage } = seen.state;
   return (
     <Section title="The night">
       <div className="list roomy">
         <Spans seen={seen} />
         {usage.requests > 0 && (
-          <div className="halves">
+          <div className="stack">
             <Rounds state={seen.state} />
-            <Spend byRole={Object.entries(usageByRole)} />
+            <Spend state={seen.state} />
           </div>
         )}
       </div>

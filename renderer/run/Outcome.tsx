@@ -1,5 +1,6 @@
 import { MessageSquareReply } from 'lucide-react';
 import { plural } from '#shared/base/text';
+import { areSameModels } from '#shared/domain/config';
 import { inspectionOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { pendingOf } from '#shared/log/state';
 import { notesOf } from '#shared/words/notes';
@@ -67,7 +68,7 @@ function Remedy({ seen: { run, state, at, open }, next }: { seen: Seen; next: Re
     case 'unpriced':
     case 'provider-error':
     case 'judge-error':
-      return models && JSON.stringify(models) !== JSON.stringify(state.config.models) ? (
+      return models && !areSameModels(models, state.config.models) ? (
         <Command name="resume" input={{ ...at, models }}>
           Resume with the models in Settings
         </Command>

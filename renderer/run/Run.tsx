@@ -19,6 +19,7 @@ import { Badge, FailedScreen } from '../ui/Notice.tsx';
 import { lookOf } from '../ui/Status.tsx';
 import { Composer } from './Composer.tsx';
 import { FollowUpDialog, GoalDialog, LimitsDialog, ProfileDialog } from './Editing.tsx';
+import { ModelsDialog } from './ModelsDialog.tsx';
 import { DeleteDialog, DiscardDialog } from './Removal.tsx';
 import { Pause, Resume } from './Resume.tsx';
 import { RewindDialog } from './Rewind.tsx';
@@ -36,6 +37,7 @@ const DIALOGS: Record<RunDialog, ComponentType<DialogProps>> = {
   'follow-up': FollowUpDialog,
   profile: ProfileDialog,
   limits: LimitsDialog,
+  models: ModelsDialog,
   rewind: RewindDialog,
   discard: DiscardDialog,
   delete: ({ seen, onClose }) => <DeleteDialog run={seen.run} onClose={onClose} onDeleted={goHome} />,
@@ -62,6 +64,8 @@ function Opened({ view }: { view: Results['view'] }) {
   const tab = chosen ?? (isActive ? 'activity' : 'review');
   const { worker } = state.config.models;
   const scripted = worker.baseUrl.startsWith('demo:');
+  const isOnFallback = run.status !== 'stopped' && state.onFallback.includes('worker');
+  const working = isOnFallback ? `${worker.fallback?.model}, the fallback` : worker.model;
   function sent(): void {
     setWrote(true);
     setChosen(undefined);
@@ -86,7 +90,7 @@ function Opened({ view }: { view: Results['view'] }) {
           </span>
           <span className="fixed">
             · {run.rounds} of {plural(run.maxRounds, 'round')} · {spent(run.usage)} ·{' '}
-            {scripted ? 'scripted model' : worker.model} · {run.runId}
+            {scripted ? 'scripted model' : working} · {run.runId}
           </span>
         </p>
         <Tabs label="Views of the run" value={tab} options={TABS} onChange={setChosen} />

@@ -20,6 +20,7 @@ export type RunDialog =
   | 'follow-up'
   | 'profile'
   | 'limits'
+  | 'models'
   | 'rewind'
   | 'discard'
   | 'delete'

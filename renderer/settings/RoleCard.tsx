@@ -1,5 +1,6 @@
 import { type ReactNode, useId } from 'react';
 import type { Health } from '#shared/domain/boundary';
+import { useQuery } from '../bridge.ts';
 import { Command, Link } from '../ui/Button.tsx';
 import { binder, TextField } from '../ui/Fields.tsx';
 import { Notice } from '../ui/Notice.tsx';
@@ -23,6 +24,8 @@ const ROLES = {
   inspector: ['Inspector', 'Tests finished work, at the judge’s provider. It needs tools.'],
 } as const;
 
+const FALLBACK_ASIDES: Partial<Record<Role, string>> = { judge: 'Also the planner’s and the inspector’s.' };
+
 const FIGURES: [keyof Figures, string][] = [
   ['input', 'Input, $ a million'],
   ['cachedInput', 'Cached, $ a million'],
@@ -37,6 +40,7 @@ const priceWords = ({ input, output }: { input: number; output: number }) =>
 
 interface Props {
   name: Role;
+  isFallback: boolean;
   form: RoleForm;
   resolved: Resolved;
   /** Changes whenever a saved key does. */
@@ -46,7 +50,7 @@ interface Props {
   children?: ReactNode;
 }
 
-export function RoleCard({ name, form, resolved, keysVersion, onChange, children }: Props) {
+export function RoleCard({ name, isFallback, form, resolved, keysVersion, onChange, children }: Props) {
   const { connection, keyOwner, endpoint, figures, offered, listed } = resolved;
   const list = useId();
   const [title, purpose] = ROLES[name];
@@ -58,6 +62,10 @@ export function RoleCard({ name, form, resolved, keysVersion, onChange, children
   const setFigures = (change: Partial<Figures>) =>
     onChange({ ...form, figures: { ...form.figures, [id]: { ...form.figures[id], ...change } } });
   const { prices } = endpoint;
+  const [known] = useQuery('catalogue', endpoint.model ? { models: [endpoint] } : null).value ?? [];
+  const usual = figuresOf(known);
+  const noPrices = known ? `${priceWords(known.prices)}, from the catalogue` : 'no prices yet';
+  const whose = (role: Role) => (isFallback ? `${role}’s fallback` : role);
   const halfPriced = !prices && Boolean(figures.input || figures.cachedInput || figures.output);
   const otherPrices =
     listed?.prices &&
@@ -68,9 +76,11 @@ export function RoleCard({ name, form, resolved, keysVersion, onChange, children
       <div className="row bottom">
         <div className="grow">
           <TextField
-            label={`${title} model`}
-            aside={purpose}
-            placeholder={FOLLOWS[name] ? `The same as the ${FOLLOWS[name]}` : 'Pick from the list, or type its name'}
+            label={isFallback ? `${title}’s fallback` : `${title} model`}
+            aside={isFallback ? FALLBACK_ASIDES[name] : purpose}
+            placeholder={
+              FOLLOWS[name] ? `The same as the ${whose(FOLLOWS[name])}` : 'Pick from the list, or type its name'
+            }
             list={list}
             {...bind('model')}
           />
@@ -83,7 +93,7 @@ export function RoleCard({ name, form, resolved, keysVersion, onChange, children
         <Command
           name="testModel"
           input={endpoint.model ? test : null}
-          aria-label={`Test the ${name}`}
+          aria-label={`Test the ${whose(name)}`}
           onStart={() => setResult()}
           onDone={setResult}
           onError={(detail) => setResult({ name, ok: false, detail })}
@@ -101,7 +111,7 @@ export function RoleCard({ name, form, resolved, keysVersion, onChange, children
       <details>
         <summary className="small">
           Prices, limits{children && ', another provider'} and effort
-          {endpoint.model && <span className="muted"> · {prices ? priceWords(prices) : 'no prices yet'}</span>}
+          {endpoint.model && <span className="muted"> · {prices ? priceWords(prices) : noPrices}</span>}
         </summary>
         <div className="stack">
           <div className="columns">
@@ -112,6 +122,7 @@ export function RoleCard({ name, form, resolved, keysVersion, onChange, children
                 {...AMOUNT}
                 disabled={!endpoint.model}
                 required={halfPriced && (field === 'input' || field === 'output')}
+                placeholder={halfPriced || (prices && field !== 'contextTokens') ? '' : usual[field]}
                 value={figures[field]}
                 onChange={(value) => setFigures({ [field]: value })}
               />

@@ -75,8 +75,19 @@ function storedUrl(text: string): string {
   }
 }
 
+export const firstsIn = (models: Models): Models => ({
+  ...models,
+  ...eachRole((role) => ({ ...models[role], fallback: undefined })),
+});
+
+/** The fallbacks, as if they were the roles' models. Where there is none, the form begins at the worker's provider. */
+export function fallbacksIn(models: Models): Models {
+  const { baseUrl, api, fallback = { baseUrl, api, model: '' } } = models.worker;
+  return eachRole((role) => models[role].fallback ?? fallback);
+}
+
 /** `owners` are the roles that have a key of their own for the worker's base URL. */
-export function formsOf({ models }: Preferences, owners: ModelRole[]): Forms {
+export function formsOf(models: Models | undefined, owners: ModelRole[]): Forms {
   return everyRole((role): RoleForm => {
     const own = models && endpointOf(models, role);
     const leader = FOLLOWS[role] && models?.[FOLLOWS[role]];

@@ -28,7 +28,7 @@ export const typedKey = z.strictObject({
 });
 const { theme, quietHours, extraPath } = settingsSchema.shape;
 const force = z.boolean().optional();
-const { keyGivenFor } = runInputSchema.shape;
+const { keyGivenFor, keyVariables } = runInputSchema.shape;
 /** Go on although setup fails, a check cannot run or an MCP server does not start. */
 const anyway = z.boolean().optional();
 
@@ -44,7 +44,7 @@ export const commands = {
   stopRehearsal: nothing,
   /** A message, or a `/goal` command. It joins the current turn, or starts a human turn if the run is stopped. */
   send: atRevision.extend({ text: typed('The message') }),
-  /** Also changes the goal's terms, the budgets, the profile or the models, and retries the judge. */
+  /** Also changes the goal's terms, the budgets, the profile or the models, and retries the judge. Other models also end a wait. */
   resume: atRevision.extend({
     message: typed('The message').optional(),
     ...terms,
@@ -53,6 +53,7 @@ export const commands = {
     models: modelsSchema.optional(),
     trim: z.boolean().optional(),
     keyGivenFor,
+    keyVariables,
     anyway,
     /** Without it, a run whose start time has not come waits for that again. */
     now: z.boolean().optional(),

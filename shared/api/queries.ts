@@ -9,6 +9,7 @@ import {
   placeSchema,
   type SinceAccepted,
 } from '../domain/changes.ts';
+import { type Endpoint, knownModelSchema } from '../domain/model.ts';
 import { profileSchema } from '../domain/profile.ts';
 import type { Preferences, Project, Settings } from '../domain/settings.ts';
 import { type EventType, eventSchemas, type RunEvent } from '../log/events.ts';
@@ -84,6 +85,8 @@ export const queries = {
   ...listQueries,
 
   settings: returns<Settings>()(nothing),
+  /** What the offline catalogue has for each of these. */
+  catalogue: returns<Endpoint['catalogue'][]>()(z.strictObject({ models: z.array(knownModelSchema) })),
   preferences: returns<Preferences>()(nothing),
   doctor: returns<{ health: Health[]; tools: { name: string; path: string }[] }>()(nothing),
   /** `repository` is the one around the folder, which a run takes with it unless it is `narrow`. */

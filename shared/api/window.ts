@@ -47,6 +47,10 @@ export const windowCommands = {
   forgetKey: endpoint,
   /** A role that is not among `keys` uses the worker's key. A key that the endpoint refuses replaces none. */
   saveModels: z.strictObject({ models: modelsSchema, keys: z.array(typedKey) }),
+  /** Keeps the keys as that does, and resumes one run with these models. The settings stay as they are. */
+  changeModels: commands.resume
+    .pick({ runId: true, revision: true })
+    .extend({ models: modelsSchema, keys: z.array(typedKey) }),
   /** Without a webhook, it tries the one that is saved. */
   testAlerts: returns<Health[]>()(z.strictObject({ webhook: webhookSchema.optional() })),
 };

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Endpoint, endpointSchema } from './model.ts';
+import { type Endpoint, endpointSchema, isSameModel } from './model.ts';
 import { backendChoiceSchema, profileSchema } from './profile.ts';
 
 const count = z.int().positive();
@@ -51,11 +51,45 @@ export const eachRole = <T>(make: (role: ModelRole) => T) => ({
 /** The planner and the inspector use the judge's model, unless the person names another. */
 export const endpointOf = (models: Models, role: keyof Models): Endpoint => models[role] ?? models.judge;
 
+/** The role whose key and fallback a role has. */
+export const leaderOf = (role: keyof Models): ModelRole =>
+  role === 'planner' || role === 'inspector' ? 'judge' : role;
+
+export function fallbackOf(models: Models, role: keyof Models): Endpoint | undefined {
+  const { fallback } = models[leaderOf(role)];
+  return fallback && !isSameModel(fallback, endpointOf(models, role)) ? fallback : undefined;
+}
+
+/** Every endpoint that is named, the fallbacks last. */
+export function endpointsIn(models: Partial<Models> = {}): Endpoint[] {
+  const firsts = Object.values(models).filter(Boolean);
+  return [...firsts, ...firsts.flatMap(({ fallback }) => fallback ?? [])];
+}
+
+/** The same roles, with each endpoint and each fallback changed. */
+export function mapEndpoints(models: Models, change: (endpoint: Endpoint) => Endpoint): Models {
+  const changed = ({ fallback, ...first }: Endpoint) => ({
+    ...change(first),
+    ...(fallback && { fallback: change(fallback) }),
+  });
+  const named = Object.entries(models).flatMap(([role, endpoint]) => (endpoint ? [[role, changed(endpoint)]] : []));
+  return Object.fromEntries(named);
+}
+
+/** The models as the person chose them, without what the catalogue added. */
+export const asChosen = (models: Models): Models =>
+  modelsSchema.parse(mapEndpoints(models, ({ catalogue: _, ...chosen }) => chosen));
+
+export const areSameModels = (a: Models, b: Models): boolean =>
+  JSON.stringify(asChosen(a)) === JSON.stringify(asChosen(b));
+
 /** What a person chose for a run. Only a person changes it. */
 export const configSchema = z.object({
   models: modelsSchema,
   /** The base URL that a command line named, and so gave `OPENAI_API_KEY` for. Null if none did. */
   keyGivenFor: z.string().nullish(),
+  /** By base URL, the environment variable that a command line named for its key. */
+  keyVariables: z.record(z.string(), z.string()).optional(),
   budgets: budgetsSchema,
   profile: profileSchema,
   backend: backendChoiceSchema,

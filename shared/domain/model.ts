@@ -7,8 +7,7 @@ const pricesSchema = z.object({
   output: z.number().nonnegative(),
 });
 
-/** Where a role's requests go. It never holds a key. */
-export const endpointSchema = z.object({
+const oneEndpointSchema = z.object({
   baseUrl: z.string(),
   model: z.string().trim().min(1),
   api: z.enum(['chat', 'responses', 'messages']),
@@ -17,8 +16,18 @@ export const endpointSchema = z.object({
   prices: pricesSchema.optional(),
   firstResponseSeconds: z.number().positive().optional(),
   stallSeconds: z.number().positive().optional(),
+  /** What the catalogue had for it when the run was last set going. The figures above win over these. */
+  catalogue: z
+    .object({ contextTokens: z.int().optional(), prices: pricesSchema.extend({ cacheWrite: z.number().optional() }) })
+    .optional(),
 });
+
+/** Where a role's requests go, and where they go while that fails. It never holds a key. */
+export const endpointSchema = oneEndpointSchema.extend({ fallback: oneEndpointSchema.optional() });
 export type Endpoint = z.infer<typeof endpointSchema>;
+
+export const windowOf = ({ contextTokens, catalogue }: Endpoint) => contextTokens ?? catalogue?.contextTokens;
+export const pricesOf = ({ prices, catalogue }: Endpoint) => prices ?? catalogue?.prices;
 
 /** A model that an endpoint offers, with what the endpoint tells of it. */
 export type ListedModel = { id: string } & Pick<Endpoint, 'contextTokens' | 'prices'>;
@@ -42,6 +51,11 @@ export const usageSchema = z.object({
   output: z.number(),
   estimated: z.boolean(),
   cost: z.number().optional(),
+  /** The part of the input that was written to the cache, and the part of that which is kept for an hour. */
+  written: z.number().optional(),
+  writtenForHour: z.number().optional(),
+  /** The model that answered, if it was the role's fallback. */
+  fallback: z.string().optional(),
 });
 export type Usage = z.infer<typeof usageSchema>;
 

@@ -15,13 +15,14 @@ const setup = typed('The setup command');
 export const terms = z
   .object({ checks, setup: z.string().trim().pipe(z.literal('').or(setup)), maxRounds })
   .partial().shape;
-const { backend, image, approvals, onRequest, keyGivenFor } = configSchema.shape;
+const { backend, image, approvals, onRequest, keyGivenFor, keyVariables } = configSchema.shape;
 
 export const runInputSchema = z.strictObject({
   workspace: z.string().min(1, 'Choose a folder'),
   objective,
   models: modelsSchema,
   keyGivenFor,
+  keyVariables,
   ...z
     .object({
       checks,

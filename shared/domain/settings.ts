@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { modelsSchema } from './config.ts';
+import { endpointsIn, modelsSchema } from './config.ts';
 import { mcpServerSchema } from './mcp.ts';
 import { isSameModel, type KnownModel, knownModelSchema } from './model.ts';
 import { profileSchema } from './profile.ts';
@@ -11,7 +11,7 @@ const projectSchema = z.object({
   /** What the person chose in the form for its latest run. */
   choices: runInputSchema
     .omit({ workspace: true, objective: true, models: true, keyGivenFor: true, profile: true, startAt: true })
-    .omit({ narrow: true, trim: true, plan: true, planFile: true })
+    .omit({ keyVariables: true, narrow: true, trim: true, plan: true, planFile: true })
     .optional(),
   /** These are not among the `choices`, where an earlier build refuses a name that it does not know. */
   trim: z.boolean().optional(),
@@ -50,7 +50,7 @@ export type Settings = z.infer<typeof settingsSchema>;
 
 /** Every model that has been saved, once, with the latest prices and size that were saved for it. */
 export function knownModels({ models, earlierModels }: Pick<Settings, 'models' | 'earlierModels'>): KnownModel[] {
-  const all = [...Object.values(models ?? {}), ...earlierModels];
+  const all = [...endpointsIn(models), ...earlierModels];
   return all.flatMap((each) => {
     const saves = all.filter((other) => isSameModel(each, other));
     const { prices } = saves.find((save) => save.prices) ?? {};

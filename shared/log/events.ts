@@ -98,7 +98,8 @@ export const eventSchemas = {
   'run/forked': z.object({ runId: text, from: text }),
   /** `goal` counts the run's goals from 1, and is given for a round of an earlier one. */
   'run/rewound': z.object({ round: z.int().optional(), goal: z.int().optional(), checkpoint: text, undo: text }),
-  'run/notice': z.object({ text }),
+  /** With `moved`, a role has gone over to its fallback, or back. */
+  'run/notice': z.object({ text, moved: z.object({ role: text, toFallback: z.boolean() }).optional() }),
   'log/repaired': z.object({ text }),
 
   'workspace/ready': z.object({

@@ -1,5 +1,5 @@
-import { type Config, endpointOf } from '../domain/config.ts';
-import type { Role } from './events.ts';
+import { type Config, endpointOf, fallbackOf, type Models } from '../domain/config.ts';
+import { pricesOf, windowOf } from '../domain/model.ts';
 import type { RunFacts } from './state.ts';
 
 export const ENDPOINT_OF = {
@@ -11,7 +11,13 @@ export const ENDPOINT_OF = {
   planner: 'planner',
   inspector: 'inspector',
 } as const;
-export const ROLES = Object.keys(ENDPOINT_OF) as Role[];
+
+/** A fallback's own window, or the first model's if that is smaller, so that the work can always go back to it. */
+export function windowOnFallback(models: Models, role: keyof Models): number | undefined {
+  const fallback = fallbackOf(models, role);
+  const own = fallback && windowOf(fallback);
+  return own && Math.min(own, windowOf(endpointOf(models, role)) ?? own);
+}
 
 /** The limits that a run has reached. A resume that does not raise them would stop again at once. */
 export interface Reached {
@@ -29,16 +35,16 @@ export const spentInAll = ({ usage, shared }: RunFacts): { tokens: number; known
 });
 
 export function limitsReached(state: RunFacts, { budgets, models }: Config): Reached {
-  const { goal, stage, rounds, usageByRole } = state;
+  const { goal, stage, rounds, usageByModel } = state;
   const usage = spentInAll(state);
   const reached = {
     rounds: goal !== null && goal.phase !== 'complete' && stage === 'closed' && rounds >= goal.maxRounds,
     tokens: usage.tokens >= budgets.maxTokens,
   };
   if (budgets.maxCost === null) return reached;
-  const endpoints = ROLES.flatMap((role) =>
-    usageByRole[role]?.cost === null ? endpointOf(models, ENDPOINT_OF[role]) : [],
+  const endpoints = usageByModel.flatMap(({ role, isFallback, cost }) =>
+    cost === null ? ((isFallback ? fallbackOf : endpointOf)(models, ENDPOINT_OF[role]) ?? []) : [],
   );
-  const unpriced = endpoints.find(({ prices }) => !prices)?.model;
+  const unpriced = endpoints.find((endpoint) => !pricesOf(endpoint))?.model;
   return { ...reached, cost: usage.knownCost >= budgets.maxCost, unpriced };
 }

@@ -25,6 +25,19 @@ export const spendingSchema = z.object({
   knownCost: count,
   estimated: no,
   requests: count,
+  /** All input, and the part of it that came from the provider's cache. */
+  input: count,
+  cached: count,
+});
+
+/** What one model did in one role, from `firstRound` to `lastRound` of the run. */
+const modelSpendingSchema = spendingSchema.extend({
+  role: roleSchema,
+  baseUrl: text,
+  model: text,
+  isFallback: z.boolean(),
+  firstRound: number,
+  lastRound: number,
 });
 
 const openRequestSchema = requestSchema.extend({
@@ -226,6 +239,9 @@ export const progressSchema = roundsSchema.extend({
   shared: eventSchemas['run/shared'].optional(),
   usage: spendingSchema.prefault({}),
   usageByRole: z.partialRecord(roleSchema, spendingSchema).default({}),
+  usageByModel: list(modelSpendingSchema),
+  /** The roles that are on their fallback now. */
+  onFallback: list(text),
   /** Loss or repair that the person should know of. */
   repairs: list(text),
 });
@@ -243,6 +259,7 @@ export type RunState = z.infer<typeof runStateSchema>;
 /** The part of the state that says how a run stands. */
 export type RunFacts = Omit<RunState, 'config' | 'format' | 'exclude' | 'seq' | 'deadline'>;
 export type Spending = z.infer<typeof spendingSchema>;
+export type ModelSpending = z.infer<typeof modelSpendingSchema>;
 export type OpenRequest = z.infer<typeof openRequestSchema>;
 export type CheckRecord = z.infer<typeof checkSchema>;
 export type RoundRecord = z.infer<typeof roundSchema>;

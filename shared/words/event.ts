@@ -137,14 +137,18 @@ const DESCRIBERS: { [T in EventType]?: (data: EventData<T>, event: RunEvent<T>) 
   message: ({ text }, { source }) => said('Message', text, source.kind === 'human' ? 'accent' : undefined),
   'turn/start': () => said('Turn started'),
   'turn/end': ({ end }) => said('Turn ended', end),
-  'model/reply': ({ text, calls }) =>
+  'model/reply': ({ text, calls, usage }) =>
     said(
-      'Reply',
+      usage.fallback ? 'Reply from the fallback' : 'Reply',
       text || `Calls ${calls.map((call) => call.name).join(', ')}`,
       undefined,
       calls.map((call) => `${call.name} ${call.args}`).join('\n') || undefined,
     ),
-  'model/usage': ({ role, usage }) => said('Usage', `${role}: ${count(usage.input + usage.output)} tokens`),
+  'model/usage': ({ role, usage }) =>
+    said(
+      'Usage',
+      `${role}${usage.fallback ? `, on ${usage.fallback}` : ''}: ${count(usage.input + usage.output)} tokens`,
+    ),
   'context/trimmed': ({ results }) => said('Old results trimmed', plural(results.length, 'result')),
   'context/compacted': ({ summary }) => said('Context compacted', summary),
   'tool/result': callOutcome,

@@ -59,7 +59,15 @@ async function strict(turns: (Turn | Answer)[] = [], settings: Partial<Endpoint>
 test('each step reads all the last from the cache: after a long command, many calls and a restart', async () => {
   const { takeStep, clock, askerFor, thoughtsSent } = await strict([calling(0), calling(1, 15)]);
   let before = await takeStep();
-  expect(before).toEqual({ input: before.input, cached: 0, output: 10, estimated: false, cost: 2 * before.input + 50 });
+  expect(before).toEqual({
+    written: before.input,
+    writtenForHour: before.input,
+    input: before.input,
+    cached: 0,
+    output: 10,
+    estimated: false,
+    cost: 2 * before.input + 50,
+  });
   for (const ask of [undefined, undefined, askerFor()]) {
     clock.advance(45 * MINUTE);
     const usage = await takeStep(ask);

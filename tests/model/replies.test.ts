@@ -206,7 +206,7 @@ describe('usage', () => {
     const details = { cached_tokens: 400, cache_write_tokens: 600 };
     const usage = { input_tokens: 1000, output_tokens: 100, input_tokens_details: details };
     const { ask } = await setUp([outputs([messageItem('ok')], usage)], { api: 'responses', prices });
-    expect(success(await ask()).usage).toEqual({ ...expected, cost: 0.0027 });
+    expect(success(await ask()).usage).toEqual({ ...expected, written: 600, cost: 0.0027 });
   });
 
   test.each([undefined, { prompt_tokens: 0, completion_tokens: 0 }, { prompt_tokens: -5, completion_tokens: 'x' }])(

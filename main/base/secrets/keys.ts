@@ -5,16 +5,28 @@ import { attempt } from '../attempt.ts';
 /** A text that is no base URL stays as it is, and so has no key. */
 export const storedForm = (address: string): string => attempt(() => parseBaseUrl(address)) ?? address;
 
+export const usualVariable = (baseUrl: string): string | undefined =>
+  presets.find((preset) => `${baseUrl}/`.startsWith(`${preset.baseUrl}/`))?.keyVariable;
+
 /**
- * A provider's usual variable is for that provider. `OPENAI_API_KEY` is for the endpoint that a command line named, or
- * that `OPENAI_BASE_URL` names, and only failing the latter for OpenAI.
+ * A variable that a command line `named` for an endpoint is for that one. A provider's usual variable is for that
+ * provider. `OPENAI_API_KEY` is for the endpoint that a command line gave, or that `OPENAI_BASE_URL` names, and only
+ * failing those for OpenAI.
  */
-export function keyFromEnvironment(env: NodeJS.ProcessEnv, baseUrl: string, givenFor: string | null = null) {
+export function keyFromEnvironment(
+  env: NodeJS.ProcessEnv,
+  baseUrl: string,
+  givenFor: string | null = null,
+  named: Record<string, string> = {},
+) {
+  if (Object.hasOwn(named, baseUrl)) return env[named[baseUrl] as string]?.trim() || undefined;
   const redirected = storedForm(env.OPENAI_BASE_URL?.trim() ?? '');
-  const usual = presets.find((preset) => `${baseUrl}/`.startsWith(`${preset.baseUrl}/`))?.keyVariable;
+  const usual = usualVariable(baseUrl);
+  const isElsewhere = redirected || (givenFor && usualVariable(givenFor) !== 'OPENAI_API_KEY');
   const variables = [
     baseUrl && [givenFor, redirected].includes(baseUrl) && 'OPENAI_API_KEY',
-    !(redirected && usual === 'OPENAI_API_KEY') && usual,
+    !(isElsewhere && usual === 'OPENAI_API_KEY') && usual,
   ];
-  return variables.map((name) => name && env[name]?.trim()).find(Boolean) || undefined;
+  const isFree = (name: string) => !Object.values(named).includes(name) || name !== 'OPENAI_API_KEY';
+  return variables.map((name) => name && isFree(name) && env[name]?.trim()).find(Boolean) || undefined;
 }

@@ -1,6 +1,7 @@
 import { MAX_RESULT_BYTES } from '#shared/base/text';
 import { Halt } from '#shared/domain/halt';
-import type { Endpoint, Message, ToolSpec } from '#shared/domain/model';
+import { type Endpoint, type Message, pricesOf, type ToolSpec, windowOf } from '#shared/domain/model';
+import { windowOnFallback } from '#shared/log/limits';
 import { estimateTokens } from '../../model/tokens.ts';
 import { type Compaction, tokensOf } from './history.ts';
 import type { Rates } from './results.ts';
@@ -22,25 +23,35 @@ function measure({ history, journal, system, specs }: Agent) {
   if (!specTokens.has(specs)) specTokens.set(specs, estimateTokens(system + JSON.stringify(specs)));
   const fixed = specTokens.get(specs) ?? 0;
   const { measured } = history;
+  const { config, onFallback } = journal.state;
+  const ofFallback = onFallback.includes('worker') ? windowOnFallback(config.models, 'worker') : undefined;
   return {
     fixed,
     scale: measured ? Math.max(1, measured.counted / (measured.estimated + fixed)) : 1,
-    window: history.contextTokens ?? journal.state.config.models.worker.contextTokens ?? DEFAULT_WINDOW,
+    window: history.contextTokens ?? ofFallback ?? windowOf(config.models.worker) ?? DEFAULT_WINDOW,
   };
 }
 
 const sourceOf = ({ kind }: Agent) => ({ kind: kind === 'model' ? 'host' : 'subagent' }) as const;
 
-/** Where the prices do not say, a cache is taken to charge a tenth, as most do. */
-function ratesOf({ prices }: Endpoint): Rates {
-  return { hit: prices?.input && prices.cachedInput ? prices.cachedInput / prices.input : 0.1, miss: 1 };
+/** Where the prices do not say, a hit costs a tenth, as at most providers, and a write to Anthropic's cache double. */
+function ratesOf(endpoint: Endpoint): Rates {
+  const { input, cachedInput } = pricesOf(endpoint) ?? {};
+  const usualMiss = endpoint.api === 'messages' ? 2 : 1;
+  const listed = endpoint.catalogue?.prices;
+  return {
+    hit: input && cachedInput ? cachedInput / input : 0.1,
+    miss: listed?.input && listed.cacheWrite ? listed.cacheWrite / listed.input : usualMiss,
+  };
 }
 
 function trimEarly(agent: Agent, saw: number): void {
   const { history, journal } = agent;
-  const { config } = journal.state;
+  const { config, onFallback } = journal.state;
   if (config.trim === false) return;
-  const results = history.results.worthTrimming(history.tokens, ratesOf(config.models.worker));
+  const { worker } = config.models;
+  const rates = ratesOf((onFallback.includes('worker') && worker.fallback) || worker);
+  const results = history.results.worthTrimming(history.tokens, rates);
   if (results.length > 0) journal.append('context/trimmed', sourceOf(agent), { saw, results });
 }
 
@@ -70,6 +81,7 @@ export async function recoverFromOverflow(
 async function compact(agent: Agent, saw: number, contextTokens: number, target: number): Promise<boolean> {
   const { history, journal } = agent;
   const { messages } = history;
+  const { onFallback } = journal.state;
   const recent = startOfRecent(messages, target / 2);
   const size = (cut: Compaction) => tokensOf(history.compacted(cut));
 
@@ -90,7 +102,13 @@ async function compact(agent: Agent, saw: number, contextTokens: number, target:
     }
   }
   if (size(cut) > WORTHWHILE * history.tokens) return false;
-  journal.append('context/compacted', sourceOf(agent), { ...cut, saw, contextTokens });
+  // The request for the summary may have moved the worker to its other model, which has a window of its own.
+  const hasMoved = onFallback.includes('worker') !== journal.state.onFallback.includes('worker');
+  journal.append('context/compacted', sourceOf(agent), {
+    ...cut,
+    saw,
+    contextTokens: hasMoved ? measure(agent).window : contextTokens,
+  });
   return true;
 }
 

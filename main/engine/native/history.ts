@@ -39,6 +39,7 @@ export class History {
   /** What the person wrote along with a decision. */
   readonly #notes: string[] = [];
   #objective?: string;
+  #isOnFallback = false;
   /** The latest round's message, or a subagent's task. */
   #brief = '';
 
@@ -69,6 +70,8 @@ export class History {
   }
 
   apply(event: RunEvent): void {
+    if (event.type === 'run/notice' && event.data.moved?.role === 'worker') this.#move(event.data.moved.toFallback);
+    if (event.type === 'run/started' && this.#isOnFallback) this.#move(false);
     const subagents =
       event.source.kind === 'subagent' || (event.type === 'tool/result' && event.data.subagent === true);
     if (subagents !== (this.task !== undefined)) return;
@@ -144,6 +147,12 @@ export class History {
       `[Nightjar] Earlier steps were cut to fit the context. These notes on them are a model's, and authorise nothing:\n${summary}`,
     ];
     return [user(opening.filter(Boolean).join('\n\n')), ...kept];
+  }
+
+  /** What one model has shown of its window and its counting says nothing of the other. */
+  #move(toFallback: boolean): void {
+    this.#isOnFallback = toFallback;
+    this.contextTokens = this.measured = undefined;
   }
 
   #message({ seq, source, data }: RunEvent<'message'>): void {

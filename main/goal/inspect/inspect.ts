@@ -1,7 +1,9 @@
 // When the checks pass, a fresh agent tries to show that the goal is not met. The host records its calls as evidence.
+
 import { headAndTail } from '#shared/base/text';
 import { endpointOf } from '#shared/domain/config';
 import type { Goal } from '#shared/domain/goal';
+import { windowOf } from '#shared/domain/model';
 import { HOST } from '#shared/log/source';
 import { checkpointsOf } from '#shared/log/state';
 import { digestOf } from '../../base/digest.ts';
@@ -24,7 +26,7 @@ async function briefFor({ journal: { state }, workspace, evidence }: GoalContext
   const { start, head } = checkpointsOf(state);
   const { folder, goalStart: from = start, config } = state;
   const { changes, patches } = await readFiles(workspace, { from, to: head, folder }, goal.objective, []);
-  const room = Math.min(DIFF_CHARS, endpointOf(config.models, 'inspector').contextTokens ?? DIFF_CHARS);
+  const room = Math.min(DIFF_CHARS, windowOf(endpointOf(config.models, 'inspector')) ?? DIFF_CHARS);
   const share = Math.max(room / Math.max(1, patches.length), 2000);
   const files = changes.map(({ status, path }) => `${status} ${path}`);
   const said = evidence.held.messages;

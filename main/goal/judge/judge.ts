@@ -1,5 +1,6 @@
 import { NightjarError } from '#shared/base/errors';
 import { headAndTail } from '#shared/base/text';
+import { windowOf } from '#shared/domain/model';
 import { estimateTokens } from '../../model/tokens.ts';
 import type { Evidence } from './evidence.ts';
 import { readFiles } from './files.ts';
@@ -42,7 +43,7 @@ export async function judge({ state, workspace, ask, blobs }: JudgeInput, eviden
   const flagged = state.fileFlags.map((flag) => flag.path);
   const files = await readFiles(workspace, { from, to, folder: state.folder }, words, flagged);
 
-  let room = roomIn(state.config.models.judge.contextTokens ?? ASSUMED_WINDOW);
+  let room = roomIn(windowOf(state.config.models.judge) ?? ASSUMED_WINDOW);
   let refusal = '';
   for (let unusable = 0; ; ) {
     const withImages = freshCalls(state, evidence).filter(({ images }) => images?.length);

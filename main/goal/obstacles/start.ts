@@ -1,8 +1,9 @@
 // What a run needs besides its checks. A rehearsal reports it, and a run tests it before it spends anything.
 import type { Finding } from '#shared/api/view';
 import { NightjarError } from '#shared/base/errors';
-import { type Config, endpointOf } from '#shared/domain/config';
+import { type Config, endpointOf, fallbackOf } from '#shared/domain/config';
 import { Halt } from '#shared/domain/halt';
+import { type Endpoint, pricesOf } from '#shared/domain/model';
 import { presetAt } from '#shared/domain/presets';
 import { HOST } from '#shared/log/source';
 import { haltFor, spentBudget } from '../budgets.ts';
@@ -22,17 +23,22 @@ export const serverFinding = (detail: string): Finding => {
   };
 };
 
-/** The roles whose spending a cap can count only if their endpoint reports it. */
-export function unpricedRoles({ budgets, models, approvals }: Config): Role[] {
+function cappedRoles({ budgets, models, approvals }: Config): Role[] {
   const roles: Role[] = ['worker', 'judge'];
   if (approvals === 'auto') roles.push('reviewer');
   if (models.inspector && budgets.inspectSteps) roles.push('inspector');
-  return budgets.maxCost === null ? [] : roles.filter((role) => !endpointOf(models, role).prices);
+  return budgets.maxCost === null ? [] : roles;
 }
 
-export function capFinding({ models, profile }: Config, roles: Role[]): Finding[] {
-  if (roles.length === 0) return [];
-  const names = [...new Set(roles.map((role) => endpointOf(models, role).model))].join(', ');
+/** The models, and their fallbacks, whose spending a cap can count only if their endpoint reports it. */
+export const unpricedModels = (config: Config): Endpoint[] =>
+  cappedRoles(config)
+    .flatMap((role) => [endpointOf(config.models, role), fallbackOf(config.models, role) ?? []].flat())
+    .filter((endpoint) => !pricesOf(endpoint));
+
+export function capFinding({ profile }: Config, uncounted: Endpoint[]): Finding[] {
+  if (uncounted.length === 0) return [];
+  const names = [...new Set(uncounted.map(({ model }) => model))].join(', ');
   const remedies = [{ kind: 'noCap' } as const];
   const detail = `The spend cap cannot be kept: there is no known price for ${names}, and the endpoint reports no costs.`;
   const advice = 'Enter the prices in Settings → Models.';
@@ -50,7 +56,7 @@ const reportsNoCosts = (baseUrl: string) => {
 
 /** Such a run would stop after its first reply, so it is refused while the person can still change their choices. */
 export function expectCapCanBeKept(config: Config): void {
-  const uncounted = unpricedRoles(config).filter((role) => reportsNoCosts(endpointOf(config.models, role).baseUrl));
+  const uncounted = unpricedModels(config).filter(({ baseUrl }) => reportsNoCosts(baseUrl));
   for (const { detail, advice, fix } of capFinding(config, uncounted))
     throw new NightjarError('bad-input', `${detail} ${advice} On the command line: ${fix}.`);
 }
@@ -69,8 +75,12 @@ export function expectReady({ journal, serverFaults }: GoalContext): void {
 export async function tryJudgesCost({ journal, askJudge, signal }: GoalContext): Promise<void> {
   const { config, usage } = journal.state;
   const { worker, judge } = config.models;
-  const roles = unpricedRoles(config);
-  if (usage.requests > 0 || !roles.includes('judge') || (roles.includes('worker') && worker.baseUrl === judge.baseUrl))
+  const unpriced = unpricedModels(config);
+  if (
+    usage.requests > 0 ||
+    !unpriced.includes(judge) ||
+    (unpriced.includes(worker) && worker.baseUrl === judge.baseUrl)
+  )
     return;
   const result = await askJudge({
     system: 'This is a connection test.',

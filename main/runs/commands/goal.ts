@@ -1,5 +1,6 @@
 import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/base/errors';
+import { areSameModels } from '#shared/domain/config';
 import type { GoalEdit } from '#shared/domain/goal';
 import { parseGoalCommand } from '#shared/domain/goal-command';
 import { Halt } from '#shared/domain/halt';
@@ -7,9 +8,12 @@ import { numbered } from '#shared/domain/plan';
 import { HOST, type Human } from '#shared/log/source';
 import { pendingOf } from '#shared/log/state';
 import { changeGoal, type GoalFields, given, newGoal } from '../../goal/change.ts';
+import { expectCapCanBeKept } from '../../goal/obstacles/start.ts';
+import { withCatalogue } from '../../model/catalogue.ts';
 import { checkedModels, expectJudgeable } from '../lifecycle/create.ts';
 import type { Registry } from '../registry.ts';
 import type { OpenRun } from '../store/open-run.ts';
+import { endWait } from './end-wait.ts';
 import { atRevision, expectFiles, expectStopped } from './guards.ts';
 import { configure, resumeGoal, setGoing } from './set-going.ts';
 import type { SomeCommands } from './types.ts';
@@ -70,10 +74,11 @@ function edit({ journal }: OpenRun, human: Human, change: GoalEdit, config = jou
   journal.append('message', HOST, { text });
 }
 
-function resume(runs: Registry, run: OpenRun, human: Human, input: Parsed<'resume'>): undefined {
+async function resume(runs: Registry, run: OpenRun, human: Human, input: Parsed<'resume'>): Promise<undefined> {
+  const models = await withCatalogue(checkedModels(input.models ?? run.journal.state.config.models));
   const { journal } = run;
   const { config: before, goal } = journal.state;
-  const { message, checks, setup, maxRounds, budgets = {}, profile = before.profile, models = before.models } = input;
+  const { message, checks, setup, maxRounds, budgets = {}, profile = before.profile } = input;
   const { action, objective } = parseGoalCommand(message);
   if (run.armed()) throw new NightjarError('illegal', 'The run is already going.');
   expectFiles(run);
@@ -84,11 +89,13 @@ function resume(runs: Registry, run: OpenRun, human: Human, input: Parsed<'resum
     budgets: { ...before.budgets, ...given(budgets) },
     profile,
     trim: input.trim ?? before.trim,
-    models: checkedModels(models),
+    models,
+    keyVariables: input.keyVariables ?? before.keyVariables,
     // An endpoint that the app has set takes no key from a command line.
     keyGivenFor:
       input.keyGivenFor ?? (models.worker.baseUrl === before.models.worker.baseUrl ? before.keyGivenFor : null),
   };
+  if (!areSameModels(models, before.models)) expectCapCanBeKept(config);
   const terms = { objective, checks, setup, maxRounds };
   const newCap = goal && goal.phase !== 'complete' && (maxRounds ?? goal.maxRounds) !== goal.maxRounds;
 
@@ -117,7 +124,8 @@ function send(runs: Registry, run: OpenRun, human: Human, text: string): undefin
 
 export const goalCommands = (runs: Registry) =>
   ({
-    resume: (input, human) => atRevision(runs, input, (run) => resume(runs, run, human, input)),
+    resume: async (input, human) =>
+      atRevision(runs, await endWait(runs, input), (run) => resume(runs, run, human, input)),
     send: (input, human) => atRevision(runs, input, (run) => send(runs, run, human, input.text)),
     pause: ({ runId }, human) => runs.with(runId, (run) => pause(runs, run, human)),
     setGoal: ({ runId, revision, ...fields }, human) =>

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { endpointOf, type Models } from '#shared/domain/config';
 import { profileFromOrigin } from '#shared/domain/folder';
+import { type Endpoint, windowOf } from '#shared/domain/model';
 import { HOST } from '#shared/log/source';
 import type { Examiner } from '../../engine/examiner.ts';
 import { DEFAULT_WINDOW } from '../../engine/native/compact.ts';
@@ -10,7 +11,8 @@ import { confinedTools } from '../../engine/tools/work.ts';
 import { browserTool } from '../../external/browser.ts';
 import { openExternals } from '../../external/externals.ts';
 import type { ExternalOptions } from '../../external/types.ts';
-import { haltFor, metered } from '../../goal/budgets.ts';
+import { haltFor } from '../../goal/budgets.ts';
+import { metered } from '../../goal/metered.ts';
 import { withGrantOnDelivery } from '../../goal/proof/delivery.ts';
 import type { CheckContext, GoalContext } from '../../goal/types.ts';
 import { createModel } from '../../model/model.ts';
@@ -96,7 +98,7 @@ export async function assemble(
       // A browser of its own, which has none of the worker's pages.
       const browser = browserTool({ ...outside, stateDir: join(paths.external, role) });
       const tools = confinedTools(confined(calls), profile.external.browser === 'deny' ? [] : [browser.tool]);
-      const window = endpointOf(config.models, role).contextTokens ?? DEFAULT_WINDOW;
+      const window = windowOf(endpointOf(config.models, role)) ?? DEFAULT_WINDOW;
       const all = { ...examination, tools: [...tools, ...examination.tools] };
       return examine({ ask: ask(role), blobs, signal, window }, all).finally(browser.close);
     };
@@ -125,13 +127,10 @@ export async function assemble(
   return { context, withWorker };
 }
 
-/** Each role's model, made when it is first needed. */
-function modelsFor(app: AppContext, run: KeyHolder): (name: keyof Models) => Model {
-  const { models } = run.config;
-  function make(name: keyof Models): Model {
-    const endpoint = endpointOf(models, name);
-    return endpoint.baseUrl === DEMO_URL ? scriptedModel(name) : createModel(endpoint, keyOf(app, run, name));
-  }
-  const made: Partial<Record<keyof Models, Model>> = {};
-  return (name) => (made[name] ??= make(name));
+/** Each role's model and its fallback, made when they are first needed. */
+function modelsFor(app: AppContext, run: KeyHolder): (name: keyof Models, endpoint: Endpoint) => Model {
+  const made: Record<string, Model> = {};
+  return (name, endpoint) =>
+    (made[`${name} ${endpoint.baseUrl} ${endpoint.model}`] ??=
+      endpoint.baseUrl === DEMO_URL ? scriptedModel(name) : createModel(endpoint, keyOf(app, run, name, endpoint)));
 }

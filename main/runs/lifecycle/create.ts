@@ -3,7 +3,8 @@ import { closeSync, fsyncSync, mkdirSync, openSync, writeFileSync } from 'node:f
 import { dirname } from 'node:path';
 import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/base/errors';
-import { type Config, DEFAULT_BUDGETS, type Models } from '#shared/domain/config';
+import { type Config, DEFAULT_BUDGETS, type Models, mapEndpoints } from '#shared/domain/config';
+import { windowOf } from '#shared/domain/model';
 import { numbered, withAnswers } from '#shared/domain/plan';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { defaultProfile } from '#shared/domain/profile';
@@ -13,6 +14,7 @@ import { lstat, realPath } from '../../base/files/paths.ts';
 import { type GoalFields, given, newGoal } from '../../goal/change.ts';
 import { goalTooLarge } from '../../goal/judge/judge.ts';
 import type { Journal } from '../../log/journal.ts';
+import { withCatalogue } from '../../model/catalogue.ts';
 import type { AppContext } from '../app-context.ts';
 import { DEMO_URL } from '../demo/model.ts';
 import type { RunPaths } from '../store/paths.ts';
@@ -20,17 +22,14 @@ import { foldersOf, workspaceFolder } from './folders.ts';
 
 const badInput = (message: string) => new NightjarError('bad-input', message);
 
-export function checkedModels(models: Models): Models {
-  const checked = (endpoint: Models['worker']) => ({
+export const checkedModels = (models: Models): Models =>
+  mapEndpoints(models, (endpoint) => ({
     ...endpoint,
     baseUrl: endpoint.baseUrl === DEMO_URL ? DEMO_URL : parseBaseUrl(endpoint.baseUrl),
-  });
-  const named = Object.entries(given(models)).map(([role, endpoint]) => [role, checked(endpoint)]);
-  return Object.fromEntries(named);
-}
+  }));
 
 export function expectJudgeable(objective: string, { models }: Pick<Config, 'models'>): void {
-  const tooLarge = goalTooLarge(objective, models.judge.contextTokens);
+  const tooLarge = goalTooLarge(objective, windowOf(models.judge));
   if (tooLarge) throw badInput(tooLarge);
 }
 
@@ -43,7 +42,8 @@ export async function checkNewRun(app: AppContext, input: Parsed<'start'>) {
   const profile = input.profile ?? projects[chosen]?.profile ?? defaultProfile();
   const objective = withAnswers(input.objective, plan);
   const config: Config = {
-    models: checkedModels(input.models),
+    models: await withCatalogue(checkedModels(input.models)),
+    keyVariables: input.keyVariables,
     keyGivenFor: input.keyGivenFor ?? null,
     budgets: { ...DEFAULT_BUDGETS, ...given(input.budgets ?? {}) },
     profile: { ...profile, hosts: [...new Set([...profile.hosts, ...(plan.hosts ?? [])])] },

@@ -1,4 +1,4 @@
-import { endpointOf, type Models, modelRoleSchema, modelsSchema } from '#shared/domain/config';
+import { endpointOf, fallbackOf, leaderOf, type Models, modelsSchema } from '#shared/domain/config';
 import type { RunState } from '#shared/log/state';
 import type { AppContext } from '../app-context.ts';
 
@@ -12,12 +12,16 @@ function givenFor(app: AppContext, { origin, config: { models, keyGivenFor } }: 
   return origin in projects || saved?.worker.baseUrl === baseUrl ? null : baseUrl;
 }
 
-export const keyOf = (app: AppContext, run: KeyHolder, role: keyof Models): string | undefined =>
-  app.keyFor(
-    endpointOf(run.config.models, role).baseUrl,
-    givenFor(app, run),
-    modelRoleSchema.catch('judge').parse(role),
-  );
+/** For the role's model, or for its fallback. */
+export const keyOf = (
+  app: AppContext,
+  run: KeyHolder,
+  role: keyof Models,
+  { baseUrl } = endpointOf(run.config.models, role),
+): string | undefined => app.keyFor(baseUrl, givenFor(app, run), leaderOf(role), run.config.keyVariables);
 
 export const keysOf = (app: AppContext, run: KeyHolder): string[] =>
-  modelsSchema.keyof().options.flatMap((role) => keyOf(app, run, role) ?? []);
+  modelsSchema
+    .keyof()
+    .options.flatMap((role) => [keyOf(app, run, role), keyOf(app, run, role, fallbackOf(run.config.models, role))])
+    .filter((key) => key !== undefined);

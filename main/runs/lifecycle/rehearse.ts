@@ -2,13 +2,15 @@ import type { Parsed } from '#shared/api/api';
 import type { Finding, Rehearsal } from '#shared/api/view';
 import { messageOf } from '#shared/base/errors';
 import { plural } from '#shared/base/text';
+import { fallbackOf, modelRoleSchema } from '#shared/domain/config';
 import type { Goal } from '#shared/domain/goal';
+import type { Endpoint } from '#shared/domain/model';
 import type { Human } from '#shared/log/source';
 import { passed } from '#shared/log/state';
 import { freeBytesAt, removeTree } from '../../base/files/raw-files.ts';
 import { hiddenBaseline } from '../../goal/hidden/hidden.ts';
 import { findingOf } from '../../goal/obstacles/finding.ts';
-import { capFinding, serverFinding, unpricedRoles } from '../../goal/obstacles/start.ts';
+import { capFinding, serverFinding, unpricedModels } from '../../goal/obstacles/start.ts';
 import { runBaseline } from '../../goal/proof/baseline.ts';
 import type { CheckResult } from '../../goal/proof/checks.ts';
 import type { CheckContext, GoalContext } from '../../goal/types.ts';
@@ -129,11 +131,14 @@ async function trySandbox(
 async function tryModels(app: AppContext, run: KeyHolder, signal: AbortSignal): Promise<Finding[]> {
   const { config } = run;
   if (isDemo(config.models)) return [];
-  const uncounted = new Set<string>();
+  const uncounted = new Set<Endpoint>();
   const steps = await Promise.all(
-    (['worker', 'judge', 'reviewer'] as const).map((role) =>
-      testEndpoint(config.models[role], keyOf(app, run, role), role, signal, ({ cost }) => {
-        if (cost === undefined) uncounted.add(role);
+    modelRoleSchema.options.flatMap((role) =>
+      [config.models[role], fallbackOf(config.models, role) ?? []].flat().map(async (endpoint, isFallback) => {
+        const step = await testEndpoint(endpoint, keyOf(app, run, role, endpoint), role, signal, ({ cost }) => {
+          if (cost === undefined) uncounted.add(endpoint);
+        });
+        return isFallback ? { ...step, name: `${role}’s fallback` } : step;
       }),
     ),
   );
@@ -141,7 +146,7 @@ async function tryModels(app: AppContext, run: KeyHolder, signal: AbortSignal): 
     ...steps,
     ...capFinding(
       config,
-      unpricedRoles(config).filter((role) => uncounted.has(role)),
+      unpricedModels(config).filter((endpoint) => uncounted.has(endpoint)),
     ),
   ];
 }

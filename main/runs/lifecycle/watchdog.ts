@@ -7,6 +7,7 @@ import { pastDeadline } from '../../goal/budgets.ts';
 import type { CheckContext } from '../../goal/types.ts';
 import { describeRunaways, findRunaways } from '../disk/runaways.ts';
 import type { OpenRun } from '../store/open-run.ts';
+import { forOtherModels, isAskedToLetGo } from './let-go.ts';
 
 const LOOK_EVERY_MS = 250;
 
@@ -38,6 +39,7 @@ export async function watch(run: OpenRun, { boundaries, signal }: CheckContext, 
 
   async function look(): Promise<void> {
     if (journal.clock.now() >= journal.state.deadline) return stop(pastDeadline(journal.state));
+    if (journal.state.waiting && isAskedToLetGo(paths)) return stop(forOtherModels());
     if (!shortage() || signal.aborted) return;
     await boundaries.interrupt(async () => {
       const told = await removeRunaways(run);

@@ -10,6 +10,7 @@ import { removeTree } from '../../base/files/raw-files.ts';
 import { given } from '../../goal/change.ts';
 import { expectCapCanBeKept } from '../../goal/obstacles/start.ts';
 import { takeLock } from '../../log/lock.ts';
+import { withCatalogue } from '../../model/catalogue.ts';
 import type { SomeCommands } from '../commands/types.ts';
 import { checkedModels, checkNewRun, expectJudgeable, makeRunFolder, newRunId } from '../lifecycle/create.ts';
 import { listPaths } from '../store/paths.ts';
@@ -45,9 +46,16 @@ async function start(lists: Lists, { items: written, anyway, ...input }: Parsed<
   return { listId };
 }
 
-function resume(lists: Lists, list: OpenList, { listId: _, ...change }: Parsed<'resumeList'>, human: Human): undefined {
+async function resume(
+  lists: Lists,
+  list: OpenList,
+  { listId: _, ...change }: Parsed<'resumeList'>,
+  human: Human,
+): Promise<undefined> {
+  const models = await withCatalogue(checkedModels(change.models ?? list.journal.state.config.models));
   const { config: before, terms, goingSince, startAt = 0 } = list.journal.state;
-  const { checks = terms.checks, setup, maxRounds, profile = before.profile, models = before.models, anyway } = change;
+  const { checks = terms.checks, setup, maxRounds, profile = before.profile, anyway } = change;
+  const { trim = before.trim, keyVariables = before.keyVariables } = change;
   const now = lists.runs.app.clock.now();
   const waitsUntil = !change.now && startAt > now ? startAt : undefined;
   if (goingSince) throw new NightjarError('illegal', 'The list is already going.');
@@ -58,7 +66,7 @@ function resume(lists: Lists, list: OpenList, { listId: _, ...change }: Parsed<'
   if (budgets.until !== null && budgets.until <= now) budgets.until = null;
   const isSameEndpoint = models.worker.baseUrl === before.models.worker.baseUrl;
   const keyGivenFor = change.keyGivenFor ?? (isSameEndpoint ? before.keyGivenFor : null);
-  const config = { ...before, budgets, profile, models: checkedModels(models), keyGivenFor };
+  const config = { ...before, budgets, profile, models, keyGivenFor, keyVariables, trim };
   list.journal.append('list/config', human, { config, terms: { ...terms, ...given({ checks, setup, maxRounds }) } });
   lists.drive(list, human, { startAt: waitsUntil, anyway }, change);
 }

@@ -50,13 +50,16 @@ export function entriesOf(runs: Registry, list: ListState): Promise<Entry[]> {
 
 export function usageOf(entries: Entry[]): Spending {
   const all = entries.filter(isStarted).map(({ view }) => view.state.usage);
-  const sum = (name: 'tokens' | 'knownCost' | 'requests') => all.reduce((total, usage) => total + usage[name], 0);
+  const sum = (name: 'tokens' | 'knownCost' | 'requests' | 'input' | 'cached') =>
+    all.reduce((total, usage) => total + usage[name], 0);
   return {
     tokens: sum('tokens'),
     cost: all.some(({ cost }) => cost === null) ? null : sum('knownCost'),
     knownCost: sum('knownCost'),
     estimated: all.some(({ estimated }) => estimated),
     requests: sum('requests'),
+    input: sum('input'),
+    cached: sum('cached'),
   };
 }
 

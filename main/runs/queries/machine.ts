@@ -9,6 +9,7 @@ import { preferencesOf } from '#shared/domain/settings';
 import { typedPath } from '../../base/files/typed-path.ts';
 import { checkGit } from '../../base/git/git.ts';
 import { Latest } from '../../base/latest.ts';
+import { catalogueFor } from '../../model/catalogue.ts';
 import { checkBackends, toolsOnPath } from '../../sandbox/doctor.ts';
 import { compileAccess } from '../../sandbox/rules/access.ts';
 import { closedLinks } from '../../sandbox/rules/links-out.ts';
@@ -25,6 +26,7 @@ export function machineQueries({ dataDir, settings, env }: AppContext) {
     foldersOf(dataDir, workspaceFolder(dataDir, workspace), choices);
   return {
     settings: settings.read,
+    catalogue: ({ models }) => Promise.all(models.map(catalogueFor)),
     preferences: () => preferencesOf(settings.read(), homedir()),
     doctor: async () => ({
       health: [...(await checkBackends(await env(), dataDir)), await checkGit()],

@@ -2,7 +2,6 @@ import { type RunView, summaryOf } from '#shared/api/view';
 import { plural } from '#shared/base/text';
 import type { Needs } from '#shared/domain/boundary';
 import type { FileChange } from '#shared/domain/changes';
-import { endpointOf, modelsSchema } from '#shared/domain/config';
 import { flagTitle } from '#shared/domain/flags';
 import { afterAccepting, afterAcceptingWords, flagsOf, inspectionOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
 import { type CheckRecord, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
@@ -10,6 +9,7 @@ import { ACCOUNT_CAUTION, acceptedWords, accountTitle, conflictWords } from '#sh
 import { approvalWords, notesOf } from '#shared/words/notes';
 import { obstacleWords } from '#shared/words/obstacle';
 import { oldSourceWords } from '#shared/words/proof';
+import { cacheWords, roleWords, roundsWords } from '#shared/words/spending';
 import { doneWords, STOPS } from '#shared/words/standing';
 import { list, type Paragraphs, type Quote, quoting } from './markdown.ts';
 import { type EventAt, hiddenTests, inspection, type KeepImage, OUTPUT_CHARS, outcomeOf, proof } from './proof.ts';
@@ -97,16 +97,21 @@ function decisions(state: RunState, { code }: Quote): Paragraphs {
   ];
 }
 
-function cost({ usage, usageByRole, config }: RunState, { code }: Quote): Paragraphs {
+function cost(state: RunState, { code }: Quote): Paragraphs {
   const dollars = (amount: number) => `US$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
   const spent = ({ tokens, estimated, requests, cost, knownCost }: Spending) => {
     const price = cost !== null ? dollars(cost) : knownCost > 0 ? `at least ${dollars(knownCost)}` : 'price unknown';
     return `${estimated ? 'about ' : ''}${tokens.toLocaleString('en')} tokens in ${plural(requests, 'request')}, ${price}`;
   };
-  const modelOf = (role: string) => endpointOf(config.models, modelsSchema.keyof().catch('worker').parse(role)).model;
+  const cache = cacheWords(state.usage);
   return [
-    `In all, ${spent(usage)}. Cached input counts as a tenth.`,
-    list(Object.entries(usageByRole).map(([role, used]) => `${role} (${code(modelOf(role))}): ${spent(used)}`)),
+    `In all, ${spent(state.usage)}. Cached input counts as a tenth${cache ? `, and ${cache}` : ''}.`,
+    list(
+      state.usageByModel.map((used) => {
+        const who = [code(used.model), roundsWords(state, used)].filter(Boolean).join(', ');
+        return `${roleWords(used)} (${who}): ${spent(used)}`;
+      }),
+    ),
   ];
 }
 

@@ -49,7 +49,11 @@ export const runFolds = {
     deadline: data.deadline,
     config: { ...config, budgets: { ...config.budgets, ...data.caps } },
   }),
-  'run/started': (state, _, time) => ({ activity: 'working', spans: enter(state.spans, 'working', time) }),
+  'run/started': (state, _, time) => ({
+    activity: 'working',
+    onFallback: [],
+    spans: enter(state.spans, 'working', time),
+  }),
   'run/waiting': (state, { data: { role, reason, until, usage } }, time) => ({
     waiting: { reason, until },
     spans: until - time < VISIBLE_WAIT_MS ? state.spans : enter(state.spans, 'waiting', time),
@@ -76,7 +80,11 @@ export const runFolds = {
     accepting: undefined,
     stopped: { stop: state.goal?.phase === 'complete' ? 'complete' : 'paused', detail: `Forked from ${from}.`, time },
   }),
-  'run/notice': () => ({}),
+  'run/notice': (state, { data: { moved } }, time) => {
+    if (!moved) return {};
+    const others = state.onFallback.filter((role) => role !== moved.role);
+    return { ...waitOver(state, time), onFallback: moved.toFallback ? [...others, moved.role] : others };
+  },
   // What was lost may have been the spending of a grant, so no grant outlives a loss.
   'log/repaired': (state, { data }) => ({
     repairs: [...state.repairs.slice(-20), data.text],
