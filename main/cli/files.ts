@@ -85,10 +85,12 @@ async function acceptItems(session: Session, listId: string, flags: AcceptFlags)
 }
 
 async function accept(session: Session, runId: string, flags: AcceptFlags) {
+  if (flags.message && flags.branch === undefined) throw new NightjarError('bad-input', '--message needs --branch.');
   if (isListId(runId)) return acceptItems(session, runId, flags);
   if (flags.item || flags.runChecks)
     throw new NightjarError('bad-input', '--item and --run-checks need the id of a list.');
   const { branch, path, into, anyway, finish, hiddenTests } = flags;
+  const message = flags.message?.join('\n\n');
   const { supervisor } = session;
   const { origin, folder, inPlace } = (await session.view(runId)).state;
   // As with git, a path that is typed inside the folder begins where the person is.
@@ -118,7 +120,7 @@ async function accept(session: Session, runId: string, flags: AcceptFlags) {
   }
   const accepted = await (finish
     ? session.act('finishAccept', { ...seen, anyway })
-    : session.act('accept', { ...seen, branch, paths, resolutions, into, anyway, hiddenTests })
+    : session.act('accept', { ...seen, branch, message, paths, resolutions, into, anyway, hiddenTests })
   ).catch(refused);
   const { state } = await session.view(runId);
   const { ignored = [] } = accepted;
@@ -152,10 +154,12 @@ export function addFileCommands(program: Command, session: Session): void {
     .command('accept <run>')
     .description("merge a run's changes into your folder")
     .addOption(
-      new Option('--branch <name>', 'commit them to a new branch instead, and leave the checkout alone').conflicts(
-        TAKES,
-      ),
+      new Option(
+        '--branch <name>',
+        'commit them to a new branch, or add to the one that it made, and leave the checkout alone',
+      ).conflicts(TAKES),
     )
+    .option('-m, --message <text>', "the commit's message; of a list, once for each item", collect)
     .option('--path <path>', 'only this file or folder; may be repeated', collect)
     .option('--item <n,...>', 'of a list, only these items; may be repeated', numbers)
     .option('--run-checks', 'of a list, run the checks on the chosen items first, and accept only if they pass')
@@ -168,6 +172,7 @@ export function addFileCommands(program: Command, session: Session): void {
     .addOption(
       new Option('--finish', 'write the rest of an accept that was cut short').conflicts([
         'branch',
+        'message',
         'path',
         'into',
         'hiddenTests',

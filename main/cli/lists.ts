@@ -58,6 +58,7 @@ export interface ListChoice {
   item?: number[];
   runChecks?: boolean;
   branch?: string;
+  message?: string[];
   into?: string;
   anyway?: boolean;
 }
@@ -73,11 +74,18 @@ export async function acceptList(
   const { branch, into, anyway, runChecks } = choice;
   const list = await supervisor.ask('list', { listId });
   const ids = idsAt(list, choice.item);
-  const { leftOut, conflicts } = await supervisor.ask('selection', { listId, ids, branch, into });
+  const { leftOut, conflicts, ids: due } = await supervisor.ask('selection', { listId, ids, branch, into });
+  const { message: given = [] } = choice;
+  if (given.length > 0 && due.length > 0 && given.length !== due.length)
+    throw new NightjarError(
+      'bad-input',
+      `Each item gets a commit, so give --message once for each of ${itemNames(list, due)}, or choose one with --item.`,
+    );
+  const messages = Object.fromEntries(due.flatMap((id, at) => (given[at] === undefined ? [] : [[id, given[at]]])));
   if (runChecks) await expectChecksPass(session, listId, ids);
   const leaveOut = anyway || runChecks;
   const accepted = await session
-    .act('acceptList', { listId, ids, branch, into, anyway, leaveOut, resolutions })
+    .act('acceptList', { listId, ids, branch, into, anyway, leaveOut, resolutions, messages })
     .catch((error) => {
       if (codeOf(error) === 'conflict') conflicts.forEach(show);
       if (codeOf(error) !== 'leaves-out') throw error;

@@ -40,6 +40,8 @@ export interface Checkpoint {
 
 export interface AcceptOptions extends AcceptChoice {
   message: string;
+  /** Where the run's earlier accepts left the branch, and the checkpoint that each took. */
+  commits?: { commit: string; checkpoint: string }[];
   /** Files to add beside the run's changes: their text, by their path from the chosen folder. */
   hiddenTests?: Record<string, string>;
   /** Earlier accepts went to another folder, so this one has taken nothing yet. */

@@ -7,6 +7,7 @@ import { onlyInCopy, unstored } from './accept/choice.ts';
 import { deliver } from './accept/delivery.ts';
 import { folderChange } from './accept/folder-change.ts';
 import { branchTip, commitSeries, markTaken, mergeSteps } from './accept/series.ts';
+import { recentSubjects } from './accept/subjects.ts';
 import { carryBack } from './checkpoint/carry.ts';
 import {
   changesBetween,
@@ -106,6 +107,7 @@ export function openWorkspace(spec: WorkspaceSpec) {
     conflicts: inTurn(conflictsOf),
     conflictingChanges: reading(conflictingChanges),
     canBranch: reading(canBranch),
+    recentSubjects: reading(recentSubjects),
     placesNow: reading(placesNow),
     fork: inTurn(fork),
     newIgnored: inTurn(async (context) => (await unstored(context)).outputs.map(textOf)),

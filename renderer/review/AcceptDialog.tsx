@@ -8,12 +8,12 @@ import { flagsOf } from '#shared/log/proof';
 import { endOf } from '#shared/log/state';
 import { whyTestsStayHidden } from '#shared/words/accepted';
 import { useQuery } from '../bridge.ts';
-import { useDraft } from '../drafts.ts';
+import { forgetDrafts, useDraft } from '../drafts.ts';
 import type { DialogProps } from '../run/types.ts';
 import { Command, Link } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { ExactCode } from '../ui/Exact.tsx';
-import { Segments, TextField } from '../ui/Fields.tsx';
+import { AreaField, Segments, TextField } from '../ui/Fields.tsx';
 import { Badge, Notice } from '../ui/Notice.tsx';
 import { AfterAccepting } from './Accept.tsx';
 import { AddHiddenTests } from './AddHiddenTests.tsx';
@@ -86,7 +86,9 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
   const version = `${state.seq} ${attempts} ${useReturns()}`;
   const folder = useQuery('folderChange', { runId, into }, version);
   const canBranch = useQuery('canBranch', { runId, into }).value;
-  const [wanted, setTarget] = useState<'folder' | 'branch'>(run.inPlace ? 'branch' : 'folder');
+  const ownBranch = state.acceptedSoFar.findLast(({ commits }) => commits)?.branch;
+  const isSentBack = ownBranch !== undefined && !state.accepted;
+  const [wanted, setTarget] = useState<'folder' | 'branch'>(run.inPlace || isSentBack ? 'branch' : 'folder');
   // In place, only the hidden tests can still go into the folder.
   const hasChoice = canBranch && (!run.inPlace || state.hidden);
   const target = hasChoice ? wanted : run.inPlace && !state.hidden ? 'branch' : 'folder';
@@ -94,7 +96,8 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
   const [wantsTests, setWantsTests] = useState(false);
   const refusal = whyTestsStayHidden(state, target === 'branch');
   const hiddenTests = wantsTests && Boolean(state.hidden) && !refusal;
-  const [branch, setBranch] = useDraft(`run/${runId}/branch`, `nightjar/${runId}`);
+  const [branch, setBranch] = useDraft(`run/${runId}/branch`, ownBranch ?? `nightjar/${runId}`);
+  const isAdding = state.acceptedSoFar.some((each) => each.commits && each.branch === branch);
   const [picked, setPicked] = useState<Set<string>>();
   const [takes, setTakes] = useState<Takes>({});
   const change = target === 'folder' || folder.value?.missing ? folder.value : null;
@@ -114,6 +117,13 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
   const conflicting = new Set(conflicts.flatMap((conflict) => conflict.changes));
   const resolutions = conflicts.flatMap(({ path, seen }) => (takes[seen] ? { path, seen, take: takes[seen] } : []));
   const undecided = conflicts.length - resolutions.length;
+  const proposed = useQuery(
+    'commitMessage',
+    target === 'branch' && changes.value ? { runId, into, branch: isAdding ? branch : '', paths: [...chosen] } : null,
+    checkpoint,
+  );
+  const [typed, setMessage, forgetMessage] = useDraft<string | null>(`run/${runId}/commit/${checkpoint}`, null);
+  const message = typed ?? proposed.value ?? '';
   function toggle(path: string): void {
     const next = new Set(chosen);
     if (!next.delete(path)) next.add(path);
@@ -123,6 +133,8 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
     ...at,
     paths: [...chosen],
     branch: target === 'branch' ? branch : undefined,
+    // Until the proposal has arrived, the same one is written without it.
+    message: target === 'branch' ? (typed ?? proposed.value) : undefined,
     hiddenTests,
     resolutions,
     checkpoint,
@@ -136,6 +148,10 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
     name: 'accept',
     input: isAnyChosen && isReady ? input : null,
     onEnd: () => setAttempts(attempts + 1),
+    onDone() {
+      forgetDrafts(`run/${runId}/commit`);
+      onClose();
+    },
     children: label,
   } as const;
   const error = changes.error ?? beyond.error ?? folder.error ?? merge.error;
@@ -149,12 +165,26 @@ export function AcceptDialog({ seen: { run, state, at, open }, onClose }: Dialog
         <Segments
           label="Where to"
           value={target}
-          options={{ folder: 'Into your folder', branch: 'As a commit on a new branch' }}
+          options={{ folder: 'Into your folder', branch: `As a commit on a ${ownBranch ? '' : 'new '}branch` }}
           onChange={setTarget}
         />
       )}
       {target === 'branch' ? (
-        <TextField label="Branch" hint="Your checkout is left alone." value={branch} onChange={setBranch} />
+        <>
+          <TextField
+            label="Branch"
+            hint={`${isAdding ? 'This adds a commit to what you accepted before. ' : ''}Your checkout is left alone.`}
+            value={branch}
+            onChange={setBranch}
+          />
+          <AreaField
+            label="Commit message"
+            hint={forgetMessage && <Link onClick={forgetMessage}>Use the proposed message</Link>}
+            rows={4}
+            value={message}
+            onChange={setMessage}
+          />
+        </>
       ) : (
         <p className="muted">
           {isOnlyTests

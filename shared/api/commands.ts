@@ -92,7 +92,9 @@ export const commands = {
   accept: returns<Accepted>()(
     atRevision.extend({
       paths: z.array(z.string()).optional(),
+      /** A new branch, or one that this run made and nobody has moved. It fails with `up-to-date` if that has it all. */
       branch: typed('The branch name').optional(),
+      message: typed('The commit message').optional(),
       /** Also adds the goal's hidden tests. */
       hiddenTests: z.boolean().optional(),
       /** One for each conflict, or nothing is written. */

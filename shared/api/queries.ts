@@ -71,6 +71,8 @@ export const queries = {
   conflictingChanges: returns<string[]>()(run),
   /** Whether that folder is in a repository, as it was at the run's start. */
   canBranch: returns<boolean>()(target),
+  /** What an accept of these paths to this branch would say in its commit. */
+  commitMessage: returns<string>()(target.extend({ branch: z.string(), paths: z.array(z.string()).optional() })),
   /** Where these lines are in the run's files as they are now. */
   placesNow: returns<PlaceNow[]>()(run.extend({ places: z.array(placeSchema) })),
   /** The folder that the run works on. */

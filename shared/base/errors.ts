@@ -9,6 +9,7 @@ export type ErrorCode =
   | 'illegal'
   | 'conflict'
   | 'unreviewed'
+  | 'up-to-date'
   | 'folder-changed'
   | 'folder-missing'
   | 'would-lose-work'

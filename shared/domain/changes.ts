@@ -58,7 +58,7 @@ export interface AcceptChoice {
   resolutions?: Resolution[];
   /** Only these files and folders, absolute or from the top of the folder. Without it, everything that is not held back. New ignored outputs may be named too. */
   paths?: string[];
-  /** Commit to this new branch and leave the checkout alone. */
+  /** Commit to this branch and leave the checkout alone. */
   branch?: string;
 }
 
@@ -67,6 +67,8 @@ export const acceptingSchema = z.object({
   checkpoint: z.string(),
   paths: z.array(z.string()).optional(),
   branch: z.string().optional(),
+  /** Of the commit, if the person gave one. */
+  message: z.string().optional(),
   anyway: z.boolean().optional(),
   hiddenTests: z.boolean().optional(),
   /** The folder that is written. Where it is named, nothing stood in the way, and the writing begins. */

@@ -16,6 +16,8 @@ export const verdictSchema = z.object({
   verdict: z.enum(['MET', 'NOT_MET', 'ERROR']),
   reason: z.string(),
   criteria: z.array(judgedSchema),
+  /** A commit message for the goal's diff, as the judge wrote it. */
+  commit: z.string().optional(),
 });
 export type Verdict = z.infer<typeof verdictSchema>;
 

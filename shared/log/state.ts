@@ -167,6 +167,8 @@ export const progressSchema = roundsSchema.extend({
   /** How many goals the run has had, and the rounds of them all. */
   goals: count,
   roundRecords: list(roundSchema),
+  /** The judge's commit message for the changes between two checkpoints. */
+  described: list(z.object({ from: text, to: text, text })),
   /** How the checks stood on the files of the run's start. */
   runBaseline: list(checkSchema),
   /** Why the worker called the goal blocked, in its own words. */
@@ -216,7 +218,15 @@ export const progressSchema = roundsSchema.extend({
   /** The latest accept, with what earlier accepts of the same files still have to say. */
   accepted: acceptedSchema.optional(),
   /** The files that all accepts have brought to the folder, and to each branch, and how many the latest did. */
-  acceptedSoFar: list(z.object({ branch: text.optional(), files: z.array(text), latest: number })),
+  acceptedSoFar: list(
+    z.object({
+      branch: text.optional(),
+      files: z.array(text),
+      latest: number,
+      /** Where each accept left the branch, and the checkpoint that it took. */
+      commits: z.array(z.object({ commit: text, checkpoint: text })).optional(),
+    }),
+  ),
   /** The folder that the latest accept wrote. */
   acceptedInto: text.optional(),
   /** The paths that grants which ran could write. */

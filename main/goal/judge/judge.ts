@@ -42,13 +42,17 @@ export async function judge({ state, workspace, ask, blobs }: JudgeInput, eviden
   const words = [goal.objective, goal.personsWording, ...(goal.criteria ?? []).map(({ text }) => text)].join('\n');
   const flagged = state.fileFlags.map((flag) => flag.path);
   const files = await readFiles(workspace, { from, to, folder: state.folder }, words, flagged);
+  const subjects = await workspace.recentSubjects();
 
   let room = roomIn(windowOf(state.config.models.judge) ?? ASSUMED_WINDOW);
   let refusal = '';
   for (let unusable = 0; ; ) {
     const withImages = freshCalls(state, evidence).filter(({ images }) => images?.length);
     const offered = picturesOf(withImages, blobs, room / 3);
-    const packet = packetOf({ ...state, goal }, evidence, files, room - tokensIn(offered));
+    // In a small window, the evidence needs the room more than the log's style does.
+    const style = subjects.length > 0 && tokensOf(subjects) < room / 20 ? { recentCommits: subjects } : undefined;
+    const forEvidence = room - tokensIn(offered) - (style ? tokensOf(style) : 0);
+    const packet = { ...packetOf({ ...state, goal }, evidence, files, forEvidence), ...style };
     const pictures = offered.filter(({ seqs }) => packet.evidence.some(({ seq }) => seqs.includes(seq)));
     const text = JSON.stringify(packet);
     const tokens = estimateTokens(text) + tokensIn(pictures);

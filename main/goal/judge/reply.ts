@@ -8,6 +8,8 @@ const replySchema = z.object({
     .transform((word) => word.trim().toUpperCase().replace(/[ -]/, '_'))
     .pipe(z.enum(['MET', 'NOT_MET'])),
   reason: z.string().nullish(),
+  /** A message that cannot be used costs no verdict. */
+  commit: z.string().trim().max(4000).optional().catch(undefined),
   criteria: z
     .array(
       z

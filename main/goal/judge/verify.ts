@@ -76,5 +76,6 @@ export function verified(
     verdict: faults.length + unverified.length > 0 ? 'NOT_MET' : reply.verdict,
     reason: headAndTail(reason.filter(Boolean).join('\n\n') || 'The judge gave no reason.', REASON_CHARS),
     criteria: weighed.map(({ fault: _fault, ...criterion }) => criterion),
+    ...(reply.commit && faults.length === 0 && { commit: reply.commit }),
   };
 }

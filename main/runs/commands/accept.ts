@@ -15,17 +15,11 @@ import { expectNoRunInPlace, oneAcceptAtATime } from '../lifecycle/folder-lock.t
 import { workspaceFolder } from '../lifecycle/folders.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
+import { commitMessage } from '../report/commit-message.ts';
 import type { OpenRun } from '../store/open-run.ts';
 import { discard, settledFiles } from './files.ts';
 import { atRevision } from './guards.ts';
 import type { SomeCommands } from './types.ts';
-
-/** Git's tools show about 72 characters of the first line. */
-export function commitMessage(objective: string): string {
-  const [subject = ''] = objective.split('\n', 1);
-  if (subject.length > 72) return `${subject.slice(0, 71).toWellFormed()}…\n\n${objective}`;
-  return `${subject}\n\n${objective.slice(subject.length).trim()}`;
-}
 
 /** The folder that an accept writes: the one that the person names, or else the run's own, wherever it was last found. */
 export function targetOf(
@@ -84,6 +78,21 @@ export function remindersFor(state: RunState): string[] {
   ];
 }
 
+const takenBy = ({ acceptedSoFar }: RunState, branch?: string) => acceptedSoFar.find((each) => each.branch === branch);
+
+/** A commit that adds to the run's branch speaks only of what is new there. */
+export async function messageFor(
+  runs: Registry,
+  state: RunState,
+  workspace: Workspace,
+  { branch, paths }: { branch: string; paths?: string[] },
+): Promise<string> {
+  const { files, commits = [] } = takenBy(state, branch) ?? {};
+  const last = commits.at(-1);
+  const since = last && (await workspace.branchTip(branch)) ? { checkpoint: last.checkpoint, files } : undefined;
+  return commitMessage(runs.app, state, workspace, { since, paths });
+}
+
 interface Choice extends Accepting {
   into: string;
   resolutions?: Resolution[];
@@ -114,7 +123,11 @@ async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice)
       resolutions,
       hiddenTests,
       isFinishing,
-      message: commitMessage(lastGoal?.objective ?? ''),
+      message:
+        branch === undefined
+          ? ''
+          : (accepting.message ?? (await messageFor(runs, journal.state, workspace, { branch, paths }))),
+      commits: takenBy(journal.state, branch)?.commits,
       isOtherFolder: isOtherFolder(journal.state, into),
       onWriting: () => journal.append('workspace/accepting', human, accepting),
     });
@@ -127,11 +140,12 @@ async function write(runs: Registry, run: OpenRun, human: Human, choice: Choice)
   journal.append('workspace/accepted', HOST, accepted);
 
   // The copy goes only when it holds nothing that the person could still want: no work to resume, and no file left.
+  // A branch has its review still before it, and the work may be sent back.
   const { state } = journal;
   const unstored = state.fileFlags.some(({ kind }) => kind === NOT_STORED);
   const finished = lastGoal?.phase === 'complete' && proofHolds(state) && checkpoint === endOf(state);
   const isAllTaken = accepted.left.length === 0 && !accepted.ignored && !unstored;
-  if (!discarded && finished && isAllTaken) await discard(run, human);
+  if (!discarded && branch === undefined && finished && isAllTaken) await discard(run, human);
   return accepted;
 }
 
@@ -142,6 +156,8 @@ export const acceptCommands = (runs: Registry) =>
         const before = run.journal.state;
         if (before.inPlace && !choice.branch && !choice.hiddenTests)
           throw new NightjarError('illegal', 'The run worked in place, so its changes are in the folder already.');
+        if (choice.message && !choice.branch)
+          throw new NightjarError('bad-input', 'A commit message needs a branch: nothing is committed in your folder.');
         const { workspace, head } = await settledFiles(run);
         await expectReviewed(run, human, workspace, checkpoint ?? run.journal.state.reviewed ?? head, head);
         const target = targetOf(runs.app.dataDir, before, into);

@@ -12,6 +12,9 @@ interface Packet {
 /** The kind of record that shows each criterion. A script cannot verify one that the person wrote. */
 const SHOWN_BY = { [CRITERIA.totals]: 'check', [CRITERIA.lines]: 'inspection', [CRITERIA.tests]: 'diff' };
 
+const COMMIT =
+  'Count every line in the total\n\nThe total was wrong. total.sh now adds up each line, including the last.';
+
 /** It cites the packet's real records, and the host verifies them as it would any judge's. */
 export function judge(messages: readonly Message[]): Reply {
   const { goal, evidence, previousObjections } = JSON.parse(messages.at(-1)?.text ?? '') as Packet;
@@ -22,13 +25,13 @@ export function judge(messages: readonly Message[]): Reply {
     const met = records.length === 0 ? null : !records.some((record) => record === gap);
     return { id, criterion: text, met, evidence: records.map(({ seq }) => seq) };
   });
-  const rule = (verdict: string, reason: string) => ({
-    text: JSON.stringify({ verdict, reason: `Scripted judge: ${reason}`, criteria }),
+  const rule = (verdict: string, reason: string, commit = '') => ({
+    text: JSON.stringify({ verdict, reason: `Scripted judge: ${reason}`, criteria, commit }),
     calls: [],
   });
   if (gap)
     return rule('NOT_MET', `the checks pass, but the inspector shows a line left out. ${gap.output?.split('\n')[0]}`);
   if (!criteria.every(({ met }) => met)) return rule('NOT_MET', 'I have no record for some of the criteria.');
   const mended = previousObjections ? ' The line that the inspector showed to be left out now counts.' : '';
-  return rule('MET', `the check passes on the final files, and the diff touches only total.sh.${mended}`);
+  return rule('MET', `the check passes on the final files, and the diff touches only total.sh.${mended}`, COMMIT);
 }

@@ -5,12 +5,12 @@ import type { ListAccepted } from '#shared/lists/view';
 import { HOST, type Human } from '#shared/log/source';
 import type { RunState } from '#shared/log/state';
 import { leftOutWords } from '#shared/words/list';
-import { commitMessage, remindersFor } from '../commands/accept.ts';
+import { remindersFor } from '../commands/accept.ts';
 import { discard, settledFiles } from '../commands/files.ts';
 import { expectNoRunInPlace, oneAcceptAtATime } from '../lifecycle/folder-lock.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
-import { expectNoClash, listWorkspace, numberOf, type Selected, select } from './selection.ts';
+import { expectNoClash, listWorkspace, messagesFor, numberOf, type Selected, select } from './selection.ts';
 import { type ListJournal, readList } from './store.ts';
 import { builtOn, entriesOf, provenIn, type Started, takenBy } from './view.ts';
 
@@ -48,17 +48,19 @@ async function write(
   input: Parsed<'acceptList'>,
   human: Human,
 ) {
-  const { workspace, merged, items, origin, range, taken } = selected;
+  const { workspace, merged, origin, range, taken } = selected;
   const { branch, anyway, resolutions, messages } = input;
-  if (!range) throw new NightjarError('illegal', 'Nothing was written: those items have been accepted there already.');
+  if (!range)
+    throw new NightjarError(
+      branch === undefined ? 'illegal' : 'up-to-date',
+      'Nothing was written: those items have been accepted there already.',
+    );
   const change = await workspace.folderChange(...range);
   if (change?.missing) throw new NightjarError('folder-missing', change.detail);
   const onWriting = (commit?: string) => journal.append('list/accepting', human, recordOf(selected, branch, commit));
   if (branch !== undefined) {
-    const messageOf = ({ id, view }: Started) => messages?.[id] ?? commitMessage(view.state.lastGoal?.objective ?? '');
-    const worded = merged.flatMap((step) =>
-      items.filter(({ id }) => id === step.id).map((item) => ({ ...step, message: messageOf(item) })),
-    );
+    const written = { ...(await messagesFor(runs, selected)), ...messages };
+    const worded = merged.map((step) => ({ ...step, message: written[step.id] ?? '' }));
     const tip = journal.state.accepts.findLast((accept) => taken.length > 0 && accept.branch === branch)?.commit;
     return workspace.commitSeries({ branch, tip, steps: worded, onWriting });
   }

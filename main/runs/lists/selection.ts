@@ -8,6 +8,7 @@ import type { WorkspaceSpec } from '../../workspace/types.ts';
 import { targetOf } from '../commands/accept.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
+import { commitMessage } from '../report/commit-message.ts';
 import { listPaths } from '../store/paths.ts';
 import { builtOn, type Entry, entriesOf, hasAllOf, provenIn, type Started, takenBy } from './view.ts';
 
@@ -64,6 +65,17 @@ export async function select(runs: Registry, list: ListState, { ids, branch, int
     range: first && last && ([first.from, last.to] as const),
     clash: clashing && { id: clashing.id, paths: clashing.conflicts },
   };
+}
+
+/** By item id, the message that its commit gets unless the person gives another. */
+export async function messagesFor(runs: Registry, { items, steps, origin }: Selected): Promise<Record<string, string>> {
+  const messages: Record<string, string> = {};
+  for (const [at, { id, runId, view }] of items.entries()) {
+    const workspace = workspaceOf(runs.paths(runId), view.state, { origin, isReadOnly: true });
+    const since = steps[at] && { checkpoint: steps[at].from };
+    messages[id] = await commitMessage(runs.app, view.state, workspace, { since });
+  }
+  return messages;
 }
 
 export function expectNoClash({ entries, clash, leftOut }: Selected): void {

@@ -17,7 +17,7 @@ import { acceptList, expectStandsAlone } from './accept.ts';
 import { checkSelection } from './check.ts';
 import { listCommands, shareCaps } from './commands.ts';
 import type { Lists } from './lists.ts';
-import { expectNoClash, select } from './selection.ts';
+import { expectNoClash, messagesFor, select } from './selection.ts';
 import { readList } from './store.ts';
 import { viewList } from './view.ts';
 
@@ -58,6 +58,8 @@ export function listQueries(lists: Lists) {
         canBranch: chosen.length > 0 && (await workspace.canBranch()),
       };
     },
+    commitMessages: async ({ listId, ...wanted }) =>
+      messagesFor(runs, await select(runs, await stateOf(listId), wanted)),
     async listPatch({ listId, ids, binary }) {
       const selected = await select(runs, await stateOf(listId), { ids, isWhole: true });
       expectNoClash(selected);

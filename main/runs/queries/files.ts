@@ -1,7 +1,7 @@
 import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/base/errors';
 import type { RoundName } from '#shared/log/rounds';
-import { hiddenFilesOf, isOtherFolder, targetOf } from '../commands/accept.ts';
+import { hiddenFilesOf, isOtherFolder, messageFor, targetOf } from '../commands/accept.ts';
 import { makeRoomForCommand } from '../disk/reserve.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
@@ -31,7 +31,7 @@ export function fileQueries(runs: Registry) {
     const { state, range } = await filesOf(runId);
     const origin = targetOf(runs.app.dataDir, state, into);
     const workspace = workspaceOf(runs.paths(runId), state, { origin, isReadOnly: true });
-    return { workspace, range, isOtherFolder: isOtherFolder(state, origin) };
+    return { state, workspace, range, isOtherFolder: isOtherFolder(state, origin) };
   }
 
   async function patchOf({ runId, round, paths, binary }: Parsed<'patchBytes'>): Promise<Buffer> {
@@ -80,6 +80,10 @@ export function fileQueries(runs: Registry) {
     async canBranch({ runId, into }) {
       const { workspace, range } = await targetFilesOf(runId, into);
       return range ? workspace.canBranch() : false;
+    },
+    async commitMessage({ runId, into, branch, paths }) {
+      const { state, workspace } = await targetFilesOf(runId, into);
+      return messageFor(runs, state, workspace, { branch, paths });
     },
     async placesNow({ runId, places }) {
       const { state, workspace } = await filesOf(runId);

@@ -28,10 +28,13 @@ function span(text: string): string {
 
 const escaped = (word: string) => (LIVE.test(word) ? span(word) : word.replace(/[\\`*_[\]<>|~&#$]/g, '\\$&'));
 
+export const cleaned = (text: string, secrets: string[]): string =>
+  withoutSecrets(stripVTControlCharacters(text).replace(UNSEEN, ''), secrets);
+
 /** Writes text from people, models and programs into Markdown, so that it stays text and holds no secret. */
 export function quoting(secrets: string[]) {
   // Secrets go before anything is cut or escaped, which would make them unrecognisable.
-  const clean = (text: string) => withoutSecrets(stripVTControlCharacters(text).replace(UNSEEN, ''), secrets);
+  const clean = (text: string) => cleaned(text, secrets);
   return {
     /** Words on one line. */
     prose: (text: string, most = 4000) =>

@@ -147,7 +147,7 @@ export async function accept(whole: Context, from: string, to: string, options: 
   const made =
     branch === undefined
       ? await intoFolder(context, whole.state, { own, tests, bases, outputs, putBack }, options)
-      : await commitToBranch(context, { from, deltas, branch }, options);
+      : await commitToBranch(context, { from, to, deltas, branch }, options);
   const isKept = new Set(made.kept);
   const added = tests.map(({ path }) => textOf(path)).filter((path) => made.written.includes(path));
   return {

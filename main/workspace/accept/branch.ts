@@ -5,6 +5,7 @@ import { branchOf, describe, openRepository, type Repository } from '../../base/
 import { type Delta, type Edit, writeTree } from '../../base/git/trees.ts';
 import { type Context, repositoryTop } from '../context.ts';
 import type { AcceptOptions } from '../types.ts';
+import { among, differing, undoneOn } from './branch-again.ts';
 import { editsForBranch, uncommittedAtStart } from './branch-edits.ts';
 
 const EARLIER = 'Keep the uncommitted edits from before the run\n\nThe next commit changes the same lines or files.\n';
@@ -49,7 +50,14 @@ export async function openBranch(context: Context, branch: string, mayExist?: bo
     const tree = await writeTree(git, parent && (await answer(['rev-parse', `${parent}^{tree}`])), changes);
     return answer(['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), tree], text);
   }
+  /** Moving a branch under a checkout would make the new work look undone there. */
+  async function expectFree(): Promise<void> {
+    const worktrees = existing ? await answer(['worktree', 'list', '--porcelain']) : '';
+    if (worktrees.split('\n').includes(`branch refs/heads/${branch}`))
+      throw new NightjarError('bad-input', `The branch ${branch} is checked out. Switch to another, and accept again.`);
+  }
   return {
+    expectFree,
     repository,
     existing,
     answer,
@@ -58,14 +66,9 @@ export async function openBranch(context: Context, branch: string, mayExist?: bo
       const parent = made.earlier.length ? await commit(head, made.earlier, EARLIER) : head;
       return commit(parent, made.edits, `${made.message.replaceAll('\0', '').trim()}\n`);
     },
-    /** It fails if the branch has moved meanwhile. Under a checkout, it would make the new work look undone there. */
+    /** It fails if the branch has moved meanwhile. */
     async moveTo(tip: string): Promise<void> {
-      const worktrees = existing ? await answer(['worktree', 'list', '--porcelain']) : '';
-      if (worktrees.split('\n').includes(`branch refs/heads/${branch}`))
-        throw new NightjarError(
-          'bad-input',
-          `The branch ${branch} is checked out. Switch to another, and accept again.`,
-        );
+      await expectFree();
       await answer(['update-ref', '-m', 'nightjar: accept', `refs/heads/${branch}`, tip, existing ?? '']);
     },
   };
@@ -81,24 +84,47 @@ export async function uncommittedReminders(context: Context, repository: Reposit
   ].filter((text) => text !== false);
 }
 
-/** The branch begins at the commit that the run started from, so nothing that happened since can conflict. */
+const moved = (branch: string, tip: string) =>
+  new NightjarError(
+    'bad-input',
+    `Nothing was written: the branch ${branch} has moved since the last accept left it at ${tip.slice(0, 10)}. Choose another name.`,
+  );
+
+/**
+ * The branch begins at the commit that the run started from, so nothing that happened since can conflict. A later accept
+ * adds a commit, as long as the branch is where the one before left it.
+ */
 export async function commitToBranch(
   context: Context,
-  { from, deltas, branch }: { from: string; deltas: Delta[]; branch: string },
-  { message, isFinishing, onWriting }: AcceptOptions,
+  { from, to, deltas, branch }: { from: string; to: string; deltas: Delta[]; branch: string },
+  { message, commits = [], isFinishing, onWriting }: AcceptOptions,
 ): Promise<Accepted> {
-  const { repository, existing, answer, commitOn, moveTo } = await openBranch(context, branch, isFinishing);
-  const { earlier, edits, left, written } = await editsForBranch(context, repository, deltas);
-  if (!edits.length) {
-    const why = left[0] ? ` ${left[0].path}: ${left[0].reason}` : '';
-    throw new NightjarError('bad-input', `There is no change to put on a branch.${why}`);
-  }
-  const commit = await commitOn(context.start.repository?.head, { earlier, edits, message });
-  // An accept that was cut short may have made the branch already.
-  if (existing && (await answer(['diff-tree', existing, commit]))) throw alreadyExists(branch);
+  const mayExist = isFinishing || commits.length > 0;
+  const { repository, existing, answer, commitOn, expectFree, moveTo } = await openBranch(context, branch, mayExist);
+  const head = context.start.repository?.head;
+  // A branch that the person has deleted begins again.
+  const tip = existing && commits.at(-1)?.commit;
+  const isElsewhere = existing !== undefined && existing !== tip;
+  const refusal = () => (tip ? moved(branch, tip) : alreadyExists(branch));
+  if (isElsewhere && !isFinishing) throw refusal();
+
+  const onBranch = tip ? await differing(repository, head, tip) : new Set<RawPath>();
+  const checkpoints = tip ? commits.map(({ checkpoint }) => checkpoint) : [];
+  const undone = await undoneOn(context, onBranch, { from, to, checkpoints });
+  const { edits, left, ...made } = await editsForBranch(context, repository, [...deltas, ...undone]);
+  const why = left[0] ? ` ${left[0].path}: ${left[0].reason}` : '';
+  if (!edits.length && !tip) throw new NightjarError('bad-input', `There is no change to put on a branch.${why}`);
+  const earlier = made.earlier.filter(({ path }) => !onBranch.has(path));
+  const commit = await commitOn(tip ?? head, { earlier, edits, message });
+  const written = tip ? among(context, made.written, await differing(repository, tip, commit)) : made.written;
+  if (written.length === 0)
+    throw new NightjarError('up-to-date', `Nothing was written: the branch ${branch} has that work already.${why}`);
+  // An accept that was cut short may have moved the branch already.
+  if (isElsewhere && (await answer(['diff-tree', existing, commit]))) throw refusal();
+  if (!isElsewhere) await expectFree();
   onWriting?.();
-  if (!existing) await moveTo(commit);
-  const edited = earlier.map(({ path }) => path);
+  if (!isElsewhere) await moveTo(commit);
+  const edited = made.earlier.map(({ path }) => path);
   const reminders = await uncommittedReminders(context, repository, from, edited);
-  return { written, left, branch, commit: existing ?? commit, reminders };
+  return { written, left, branch, commit: isElsewhere ? existing : commit, reminders };
 }

@@ -11,7 +11,10 @@ export function withVerdict(state: RunState, { seq, source, data }: Given): Part
   const ids = unverifiedIn(data).map(({ id = 0 }) => id);
   const askedBefore = ids.length > 0 && ids.every((id) => askedFor.includes(id));
   const isJudged = source.kind === 'judge' && data.verdict !== 'ERROR';
+  const { goalStart: from, described } = state;
+  const description = data.commit && from && head && { from, to: head, text: data.commit };
   return {
+    ...(description && { described: [...described.filter((each) => each.from !== from), description] }),
     verdict: { ...data, seq, checkpoint: head, ...(askedBefore && { askedBefore }) },
     earlierVerdict: data.criteria.length > 0 ? undefined : weighed,
     askedFor: isJudged ? [...new Set([...askedFor.filter(Boolean), ...ids])] : askedFor,

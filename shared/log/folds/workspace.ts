@@ -47,8 +47,8 @@ function atCheckpoint(state: RunState, data: EventData<'workspace/checkpoint'>, 
 
 const union = (a: string[] = [], b: string[] = []) => [...new Set([...a, ...b])];
 
-function withAccepted({ accepted: before, acceptedSoFar }: RunState, data: Accepted): Partial<RunState> {
-  const { branch, files = data.written } = data;
+function withAccepted({ accepted: before, acceptedSoFar, accepting }: RunState, data: Accepted): Partial<RunState> {
+  const { branch, commit, files = data.written } = data;
   const rewritten = new Set(branch === undefined ? data.written : []);
   const lasting = (field: 'kept' | 'marked') => {
     const paths = union(
@@ -58,6 +58,8 @@ function withAccepted({ accepted: before, acceptedSoFar }: RunState, data: Accep
     return paths.length > 0 && { [field]: paths };
   };
   const earlier = acceptedSoFar.find((each) => each.branch === branch);
+  const made = commit && accepting && { commit, checkpoint: accepting.checkpoint };
+  const commits = made && { commits: [...(earlier?.commits ?? []), made] };
   return {
     accepting: undefined,
     accepted: {
@@ -68,7 +70,7 @@ function withAccepted({ accepted: before, acceptedSoFar }: RunState, data: Accep
     },
     acceptedSoFar: [
       ...acceptedSoFar.filter((each) => each !== earlier),
-      { branch, files: union(earlier?.files, files), latest: files.length },
+      { branch, files: union(earlier?.files, files), latest: files.length, ...commits },
     ],
   };
 }
