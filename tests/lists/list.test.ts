@@ -67,7 +67,7 @@ test('a person changes the waiting items of a list that is going, pauses it, and
 
   await act('acceptList', { listId, ids: [1, 3], branch: 'some', leaveOut: true, messages: { 3: 'Add c' } });
   expect(atHome(m, 'git log --format=%s some; git ls-tree --name-only some')).toBe(
-    'Add c\necho 1 > a\nStart\nREADME.md\na\nc\n',
+    'Add c\nAdd a\nStart\nREADME.md\na\nc\n',
   );
   atHome(m, 'git checkout -q some');
   await expect(act('acceptList', { listId, branch: 'some' })).rejects.toThrow('checked out');

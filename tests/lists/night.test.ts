@@ -53,7 +53,11 @@ test('of five items one parks and one cannot be met: three are proven, and the p
   const alone = await m.cli('accept', listId, '--item', '5');
   expect(alone.stderr).toMatch(/leaves out item 1, which item 5 builds on.*--run-checks/);
   expect((await m.cli('accept', listId, '--branch', 'night')).code).toBe(0);
-  expect(atHome(m, 'git log --reverse --format=%s main..night').match(/^\w+/gm)).toEqual(['echo', 'ls', 'cat']);
+  expect(atHome(m, 'git log --reverse --format=%b main..night').match(/(?<=^The goal was: )\w+/gm)).toEqual([
+    'echo',
+    'ls',
+    'cat',
+  ]);
   expect(atHome(m, 'git show night:seen.txt')).toBe('node_modules:\ndep\n\nnode_modules/dep:\nindex.js\n');
   expect(atHome(m, 'for n in 2 1 0; do git show night~$n:one.txt; done; git show night:five.txt')).toBe(
     'one\n'.repeat(4),
