@@ -104,7 +104,8 @@ async function withPatience(
   { onSpent }: Pair,
   { clock, signal, deadline, onWait }: Options,
 ): Promise<ModelResult | Outage> {
-  const giveUpAt = clock.now() + patience;
+  let giveUpAt = clock.now() + patience;
+  let hasWaited = false;
   const asking = new AbortController();
   const stop = () => asking.abort();
   let outage: Outage | undefined;
@@ -113,6 +114,9 @@ async function withPatience(
     .complete(request, {
       signal: asking.signal,
       onWait(wait) {
+        // The time that a long reply took before it broke off was work.
+        if (wait.usage && !hasWaited) giveUpAt = clock.now() + patience;
+        hasWaited = true;
         // A correction, or a new connection after the computer slept, is no wait.
         if (wait.until <= Math.max(giveUpAt, clock.now())) return onWait(wait);
         if (wait.usage) onSpent(wait.usage);

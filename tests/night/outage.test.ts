@@ -3,7 +3,16 @@ import type { Models } from '#shared/domain/config';
 import { eachRole } from '#shared/domain/config';
 import type { Endpoint } from '#shared/domain/model';
 import { KEY, machine } from '../support/cli.ts';
-import { type Answer, bash, met, notMet, type Script, say, startModelServer } from '../support/model-server.ts';
+import {
+  type Answer,
+  bash,
+  capable,
+  met,
+  notMet,
+  type Script,
+  say,
+  startModelServer,
+} from '../support/model-server.ts';
 import { supervised } from '../support/supervisor.ts';
 
 const MINUTE = 60_000;
@@ -32,7 +41,7 @@ async function night({ first = {}, fallback = {} }: { first?: Partial<Endpoint>;
   const run = async (budgets = {}) =>
     app.stopped(await app.start({ models, budgets: { inspectSteps: 0, ...budgets } }));
   const moves = () => m.events('run/notice').flatMap(({ moved }) => (moved ? `${moved.role} ${moved.toFallback}` : []));
-  return { m, other, ...app, run, moves };
+  return { m, other, ...app, models, run, moves };
 }
 
 test('a night whose provider fails for an hour goes on with the fallback, in its window and at its prices, and comes back', async () => {
@@ -105,6 +114,27 @@ test('a short wait is waited out, and a long limit is not asked about until it e
     4,
     7,
   ]);
+});
+
+test('a long reply that breaks off is no outage', async () => {
+  const { m, clock, run, moves } = await night({ first: { stallSeconds: 600 } });
+  const broken: Answer = {
+    raw(response) {
+      clock.jump(6 * MINUTE);
+      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      response.end('data: {"choices":[{"delta":{"content":"So far"}}]}\n\n');
+    },
+  };
+  m.model.play({ worker: [broken, bash('true')] });
+  expect([(await run()).stopped?.stop, m.events('run/waiting').length, moves()]).toEqual(['complete', 1, []]);
+});
+
+test('a rehearsal tries the fallbacks too', async () => {
+  const { m, other, act, models } = await night();
+  m.model.play(capable);
+  other.play({ ...capable, judge: NO_CREDIT });
+  const { steps } = await act('rehearse', { workspace: m.project, objective: 'Do the task.', models });
+  expect(steps.filter(({ ok }) => !ok).map(({ name }) => name)).toEqual(['judge’s fallback']);
 });
 
 test.each<[string, Answer[], Answer, string, string]>([
