@@ -8,6 +8,7 @@ import type { RoundName } from '#shared/log/rounds';
 import { addedTestsWords, conflictWords, inAll } from '#shared/words/accepted';
 import { isWithin } from '../base/files/paths.ts';
 import { acceptList, expectNone, type ListChoice } from './lists.ts';
+import { acceptAndOpen, type PullRequestFlags } from './pull-request.ts';
 import type { Session } from './session.ts';
 import { flagLines, statusDocument } from './status.ts';
 import { collect, numbers, roundName } from './values.ts';
@@ -30,7 +31,7 @@ function withAdvice(error: unknown, more = ''): never {
   throw advice ? new NightjarError(error.code, `${error.message} ${advice}${more}`) : error;
 }
 
-interface AcceptFlags extends ListChoice {
+interface AcceptFlags extends ListChoice, PullRequestFlags {
   path?: string[];
   finish?: boolean;
   hiddenTests?: boolean;
@@ -73,7 +74,7 @@ async function acceptItems(session: Session, listId: string, flags: AcceptFlags)
     ...chosen('run', flags.takeRun),
     ...chosen('markers', flags.markers),
   ];
-  await acceptList(session, listId, flags, resolutions, (conflict) => session.tell(conflictText(conflict))).catch(
+  return acceptList(session, listId, flags, resolutions, (conflict) => session.tell(conflictText(conflict))).catch(
     (error) => {
       if (codeOf(error) !== 'conflict') return withAdvice(error);
       throw new NightjarError(
@@ -143,7 +144,7 @@ async function accept(session: Session, runId: string, flags: AcceptFlags) {
       ? "The run's copy is freed."
       : `The run's copy is kept${inPlace ? '' : ` at ${await supervisor.ask('folder', { runId })}`}. Free it with: nightjar discard ${runId}`,
   ];
-  session.print({ runId, ...accepted, ignored, freed: state.discarded }, lines.join('\n'));
+  return { document: { runId, ...accepted, ignored, freed: state.discarded }, text: lines.join('\n') };
 }
 
 export function addFileCommands(program: Command, session: Session): void {
@@ -160,6 +161,10 @@ export function addFileCommands(program: Command, session: Session): void {
       ).conflicts(TAKES),
     )
     .option('-m, --message <text>', "the commit's message; of a list, once for each item", collect)
+    .option('--pr', 'then push the branch, and open or update a pull request with your gh or glab')
+    .option('--remote <name>', 'with --pr, where to push')
+    .option('--title <text>', "with --pr, the title in place of the commit's subject")
+    .option('--body-file <file>', 'with --pr, the description in place of the report')
     .option('--path <path>', 'only this file or folder; may be repeated', collect)
     .option('--item <n,...>', 'of a list, only these items; may be repeated', numbers)
     .option('--run-checks', 'of a list, run the checks on the chosen items first, and accept only if they pass')
@@ -179,7 +184,9 @@ export function addFileCommands(program: Command, session: Session): void {
         ...TAKES,
       ]),
     )
-    .action((runId: string, flags: AcceptFlags) => accept(session, runId, flags));
+    .action((runId: string, flags: AcceptFlags) =>
+      acceptAndOpen(session, runId, flags, () => accept(session, runId, flags)),
+    );
 
   program
     .command('discard <run>')

@@ -112,5 +112,5 @@ export async function acceptList(
     ...accepted.left.map(({ path, reason }) => `Left ${path}: ${reason} Accept it from its item's run, with --path.`),
     ...accepted.reminders,
   );
-  session.print({ listId, ...accepted }, lines.join('\n'));
+  return { document: { listId, ...accepted }, text: lines.join('\n') };
 }

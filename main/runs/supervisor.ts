@@ -26,6 +26,7 @@ import type { CommandHandlers } from './commands/types.ts';
 import { inList } from './lists/item.ts';
 import { Lists } from './lists/lists.ts';
 import { commandsWithLists, listQueries } from './lists/serve.ts';
+import { pullRequestCommands, pullRequestQueries } from './pull-request/serve.ts';
 import { fileQueries } from './queries/files.ts';
 import { machineQueries } from './queries/machine.ts';
 import { runQueries } from './queries/runs.ts';
@@ -71,6 +72,7 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
     ...listQueries(lists),
     ...runQueries(runs),
     ...fileQueries(runs),
+    ...pullRequestQueries(runs),
     ...machineQueries(runs.app),
   };
   const onCommand: CommandHandlers = {
@@ -80,6 +82,7 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
     ...requestCommands(runs),
     ...fileCommands(runs),
     ...acceptCommands(runs),
+    ...pullRequestCommands(runs),
     ...settingsCommands(runs.app),
     ...commandsWithLists(lists),
     rewind: rewindCommand(runs),

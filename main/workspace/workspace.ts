@@ -21,7 +21,16 @@ import {
 import { placesNow } from './checkpoint/places.ts';
 import { restore, revert } from './checkpoint/restore.ts';
 import { undoneUncommitted } from './checkpoint/uncommitted.ts';
-import { type Context, contextOf, isDiscarded, layoutOf, readStart, readState, type Start } from './context.ts';
+import {
+  type Context,
+  contextOf,
+  isDiscarded,
+  layoutOf,
+  readStart,
+  readState,
+  repositoryTop,
+  type Start,
+} from './context.ts';
 import type { CopyOptions } from './copy/copy.ts';
 import { listHasFiles, takeCopy } from './copy/hand-on.ts';
 import { linkedTo, unexposed } from './copy/hiding.ts';
@@ -108,6 +117,10 @@ export function openWorkspace(spec: WorkspaceSpec) {
     conflictingChanges: reading(conflictingChanges),
     canBranch: reading(canBranch),
     recentSubjects: reading(recentSubjects),
+    repository: reading(async (context) => ({
+      top: repositoryTop(context),
+      startedOn: context.start.repository?.branch,
+    })),
     placesNow: reading(placesNow),
     fork: inTurn(fork),
     newIgnored: inTurn(async (context) => (await unstored(context)).outputs.map(textOf)),

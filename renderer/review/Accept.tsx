@@ -13,6 +13,7 @@ import { Button, Command } from '../ui/Button.tsx';
 import { ExactCode } from '../ui/Exact.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { useUnsent } from './comments.ts';
+import { PullRequestButton } from './PullRequest.tsx';
 
 const MAX_LEFT_NAMED = 10;
 
@@ -29,8 +30,20 @@ interface Props {
   conflicts?: number;
 }
 
+export function AcceptButtons(props: Props) {
+  const { runId, list, accepted, acceptedSoFar } = props.seen.state;
+  const branches = acceptedSoFar.flatMap(({ branch }) => branch ?? []);
+  // The report is about the work as it is now, so the branch must have that. An item's branch is its list's.
+  return (
+    <>
+      {accepted && <PullRequestButton id={list?.buildsOn.length ? list.listId : runId} branches={branches} />}
+      <Accepting {...props} />
+    </>
+  );
+}
+
 /** Only finished work that nothing casts doubt on is accepted in one click. */
-export function AcceptButtons({ seen: { run, state, at, open }, files, conflicts }: Props) {
+function Accepting({ seen: { run, state, at, open }, files, conflicts }: Props) {
   const { runId } = at;
   const beyond = useQuery('beyondDiff', files > 0 || run.inPlace ? null : { runId }, state.seq).value;
   const isDone = standingOf(run).group === 'done' && !run.accepted;
@@ -49,6 +62,7 @@ export function AcceptButtons({ seen: { run, state, at, open }, files, conflicts
   if (run.inPlace) return choose(addTests ? 'Commit, or add the hidden tests…' : 'Commit to a branch…');
   if (run.accepted) return choose(run.discarded && !run.partlyAccepted ? 'Accept again…' : 'Accept more…');
   if (!isDone) return choose(run.discarded ? 'Accept after all…' : 'Accept so far…');
+  if (state.acceptedSoFar.at(-1)?.commits) return choose('Add to the branch…', 'primary');
   if (run.flags > 0 || folder || conflicts || unsent) return choose('Accept…', 'primary');
   return (
     <>

@@ -6,6 +6,7 @@ import { MAX_TEXT_CHARS, modeSchema, typed } from '../domain/goal.ts';
 import { endpointSchema, type Listing } from '../domain/model.ts';
 import { criteriaSchema } from '../domain/plan.ts';
 import { profileSchema } from '../domain/profile.ts';
+import { MAX_TITLE_CHARS, type PullRequestOpened } from '../domain/pull-request.ts';
 import { objective, type RunInput, runInputSchema, terms } from '../domain/run-input.ts';
 import { settingsSchema, webhookSchema } from '../domain/settings.ts';
 import { roundNameSchema } from '../log/rounds.ts';
@@ -31,6 +32,13 @@ const force = z.boolean().optional();
 const { keyGivenFor, keyVariables } = runInputSchema.shape;
 /** Go on although setup fails, a check cannot run or an MCP server does not start. */
 const anyway = z.boolean().optional();
+
+/** A branch that a run was accepted to. `runId` may be a list's id. */
+export const acceptedBranch = run.extend({
+  branch: typed('The branch name'),
+  remote: z.string().optional(),
+  into: z.string().min(1).optional(),
+});
 
 /** Everything that a person can do. Each needs a human stamp. */
 export const commands = {
@@ -109,6 +117,19 @@ export const commands = {
   ),
   /** Writes the rest of an accept that was cut short. */
   finishAccept: returns<Accepted>()(atRevision.extend({ anyway: z.boolean().optional() })),
+  /** Pushes the branch, and opens or updates its pull request. It fails unless `commit` and `address` are still as shown. */
+  openPullRequest: returns<PullRequestOpened>()(
+    acceptedBranch.extend({
+      commit: z.string(),
+      address: z.string(),
+      title: z
+        .string()
+        .trim()
+        .min(1, 'The title is empty')
+        .max(MAX_TITLE_CHARS, `A title has at most ${MAX_TITLE_CHARS} characters`),
+      body: z.string(),
+    }),
+  ),
   /** Without `force`, it does not destroy work that an accept had to leave in the copy. */
   discard: atRevision.extend({ force }),
   /** To the end of a round (0 is the goal's start), or back to before the latest rewind. */

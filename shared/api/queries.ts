@@ -11,10 +11,11 @@ import {
 } from '../domain/changes.ts';
 import { type Endpoint, knownModelSchema } from '../domain/model.ts';
 import { profileSchema } from '../domain/profile.ts';
+import type { PullRequestDraft } from '../domain/pull-request.ts';
 import type { Preferences, Project, Settings } from '../domain/settings.ts';
 import { type EventType, eventSchemas, type RunEvent } from '../log/events.ts';
 import { roundNameSchema } from '../log/rounds.ts';
-import { commands, nothing, run } from './commands.ts';
+import { acceptedBranch, commands, nothing, run } from './commands.ts';
 import { listQueries } from './lists.ts';
 import { returns } from './table.ts';
 import type { RunSummary, RunView, Suggestions, Verification } from './view.ts';
@@ -82,6 +83,7 @@ export const queries = {
   report: returns<string>()(run),
   /** The same, showing the cited images. They are in base64, by the name that each must have beside it. */
   reportWithImages: returns<{ markdown: string; images: Record<string, string> }>()(run),
+  pullRequest: returns<PullRequestDraft>()(acceptedBranch),
   verify: returns<Verification>()(run),
 
   ...listQueries,

@@ -113,10 +113,10 @@ export const findProgram = (name: string, folders: string[]): string | undefined
   folders.map((folder) => join(folder, name)).find(isProgram);
 
 /** A program on the PATH that the host may run: neither it nor the way to it lies in an `untrusted` folder. */
-export function findTrustedProgram(name: string, untrusted: string[]): string | undefined {
+export function findTrustedProgram(name: string, untrusted: string[], env = process.env): string | undefined {
   const isTrusted = (path: string) => !untrusted.some((folder) => isWithin(path, folder));
   const placesOf = (path: string) => [dirname(path), fs.realpathSync(dirname(path)), fs.realpathSync(path)];
-  return pathEntries(process.env)
+  return pathEntries(env)
     .map((folder) => join(folder, process.platform === 'win32' ? `${name}.exe` : name))
     .find((path) => isProgram(path) && attempt(() => placesOf(path).every(isTrusted)));
 }

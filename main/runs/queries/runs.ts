@@ -2,12 +2,9 @@ import type { RunEvent } from '#shared/log/events';
 import { bytesUnder } from '../../base/files/raw-files.ts';
 import { blobsOf } from '../../log/blobs.ts';
 import { eventsFrom, searchLog } from '../../log/seek.ts';
-import { keysOf } from '../lifecycle/keys.ts';
 import type { Registry } from '../registry.ts';
-import type { KeepImage } from '../report/proof.ts';
-import { renderReport } from '../report/report.ts';
+import { runPage } from '../report/pages.ts';
 import { verifyRun } from '../store/read-run.ts';
-import { fileQueries } from './files.ts';
 import { listing } from './list.ts';
 import type { SomeQueries } from './types.ts';
 
@@ -31,17 +28,6 @@ export function runQueries(runs: Registry) {
   const image = ({ runId, blob }: { runId: string; blob: string }) =>
     blobsOf(runs.paths(runId).dir).read(blob).toString('base64');
 
-  async function report(runId: string, keepImage?: KeepImage): Promise<string> {
-    const [run, changes] = [await view({ runId }), await fileQueries(runs).changes({ runId })];
-    const eventAt = async (seq: number) => (await events({ runId, seqs: [seq] }))[0];
-    const env = await runs.app.env();
-    const secrets = [
-      ...keysOf(runs.app, run.state),
-      ...run.state.config.profile.env.flatMap((name) => env[name] || []),
-    ];
-    return renderReport(run, changes, eventAt, secrets, keepImage);
-  }
-
   return {
     view,
     image,
@@ -52,16 +38,10 @@ export function runQueries(runs: Registry) {
     search: async ({ runId, ...query }) => searchLog(runs.paths(runId).log, (await runs.read(runId)).bytes, query),
     verify: ({ runId }) => verifyRun(runs.paths(runId)),
     bytesOnDisk: ({ runId }) => bytesUnder(runs.paths(runId).dir),
-    report: ({ runId }) => report(runId),
+    report: ({ runId }) => runPage(runs, runId),
     async reportWithImages({ runId }) {
       const images: Record<string, string> = {};
-      const markdown = await report(runId, ({ blob, mediaType }) => {
-        // Named by its content, so that it replaces no other file.
-        const name = `nightjar-${blob.slice(0, 16)}.${/^image\/(png|jpeg|gif|webp)$/.exec(mediaType)?.[1] ?? 'png'}`;
-        images[name] ??= image({ runId, blob });
-        return name;
-      });
-      return { markdown, images };
+      return { markdown: await runPage(runs, runId, images), images };
     },
   } satisfies SomeQueries;
 }

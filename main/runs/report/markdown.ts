@@ -35,14 +35,22 @@ export const cleaned = (text: string, secrets: string[]): string =>
 export function quoting(secrets: string[]) {
   // Secrets go before anything is cut or escaped, which would make them unrecognisable.
   const clean = (text: string) => cleaned(text, secrets);
+  /** Words on one line. GitLab runs a line that begins with a slash as a command. */
+  const prose = (text: string, most = 4000) =>
+    shortened(clean(text).trim(), most)
+      .split(/\s+/)
+      .map((word, at) => (at === 0 && word.startsWith('/') ? span(word) : escaped(word)))
+      .join(' ')
+      .replace(/^[-+=]|(?<=^\d{1,9})[.)]/, '\\$&');
   return {
-    /** Words on one line. */
-    prose: (text: string, most = 4000) =>
-      shortened(clean(text).trim(), most)
-        .split(/\s+/)
-        .map(escaped)
-        .join(' ')
-        .replace(/^[-+=]|(?<=^\d{1,9})[.)]/, '\\$&'),
+    prose,
+    /** Somebody's words as a quotation, which wraps where a block would not. It keeps their lines and bullets. */
+    quotation: (text: string) =>
+      clean(text)
+        .trim()
+        .split('\n')
+        .map((line) => `> ${/^\s*[-*] \S/.test(line) ? `- ${prose(line.trim().slice(2))}` : prose(line)}`.trimEnd())
+        .join('\n'),
     code: (text: string) => span(shortened(clean(text), 300).replaceAll('\n', ' ⏎ ')),
     /** The end of a text, line for line. */
     block(text: string, most = Infinity) {

@@ -14,6 +14,7 @@ export type KeepImage = (image: { mediaType: string; blob: string }) => string;
 
 export const OUTPUT_CHARS = 1500;
 const CALLS_LISTED = 40;
+const OTHER_PICTURES = 3;
 /** An inspection logs its usage and its boundary between the calls. */
 const MOST_EVENTS_OF_INSPECTION = 2000;
 
@@ -88,6 +89,20 @@ export async function proof(state: RunState, eventAt: EventAt, quote: Quote, kee
     checklist.items.length > 0 && `Criteria: ${tallyWords(checklist)}.`,
     list(await Promise.all(checklist.items.map(line))),
   ];
+}
+
+/** The latest pictures that the worker took and no criterion cites. */
+export async function otherPictures(state: RunState, eventAt: EventAt, quote: Quote, keep?: KeepImage) {
+  const cited = new Set(checklistOf(state).items.flatMap(({ evidence }) => evidence));
+  const lines: string[] = [];
+  for (const seq of state.imageResults.filter((each) => !cited.has(each)).slice(-OTHER_PICTURES)) {
+    const event = await eventAt(seq);
+    if (event?.type === 'tool/result')
+      lines.push(
+        `${quote.prose(event.data.tool)} ${quote.code(event.data.subject)} (event ${seq})${pictures(event, keep)}`,
+      );
+  }
+  return lines.length > 0 ? ['The worker took these along the way. They prove no criterion.', list(lines)] : [];
 }
 
 /** It names the tests, and leaves out their text. */

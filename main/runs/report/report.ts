@@ -1,21 +1,37 @@
 import { type RunView, summaryOf } from '#shared/api/view';
-import { plural } from '#shared/base/text';
+import { listed, plural } from '#shared/base/text';
 import type { Needs } from '#shared/domain/boundary';
 import type { FileChange } from '#shared/domain/changes';
 import { flagTitle } from '#shared/domain/flags';
 import { afterAccepting, afterAcceptingWords, flagsOf, inspectionOf, PROOF_WORDS, proofOf } from '#shared/log/proof';
-import { type CheckRecord, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
+import { type CheckRecord, endOf, passed, pendingOf, type RunState, type Spending } from '#shared/log/state';
 import { ACCOUNT_CAUTION, acceptedWords, accountTitle, conflictWords } from '#shared/words/accepted';
 import { approvalWords, notesOf } from '#shared/words/notes';
 import { obstacleWords } from '#shared/words/obstacle';
 import { oldSourceWords } from '#shared/words/proof';
 import { cacheWords, roleWords, roundsWords } from '#shared/words/spending';
 import { doneWords, STOPS } from '#shared/words/standing';
+import { descriptionsOf, partsOf } from './commit-message.ts';
 import { list, type Paragraphs, type Quote, quoting } from './markdown.ts';
-import { type EventAt, hiddenTests, inspection, type KeepImage, OUTPUT_CHARS, outcomeOf, proof } from './proof.ts';
+import {
+  type EventAt,
+  hiddenTests,
+  inspection,
+  type KeepImage,
+  OUTPUT_CHARS,
+  otherPictures,
+  outcomeOf,
+  proof,
+} from './proof.ts';
 
-const section = (title: string, paragraphs: Paragraphs) =>
-  paragraphs.some(Boolean) ? [`## ${title}`, ...paragraphs] : [];
+const FILES_NAMED = 10;
+
+/** For a report that is part of another page. `title` replaces the run's own, or leaves it out. */
+export interface Layout {
+  title?: string | false;
+  /** The level of the title's heading. */
+  depth?: number;
+}
 
 function outcome(view: RunView, { prose, block, code }: Quote): Paragraphs {
   const { state, status, damage } = view;
@@ -62,14 +78,18 @@ async function checks(state: RunState, eventAt: EventAt, { code, block }: Quote)
   return [...(await Promise.all(each)).flat(), oldSourceWords(state, code)?.words];
 }
 
+function sizeOf(changes: FileChange[]): string {
+  const sum = (side: 'added' | 'removed') => changes.reduce((lines, change) => lines + change[side], 0);
+  return `${plural(changes.length, 'file')}, +${sum('added')} −${sum('removed')}`;
+}
+
 function changed(changes: FileChange[], state: RunState, { code }: Quote): Paragraphs {
   const { accepted, discarded } = state;
-  const sum = (side: 'added' | 'removed') => changes.reduce((lines, change) => lines + change[side], 0);
   const line = ({ status, oldPath, path, binary, added, removed, heldBack }: FileChange) =>
     `${code(path)} ${status}${oldPath ? ` from ${code(oldPath)}` : ''} (${binary ? 'binary' : `+${added} −${removed}`})` +
     (heldBack ? ', held back unless chosen by name' : '');
   return [
-    changes.length > 0 ? `${plural(changes.length, 'file')}, +${sum('added')} −${sum('removed')}.` : 'No file changed.',
+    changes.length > 0 ? `${sizeOf(changes)}.` : 'No file changed.',
     list(changes.map(line)),
     accepted
       ? [...acceptedWords(state, code), ...conflictWords(accepted, code)].join(' ')
@@ -115,37 +135,58 @@ function cost(state: RunState, { code }: Quote): Paragraphs {
   ];
 }
 
-/** The outcome, proof, changes, decisions and cost of a run, as Markdown fit for a pull request. */
+/** A run as the description of a pull request: what a reviewer reads first, and the audit trail folded below. */
 export async function renderReport(
   view: RunView,
   changes: FileChange[],
   eventAt: EventAt,
   secrets: string[],
   keepImage?: KeepImage,
+  { title, depth = 1 }: Layout = {},
 ): Promise<string> {
   const { state } = view;
   const quote = quoting(secrets);
-  const { prose, code, block } = quote;
+  const { prose, code, block, quotation } = quote;
+  const section = (heading: string, paragraphs: Paragraphs) =>
+    paragraphs.some(Boolean) ? [`${'#'.repeat(depth + 1)} ${heading}`, ...paragraphs] : [];
+  const described = descriptionsOf(state, state.start, endOf(state)).map(({ text }) => partsOf(text, state, secrets));
+  const summary = described
+    .flatMap(({ subject, body }, at) => (at === 0 && body ? body : [subject, body]))
+    .join('\n\n');
+  const heading = title ?? (described[0]?.subject || summaryOf(view).title || 'A run with no goal');
   const goal = state.goal ?? state.lastGoal;
   const flags = flagsOf(state).map(
     ({ kind, path, detail }) => `**${prose(flagTitle(kind))}**${path && ` ${code(path)}`}: ${prose(detail)}`,
   );
   const paragraphs = [
-    `# ${prose(summaryOf(view).title || 'A run with no goal', 80)}`,
+    heading && `${'#'.repeat(depth)} ${prose(heading, 80)}`,
     ...outcome(view, quote),
     ...section('Flags', [list(flags, Infinity)]),
-    ...(state.account ? section(accountTitle(state.account), [`${ACCOUNT_CAUTION}:`, block(state.account.text)]) : []),
+    ...section('What changed and why', [
+      summary.trim() && `The judge, a model, describes the diff:\n\n${quotation(summary)}`,
+      changes.length > 0 &&
+        `${sizeOf(changes)}: ${listed(
+          changes.map(({ path }) => code(path)),
+          FILES_NAMED,
+        )}.`,
+    ]),
     ...section('Goal', [
       goal && block(goal.objective),
       goal?.personsWording && `The model worded that. The person wrote:\n\n${block(goal.personsWording)}`,
     ]),
+    ...(state.account
+      ? section(accountTitle(state.account), [`${ACCOUNT_CAUTION}:`, quotation(state.account.text)])
+      : []),
     ...section('Proof', await proof(state, eventAt, quote, keepImage)),
+    ...section('Pictures', await otherPictures(state, eventAt, quote, keepImage)),
+    '<details>\n<summary>Audit trail</summary>',
     ...section('Checks', await checks(state, eventAt, quote)),
     ...section('Hidden tests', await hiddenTests(state, eventAt, quote)),
     ...section('Inspection', state.inspection || state.verdict ? await inspection(state, eventAt, quote) : []),
     ...section('Changes', changed(changes, state, quote)),
     ...section('Decisions', decisions(state, quote)),
     ...section('Cost', cost(state, quote)),
+    '</details>',
     `Nightjar run ${code(state.runId)}${state.boundary ? `, sandboxed by ${state.boundary.backend}` : ''}.`,
   ];
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
