@@ -51,12 +51,13 @@ async function finishedWith(text: string) {
   return scene;
 }
 
-test('the report gives the outcome, then flags, proof, checks, changes, decisions and cost', async () => {
+test('the report gives the outcome, flags, what changed and the proof, and then its audit trail', async () => {
   const scene = await finishedWith('npm test');
   const report = await reportOf(scene);
   const at = `checkpoint \`${scene.state.head?.slice(0, 10)}\``;
   expect(report.match(/(?<=^## ).*/gm)).toEqual([
     'Flags',
+    'What changed and why',
     'Goal',
     'Proof',
     'Checks',

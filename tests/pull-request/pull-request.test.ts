@@ -126,7 +126,7 @@ test('a list gets commands without glab, and a merge request with it, and a push
 
   const first = await accept('--item', '1', '--title', "`a` 'b' $HOME");
   expect(first.stderr).toMatch(
-    /Remote: origin.*into main of gitlab.example.test\/group\/sub\/app.*Title: `a`.*## 1\. docs: add one/s,
+    /Remote: origin.*into main of gitlab.example.test\/group\/sub\/app.*Title: `a`.*## Goal 1: docs: add one/s,
   );
   expect(first.stderr).not.toMatch(/hunter2|echo 2/);
   expect(there('for-each-ref').split('\n')).toHaveLength(2);
@@ -140,7 +140,7 @@ test('a list gets commands without glab, and a merge request with it, and a push
   const second = await accept('--message', 'Add the second');
   expect(JSON.parse(second.stdout).pullRequest, second.stderr).toMatchObject({ outcome: 'updated' });
   expect(calls()[1]).toMatchObject({ command: 'mr update', title: 'docs: add one.md, and 1 more change' });
-  expect(calls()[1]?.body).toContain('## 2. Add the second');
+  expect(calls()[1]?.body).toContain('## Goal 2: Add the second');
   expect(there('log --all --format=%s -1')).toBe('Add the second\n');
 
   atHome(m, `git config remote.origin.receivepack 'touch ${m.root}/asked; sleep 600; :'`);

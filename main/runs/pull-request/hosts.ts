@@ -130,8 +130,10 @@ export async function submit(
   const { run, cwd } = programs;
   const { name, open } = await lookUp(programs, request, names);
   const shown = Object.entries(images).filter(([image]) => body.includes(`](${image})`));
-  const help = shown.length > 0 && name === 'gh' && (await run(name, ['pr', open ? 'edit' : 'create', '--help']));
-  const attached = help && help.stdout.includes('--attach') ? shown.slice(0, MAX_ATTACHED) : [];
+  // Only newer versions of gh upload pictures.
+  const mayAttach = shown.length > 0 && name === 'gh';
+  const help = mayAttach ? (await run(name, ['pr', open ? 'edit' : 'create', '--help'])).stdout : '';
+  const attached = help.includes('--attach') ? shown.slice(0, MAX_ATTACHED) : [];
   for (const [image, base64] of attached) await writeFile(join(cwd, image), base64, 'base64');
   const kept = attached.map(([image]) => image);
   // The line's end keeps a body of "-" from opening glab's editor.

@@ -6,6 +6,7 @@ import type { Parsed } from '#shared/api/api';
 import { isListId } from '#shared/api/lists';
 import { NightjarError } from '#shared/base/errors';
 import { MAX_BODY_BYTES, MAX_TITLE_CHARS } from '#shared/domain/pull-request';
+import { lstat } from '../../base/files/paths.ts';
 import { gitDirOf } from '../../base/git/repository.ts';
 import { shortened } from '../../base/secrets/redact.ts';
 import { targetOf } from '../commands/accept.ts';
@@ -29,13 +30,14 @@ async function ownerOf(runs: Registry, { runId, into }: Wanted) {
   const { dataDir } = runs.app;
   if (isListId(runId)) {
     const { state } = await readList(dataDir, runId);
-    const workspace = listWorkspace(dataDir, state, { origin: targetOf(dataDir, state, into) });
-    return { workspace, accepts: state.accepts, dir: listPaths(dataDir, runId).dir };
+    const origin = targetOf(dataDir, state, into);
+    const workspace = listWorkspace(dataDir, state, { origin });
+    return { origin, workspace, accepts: state.accepts, dir: listPaths(dataDir, runId).dir };
   }
   const { state } = (await runs.read(runId)).view;
   const origin = targetOf(dataDir, state, into);
   const workspace = workspaceOf(runs.paths(runId), state, { origin, isReadOnly: true });
-  return { workspace, accepts: state.acceptedSoFar, dir: runs.paths(runId).dir };
+  return { origin, workspace, accepts: state.acceptedSoFar, dir: runs.paths(runId).dir };
 }
 
 interface Place {
@@ -47,16 +49,17 @@ interface Place {
 }
 
 async function withRemote<T>(runs: Registry, wanted: Wanted, use: (place: Place) => Promise<T>): Promise<T> {
-  const { workspace, accepts, dir } = await ownerOf(runs, wanted);
+  const { origin, workspace, accepts, dir } = await ownerOf(runs, wanted);
   const { branch, remote } = wanted;
   if (!accepts.some((each) => each.branch === branch))
     throw new NightjarError('illegal', `The work has not been accepted to the branch ${branch}.`);
+  if (!lstat(origin)) throw new NightjarError('folder-missing', `The folder ${origin} is gone.`);
   const { top, startedOn } = await workspace.repository();
   const { dataDir, clock } = runs.app;
   const [gitDir, env] = [gitDirOf(top), await runs.app.env()];
   const cwd = await mkdtemp(join(tmpdir(), 'nightjar-push-'));
   try {
-    const programs = programsOf({ env, untrusted: [top, dataDir], gitDir, cwd, clock });
+    const programs = programsOf({ env, untrusted: [origin, dataDir], gitDir, cwd, clock });
     return await use({
       programs,
       top,

@@ -45,7 +45,7 @@ export async function branchPage(runs: Registry, id: string, branch: string, int
   const images: Record<string, string> = {};
   if (!isListId(id)) {
     const title = await subjectOn(runs, (await runs.read(id)).view.state, branch, into);
-    return { title, images, markdown: await runPage(runs, id, images, { title: false }) };
+    return { title, images, markdown: await runPage(runs, id, images, { title: false, branch }) };
   }
   const { state } = await readList(runs.app.dataDir, id);
   const entries = await entriesOf(runs, state);
@@ -55,7 +55,7 @@ export async function branchPage(runs: Registry, id: string, branch: string, int
   for (const { runId, view } of items.filter(({ view }) => view.state.start !== view.state.head)) {
     const subject = await subjectOn(runs, view.state, branch, into);
     subjects.push(subject);
-    pages.push(await runPage(runs, runId, images, { title: `${subjects.length}. ${subject}`, depth: 2 }));
+    pages.push(await runPage(runs, runId, images, { title: `Goal ${subjects.length}: ${subject}`, depth: 2, branch }));
   }
   const { prose } = quoting([]);
   const [first = branch, ...more] = subjects;

@@ -31,6 +31,8 @@ export interface Layout {
   title?: string | false;
   /** The level of the title's heading. */
   depth?: number;
+  /** The branch that the page is about. */
+  branch?: string;
 }
 
 function outcome(view: RunView, { prose, block, code }: Quote): Paragraphs {
@@ -76,6 +78,16 @@ async function checks(state: RunState, eventAt: EventAt, { code, block }: Quote)
     ];
   });
   return [...(await Promise.all(each)).flat(), oldSourceWords(state, code)?.words];
+}
+
+/** The proof is about all of the work as it is now, which a branch may not have. */
+function shortfall(state: RunState, changes: FileChange[], branch: string, { code }: Quote): string | undefined {
+  const { files, commits } = state.acceptedSoFar.find((each) => each.branch === branch) ?? {};
+  if (commits?.at(-1)?.checkpoint !== endOf(state)) return '**The run has worked on since this branch was made.**';
+  const taken = new Set(files);
+  const lacking = changes.filter(({ path }) => !taken.has(path)).map(({ path }) => code(path));
+  if (lacking.length === 0) return undefined;
+  return `**The branch lacks part of the work that this describes:** ${listed(lacking, FILES_NAMED)}.`;
 }
 
 function sizeOf(changes: FileChange[]): string {
@@ -142,7 +154,7 @@ export async function renderReport(
   eventAt: EventAt,
   secrets: string[],
   keepImage?: KeepImage,
-  { title, depth = 1 }: Layout = {},
+  { title, depth = 1, branch }: Layout = {},
 ): Promise<string> {
   const { state } = view;
   const quote = quoting(secrets);
@@ -161,6 +173,7 @@ export async function renderReport(
   const paragraphs = [
     heading && `${'#'.repeat(depth)} ${prose(heading, 80)}`,
     ...outcome(view, quote),
+    branch && shortfall(state, changes, branch, quote),
     ...section('Flags', [list(flags, Infinity)]),
     ...section('What changed and why', [
       summary.trim() && `The judge, a model, describes the diff:\n\n${quotation(summary)}`,
