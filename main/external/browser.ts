@@ -12,7 +12,7 @@ const string = { type: 'string' };
 const spec = {
   name: 'browser',
   description:
-    'Drive Chrome. localhost is the sandbox and needs no approval: serve from a background job. target: as the page lists it (button "Save") or CSS. A final \\n in text presses Enter. viewport: like 390x844, with any action. Screenshots go to the judge and the person.',
+    'Drive Chrome. localhost is the sandbox and needs no approval: serve from a background job, which open waits for. target: as the page lists it (button "Save") or CSS. A final \\n in text presses Enter. viewport: like 390x844, with any action. You, the judge and the person see screenshots.',
   parameters: {
     type: 'object',
     properties: {

@@ -5,13 +5,15 @@ import type { Page, Request } from 'playwright-core';
 import { messageOf } from '#shared/base/errors';
 import type { HostAttempt } from '#shared/domain/boundary';
 import { HostRefused } from '../sandbox/proxy/host-filter.ts';
-import { brief, excerpt } from './calls.ts';
+import { brief, excerpt, insidePortOf } from './calls.ts';
 import { type Chrome, startChrome } from './chrome.ts';
+import { changedPart } from './outline-change.ts';
 import { act, type BrowserArgs, sizeOf } from './page-actions.ts';
 import type { ExternalOptions, ExternalResult } from './types.ts';
 
 const QUIET_MS = 250;
 const MAX_SETTLE_MS = 5000;
+const MAX_SERVER_START_MS = 15_000;
 const MAX_NOTES = 5;
 const MAX_REFUSED = 20;
 const MAX_ATTEMPTS = 200;
@@ -27,6 +29,8 @@ export class Tab {
   private page?: Page;
   /** The address that was last loaded, and where its redirects and scripts led. */
   private loaded?: { url?: string; ledTo?: string };
+  /** Of the page, as the latest result had it. */
+  private outline = '';
   private granted: string[] = [];
   private readonly loading = new Set<Request>();
   private lastActivity = 0;
@@ -53,6 +57,7 @@ export class Tab {
     const loads = args.url && (args.action === 'open' || !isThere);
     // The page before must be gone when the hosts open, or its scripts could use them.
     if (loads) await this.closePages();
+    if (loads) await this.awaitServer(new URL(args.url ?? ''), signal);
     const page = loads || !this.page ? await chrome.context.newPage() : this.page;
     signal.throwIfAborted();
     const endGrant = () => {
@@ -76,6 +81,7 @@ export class Tab {
     } finally {
       endGrant();
     }
+    if (loads) this.outline = '';
     return this.result(args, failure);
   }
 
@@ -116,6 +122,21 @@ export class Tab {
     const [host, reason] = [`localhost:${port}`, "it is not one of the run's own servers"];
     this.record({ host, allowed: false, reason });
     throw new HostRefused(`Nightjar refused ${host}: ${reason}.`);
+  }
+
+  /** An agent starts its server and opens the page in one reply. */
+  private async awaitServer(url: URL, signal: AbortSignal): Promise<void> {
+    const { connectInside, hasJobs, isOwnPort } = this.options;
+    const port = insidePortOf(url);
+    if (port === undefined || !isOwnPort(port)) return;
+    for (
+      const end = performance.now() + MAX_SERVER_START_MS;
+      hasJobs?.() && !signal.aborted && performance.now() < end;
+      await sleep(100)
+    ) {
+      const socket = await connectInside(port).catch(() => undefined);
+      if (socket) return void socket.destroy();
+    }
   }
 
   /** Says whether the size changed. */
@@ -176,20 +197,22 @@ export class Tab {
     const page = this.url() ? this.page : undefined;
     const shot = action === 'screenshot' ? await page?.screenshot() : undefined;
     const outline = shot ? undefined : await page?.ariaSnapshot();
+    const acted = action === 'click' || action === 'type';
+    const shown = outline && acted && !offset ? changedPart(this.outline, outline) : outline;
+    this.outline = outline ?? this.outline;
     const heading = page && `Page: ${brief(await page.title())} ${brief(page.url())}`;
     const refused = [...this.attempts.values()].flatMap(({ host, allowed }) => (allowed ? [] : host));
     const asking =
       'If the goal cannot be met without some, open the page again with those in `hosts`. Asking may stop the run until morning.';
     const refusals =
       refused.length > 0 && `Refused hosts: ${refused.slice(0, MAX_REFUSED).join(', ').slice(0, 1000)}. ${asking}`;
-    const kept =
-      shot && `Screenshot at ${viewport}. The run keeps it for the person, so save no copy in the workspace.`;
+    const kept = shot && `Screenshot at ${viewport}. The run keeps it for the person, so there is nothing to save.`;
     const notes = [failure, heading, kept, refusals, ...this.notes].filter(Boolean).join('\n');
     this.attempts.clear();
     this.notes.clear();
     return {
       ok: !failure,
-      text: outline ? `${notes}\n\n${excerpt(outline, offset)}` : notes,
+      text: shown ? `${notes}\n\n${excerpt(shown, offset)}` : notes,
       ...(shot && { images: [{ mediaType: 'image/png', base64: shot.toString('base64') }] }),
     };
   }

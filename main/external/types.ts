@@ -16,6 +16,8 @@ export interface ExternalOptions {
   signal?: AbortSignal;
   /** Leads to the loopback of the worker's boundary. */
   connectInside(port: number): Promise<Duplex>;
+  /** Whether a background job is running, which may be a server that is still starting. */
+  hasJobs?(): boolean;
   /** Whether that port can lead only to a program of the run's, and so to no service of the person's. */
   isOwnPort(port: number): boolean;
   onHost(attempt: HostAttempt): void;

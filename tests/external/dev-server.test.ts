@@ -24,6 +24,29 @@ const opens = (path = '') => call('browser', { action: 'open', url: `localhost:5
 const working = (...worker: Answer[]) => machine({ worker }, files);
 const results = (m: Machine) => m.events('tool/result').flatMap(({ request, text }) => (request ? text : []));
 
+it.runIf(process.platform === 'linux')(
+  'the browser waits for a server that is starting, and after a click gives what changed',
+  async () => {
+    const page = `<button onclick="this.textContent = 'Saved'">Save</button>${'<p>A line</p>'.repeat(60)}`;
+    const late =
+      "setTimeout(() => require('http').createServer((_, r) => r.setHeader('content-type', 'text/html').end(require('fs').readFileSync('page'))).listen(5173), 2500)";
+    const m = await machine(
+      {
+        worker: [
+          job('node late.cjs'),
+          call('browser', { action: 'open', url: 'localhost:5173' }),
+          call('browser', { action: 'click', target: 'button' }),
+        ],
+      },
+      { page, 'late.cjs': late },
+    );
+    await m.run();
+    const [, opened = '', clicked = ''] = m.events('tool/result').map(({ text }) => text);
+    expect([opened.split('A line').length - 1, clicked.split('A line').length - 1]).toEqual([60, 3]);
+    expect(clicked).toContain('button "Saved"');
+  },
+);
+
 describe.runIf(process.platform === 'linux')("the run's dev server, which parking ends,", () => {
   it('is started again for each approved call of the browser', async () => {
     const m = await working(job('true'), ...serving, opens(), call('browser', { action: 'screenshot', hosts }));

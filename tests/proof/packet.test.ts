@@ -113,7 +113,7 @@ test('the judge gets its objections after a round with a failed check, and after
 describe('images', () => {
   const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
-  test("are few and fresh, the inspector's first, and each is tied to its record", async () => {
+  test("are few and fresh, with the inspector's among them, and each is tied to its record", async () => {
     const scene = await openScene(slug.start);
     const shot = (blob: string) => ({ tool: 'browser', images: [{ mediaType: 'image/png', blob }] });
     const byWorker = (blob: string) =>
@@ -124,8 +124,8 @@ describe('images', () => {
     await scene.endRound();
     const seqs = [...scene.inspect([shot('inspector')], 'It broke.'), ...fresh.reverse().slice(0, 4)];
     const { requests, criteria } = await judged(scene, () => metCiting([fresh.at(-1)]), { read: Buffer.from });
-    expect(requests[0]?.messages.slice(0, 5).map(({ text }) => Number(/\d+/.exec(text)))).toEqual(seqs);
-    expect(requests[0]?.messages[0]).toMatchObject({ images: [{ base64: btoa('inspector') }] });
+    expect(requests[0]?.messages.slice(0, 5).map(({ text }) => Number(/\d+/.exec(text)))).toEqual(seqs.toReversed());
+    expect(requests[0]?.messages[4]).toMatchObject({ images: [{ base64: btoa('inspector') }] });
     expect(requests[0]?.messages.length).toBeLessThan(8);
     expect(criteria).toMatchObject([{ met: null }]);
   });

@@ -30,5 +30,6 @@ export function picturesOf(calls: Call[], blobs: Pick<Blobs, 'read'> | undefined
     left -= estimateTokens(message);
     if (left < 0 || pictures.push({ seqs, message }) === MOST_IMAGES) break;
   }
-  return pictures;
+  // The newest were chosen first. They are read in the order in which they were made.
+  return pictures.sort((a, b) => Math.min(...a.seqs) - Math.min(...b.seqs));
 }

@@ -83,6 +83,7 @@ export async function assemble(
       stateDir: paths.external,
       servers: app.settings.read().mcpServers,
       connectInside: (port) => boundaries.connect(port),
+      hasJobs: () => boundaries.jobs().some(({ running }) => running),
       isOwnPort: (port) => boundaries.isOwnPort(port),
       onHost: boundaries.onHost,
       onNotice: (text) => void serverFaults.push(text),
