@@ -14,7 +14,7 @@ test.each([
   ['a cost cap of nothing', ['--max-cost', '0'], /The cost cap must be above 0/],
   ['a round cap past the limit', ['--max-rounds', '100001'], /The round cap can be at most 100000/],
   ['too many checks', Array.from({ length: 51 }, (_, n) => `--check=exit ${n}`), /at most 50 checks/],
-  ['an unknown flag', ['--fast'], /unknown option '--fast'/],
+  ['an unknown flag', ['--hurry-up'], /unknown option '--hurry-up'/],
   ['a cap that is no number', ['--max-rounds', '3x'], /--max-rounds.*whole number/],
   ['a time that is none', ['--until', '25:00'], /"25:00" is not a time/],
   ['a URL with no scheme', ['--base-url', 'localhost:8080'], /must start with https:\/\//],

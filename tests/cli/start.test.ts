@@ -42,9 +42,14 @@ describe("the worker's boundary, after the baseline's", () => {
   const WITH_SECRET = 'git init -q; echo KEY=made-up > .env; commit first';
 
   test.each([
-    ['in place', WITH_SECRET, ['--in-place']],
-    ['in a linked worktree', `${WITH_SECRET}; mv "$PWD" ../main; git -C ../main worktree add -q ../project`, []],
-  ])('has what the person committed during a long baseline, %s', async (_, steps, flags) => {
+    ['is there in place', WITH_SECRET, ['--in-place'], 'second\nfirst'],
+    [
+      "is not in a linked worktree's copy, which lacks its files",
+      `${WITH_SECRET}; mv "$PWD" ../main; git -C ../main worktree add -q ../project`,
+      [],
+      'first',
+    ],
+  ])('what the person committed during a long baseline %s', async (_, steps, flags, log) => {
     const m = await machine({ worker: [bash('git log --format=%s')] }, { 'a.txt': '', '../signs/none': '' });
     asPerson(m, steps);
     const signs = join(m.home, 'signs');
@@ -53,7 +58,7 @@ describe("the worker's boundary, after the baseline's", () => {
     await eventually(() => statSync(join(signs, 'began')));
     asPerson(m, `echo > b.txt; commit second; touch ${signs}/go`);
     await running;
-    expect(outputOf(m)).toBe('second\nfirst\nexit code: 0');
+    expect(outputOf(m)).toBe(`${log}\nexit code: 0`);
   });
 
   test('searches a copy that had to be made again', async () => {

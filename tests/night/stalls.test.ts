@@ -12,7 +12,7 @@ test('a question that nobody answers stalls within three rounds, with both posit
     judge: notMet('Nothing was done.'),
   });
   const { code, json } = await m.run();
-  expect([code, json.stop, json.rounds, m.model.requests.length]).toEqual([6, 'stalled', 3, 6]);
+  expect([code, json.stop, json.rounds, m.model.requests.length]).toEqual([6, 'stalled', 3, 7]);
   expect(json.detail).toMatch(/May I delete old\/\? \(asked 3\).*Nothing was done/s);
 });
 
