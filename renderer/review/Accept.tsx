@@ -31,12 +31,12 @@ interface Props {
 }
 
 export function AcceptButtons(props: Props) {
-  const { runId, list, accepted, acceptedSoFar } = props.seen.state;
+  const { runId, accepted, acceptedSoFar } = props.seen.state;
   const branches = acceptedSoFar.flatMap(({ branch }) => branch ?? []);
-  // The report is about the work as it is now, so the branch must have that. An item's branch is its list's.
+  // The report is about the work as it is now, so the branch must have that.
   return (
     <>
-      {accepted && <PullRequestButton id={list?.buildsOn.length ? list.listId : runId} branches={branches} />}
+      {accepted && <PullRequestButton id={runId} branches={branches} />}
       <Accepting {...props} />
     </>
   );

@@ -120,7 +120,7 @@ test('a list gets commands without glab, and a merge request with it, and a push
   const models = { worker: endpoint('worker'), judge: endpoint('judge'), reviewer: endpoint('reviewer') };
   const items = [{ objective: 'echo 1 > one.md' }, { objective: 'echo 2 > two' }];
   const { listId } = await act('startList', { workspace: m.project, models, items });
-  await supervisor.ask('whenListStopped', { listId });
+  const [item] = (await supervisor.ask('whenListStopped', { listId })).items;
   const branch = "it's;$(x)";
   const accept = (...more: string[]) => m.json('accept', listId, '--branch', branch, '--pr', ...more);
 
@@ -144,8 +144,9 @@ test('a list gets commands without glab, and a merge request with it, and a push
   expect(there('log --all --format=%s -1')).toBe('Add the second\n');
 
   atHome(m, `git config remote.origin.receivepack 'touch ${m.root}/asked; sleep 600; :'`);
-  const wanted = { runId: listId, branch };
+  const wanted = { runId: item?.runId ?? '', branch };
   const { commit, address, title, body } = await supervisor.ask('pullRequest', wanted);
+  expect(title).toBe(calls()[1]?.title);
   const waiting = act('openPullRequest', { ...wanted, commit, address, title, body });
   await eventually(() => expect(existsSync(join(m.root, 'asked'))).toBe(true));
   clock.jump(121_000);

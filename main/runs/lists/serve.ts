@@ -10,8 +10,8 @@ import { acceptCommands } from '../commands/accept.ts';
 import { goalCommands } from '../commands/goal.ts';
 import type { SomeCommands } from '../commands/types.ts';
 import { inPieces } from '../queries/files.ts';
-import { runQueries } from '../queries/runs.ts';
 import type { SomeQueries } from '../queries/types.ts';
+import { runPage } from '../report/pages.ts';
 import { listsDir } from '../store/paths.ts';
 import { acceptList, expectStandsAlone } from './accept.ts';
 import { checkSelection } from './check.ts';
@@ -72,13 +72,11 @@ export function listQueries(lists: Lists) {
     },
     async listReport({ listId, withImages }) {
       const list = await viewList(runs, listId);
-      const { report, reportWithImages } = runQueries(runs);
       const [parts, images] = [[overview(list)], {}];
       for (const { number, runId } of list.items) {
         if (!runId) continue;
-        const page = withImages ? await reportWithImages({ runId }) : { markdown: await report({ runId }), images: {} };
-        parts.push(`---\n\n**Item ${number}**\n\n${page.markdown.trim()}`);
-        Object.assign(images, page.images);
+        const page = await runPage(runs, runId, withImages ? images : undefined, { depth: 2 });
+        parts.push(`---\n\n**Item ${number}**\n\n${page.trim()}`);
       }
       return { markdown: `${parts.join('\n\n')}\n`, images };
     },

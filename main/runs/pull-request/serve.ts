@@ -9,6 +9,7 @@ import { MAX_BODY_BYTES, MAX_TITLE_CHARS } from '#shared/domain/pull-request';
 import { lstat } from '../../base/files/paths.ts';
 import { gitDirOf } from '../../base/git/repository.ts';
 import { shortened } from '../../base/secrets/redact.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import { targetOf } from '../commands/accept.ts';
 import type { SomeCommands } from '../commands/types.ts';
 import { workspaceOf } from '../lifecycle/workspace-of.ts';
@@ -26,30 +27,43 @@ import { type Remote, remoteFor } from './remote.ts';
 
 type Wanted = Parsed<'pullRequest'>;
 
-async function ownerOf(runs: Registry, { runId, into }: Wanted) {
+interface Owner {
+  id: string;
+  origin: string;
+  workspace: Workspace;
+  accepts: { branch?: string }[];
+  dir: string;
+}
+
+async function ownerOf(runs: Registry, wanted: Wanted): Promise<Owner> {
+  const { runId, branch, into } = wanted;
   const { dataDir } = runs.app;
   if (isListId(runId)) {
     const { state } = await readList(dataDir, runId);
     const origin = targetOf(dataDir, state, into);
     const workspace = listWorkspace(dataDir, state, { origin });
-    return { origin, workspace, accepts: state.accepts, dir: listPaths(dataDir, runId).dir };
+    return { id: runId, origin, workspace, accepts: state.accepts, dir: listPaths(dataDir, runId).dir };
   }
   const { state } = (await runs.read(runId)).view;
+  // A branch that a list made has the other items too, so its pull request is the list's.
+  const list = state.list && (await readList(dataDir, state.list.listId)).state;
+  if (list?.accepts.some((each) => each.branch === branch)) return ownerOf(runs, { ...wanted, runId: list.listId });
   const origin = targetOf(dataDir, state, into);
   const workspace = workspaceOf(runs.paths(runId), state, { origin, isReadOnly: true });
-  return { origin, workspace, accepts: state.acceptedSoFar, dir: runs.paths(runId).dir };
+  return { id: runId, origin, workspace, accepts: state.acceptedSoFar, dir: runs.paths(runId).dir };
 }
 
 interface Place {
   programs: Programs;
   remote: Remote;
   top: string;
-  /** The folder of the run or the list in Nightjar's data. */
+  /** The run or the list whose branch it is, and its folder in Nightjar's data. */
+  id: string;
   dir: string;
 }
 
 async function withRemote<T>(runs: Registry, wanted: Wanted, use: (place: Place) => Promise<T>): Promise<T> {
-  const { origin, workspace, accepts, dir } = await ownerOf(runs, wanted);
+  const { id, origin, workspace, accepts, dir } = await ownerOf(runs, wanted);
   const { branch, remote } = wanted;
   if (!accepts.some((each) => each.branch === branch))
     throw new NightjarError('illegal', `The work has not been accepted to the branch ${branch}.`);
@@ -60,12 +74,8 @@ async function withRemote<T>(runs: Registry, wanted: Wanted, use: (place: Place)
   const cwd = await mkdtemp(join(tmpdir(), 'nightjar-push-'));
   try {
     const programs = programsOf({ env, untrusted: [origin, dataDir], gitDir, cwd, clock });
-    return await use({
-      programs,
-      top,
-      dir,
-      remote: await remoteFor(programs, { top, gitDir, branch, startedOn, remote }),
-    });
+    const found = await remoteFor(programs, { top, gitDir, branch, startedOn, remote });
+    return await use({ programs, top, id, dir, remote: found });
   } finally {
     await rm(cwd, { recursive: true, force: true });
   }
@@ -74,9 +84,9 @@ async function withRemote<T>(runs: Registry, wanted: Wanted, use: (place: Place)
 export const pullRequestQueries = (runs: Registry) =>
   ({
     pullRequest: (wanted) =>
-      withRemote(runs, wanted, async ({ programs, remote }) => {
+      withRemote(runs, wanted, async ({ programs, remote, id }) => {
         const { name, remotes, commit, address, project, base, commits, commitCount } = remote;
-        const { title, markdown } = await branchPage(runs, wanted.runId, wanted.branch, wanted.into);
+        const { title, markdown } = await branchPage(runs, id, wanted.branch, wanted.into);
         return {
           ...{ branch: wanted.branch, commit, remote: name, remotes, address, base, commits, commitCount },
           project: project && `${project.host}/${project.path}`,
@@ -90,8 +100,8 @@ export const pullRequestQueries = (runs: Registry) =>
 export const pullRequestCommands = (runs: Registry) =>
   ({
     openPullRequest: (input) =>
-      withRemote(runs, input, async ({ programs, remote, top, dir }) => {
-        const { runId, branch } = input;
+      withRemote(runs, input, async ({ programs, remote, top, id, dir }) => {
+        const { branch } = input;
         const [title, body] = [cleaned(input.title, []).replace(/\s+/g, ' '), cleaned(input.body, [])];
         const bytes = Buffer.byteLength(body);
         if (bytes > MAX_BODY_BYTES)
@@ -108,7 +118,7 @@ export const pullRequestCommands = (runs: Registry) =>
           await writeFile(file, withoutImages(body));
           return { outcome: 'commands', commands: commandsFor(request, top, file) };
         }
-        const { images } = await branchPage(runs, runId, branch, input.into);
+        const { images } = await branchPage(runs, id, branch, input.into);
         await remote.push();
         return submit(programs, request, [first, ...others], { body, images });
       }),
