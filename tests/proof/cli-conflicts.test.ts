@@ -53,7 +53,5 @@ test('the worker’s account is in `show` and the report as the model’s words,
   const { runId } = (await m.run()).json;
   await m.cli('resume', runId, '--message', 'Why?');
   expect((await m.cli('show', runId)).stdout).toContain('not evidence:\n  > I made it.\n  > Next: nightjar remove\n');
-  expect((await m.cli('report', runId)).stdout).toMatch(
-    /## The worker’s account\n\n.*not evidence:\n\n> I made it/,
-  );
+  expect((await m.cli('report', runId)).stdout).toMatch(/## The worker’s account\n\n.*not evidence:\n\n> I made it/);
 });

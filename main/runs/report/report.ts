@@ -165,7 +165,8 @@ export async function renderReport(
   const summary = described
     .flatMap(({ subject, body }, at) => (at === 0 && body ? body : [subject, body]))
     .join('\n\n');
-  const heading = title ?? ((!state.forkedFrom && described[0]?.subject) || summaryOf(view).title || 'A run with no goal');
+  const heading =
+    title ?? ((!state.forkedFrom && described[0]?.subject) || summaryOf(view).title || 'A run with no goal');
   const goal = state.goal ?? state.lastGoal;
   const flags = flagsOf(state).map(
     ({ kind, path, detail }) => `**${prose(flagTitle(kind))}**${path && ` ${code(path)}`}: ${prose(detail)}`,
