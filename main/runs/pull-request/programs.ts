@@ -26,7 +26,7 @@ const OF_A_REPOSITORY = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECT
 export const withoutUser = (text: string): string => text.replace(/(?<=\w:\/\/)[^/\s]*@/g, '');
 
 /** Whether a command line or a list of paths names something in one of these folders, also by way of a link. */
-export function leadsInto(text: string, folders: string[], env: NodeJS.ProcessEnv): boolean {
+function leadsInto(text: string, folders: string[], env: NodeJS.ProcessEnv): boolean {
   const expanded = text.replace(/(?:~|\$HOME|\$\{HOME\})(?=\/)/g, () => homeOf(env));
   const paths = [expanded, ...(expanded.match(/\/[^\s"':;=]+/g) ?? [])].filter((path) => path.startsWith('/'));
   const real = paths.flatMap((path) => attempt(() => realpathSync(path)) ?? []);
@@ -46,7 +46,7 @@ interface Setting {
 }
 
 /** It outranks every file of configuration, also for the git that `gh` or `glab` starts. */
-export function withConfig(env: NodeJS.ProcessEnv, config: [string, string][]): NodeJS.ProcessEnv {
+function withConfig(env: NodeJS.ProcessEnv, config: [string, string][]): NodeJS.ProcessEnv {
   const own = Number(env.GIT_CONFIG_COUNT) || 0;
   const pairs = config.flatMap(([key, value], at) => [
     [`GIT_CONFIG_KEY_${own + at}`, key],
