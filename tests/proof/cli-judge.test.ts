@@ -117,9 +117,10 @@ describe('a judge that gives trouble', () => {
   };
 
   test('pauses the run after three unusable replies, and resume asks only the judge', async () => {
-    const m = await machine({ worker: [fix], judge: [say('{}'), onlyReasoning, say('MET')] }, broken);
+    // Reasoning alone is asked for once more, without the schema, before it counts.
+    const m = await machine({ worker: [fix], judge: [say('{}'), onlyReasoning, onlyReasoning, say('MET')] }, broken);
     const { code, json } = await m.run(...CHECK, ...ONE_ROUND);
-    expect([code, json.phase, m.model.of('judge').length]).toEqual([5, 'paused', 3]);
+    expect([code, json.phase, m.model.of('judge').length]).toEqual([5, 'paused', 4]);
     expect(json.detail).toContain('no usable verdict');
 
     const before = [m.model.of('worker').length, m.events('check/result').length];
