@@ -18,6 +18,7 @@ interface Line {
 }
 
 const FRONT_MATTER = /^(---|\+\+\+)[ \t]*\n(?=[\w#"' -]+[:=])(?!-\s)(?:.*\n)*?(?:\1|\.\.\.)[ \t]*(?:\n|$)/;
+const COLOUR_CODE = /[^\P{Cc}\s]\[[\d;]*m/gu;
 const BULLET = /^\s*(?:[-*+]|\d+[.)])(?:\s+|$)/;
 const BOX = /^\[([ xX✓✔]?)\](?:\s+|$)/;
 const CHECK = /^(`?)(?:check:|[*_]{1,2}check(?::[*_]{1,2}|[*_]{1,2}:))\s*(.*)$/i;
@@ -136,11 +137,13 @@ export function listText(items: WrittenItem[]): string {
 export function parseList(written: string): WrittenItem[] {
   const text = written
     .replace(/^\uFEFF/, '')
+    .replace(COLOUR_CODE, '')
+    .replaceAll('\u00a0', ' ')
     .replace(/\r\n?/g, '\n')
     .replace(/^\s*\n/, '')
     .replace(FRONT_MATTER, '')
     .replace(
-      /^([ \t]*)(?:[•◦▪‣]\s?|([-*+]|\d+[.)])(?:\u00a0|(?=\[[ xX]\])))/gm,
+      /^([ \t]*)(?:[•◦▪‣]\s?|([-*+]|\d+[.)])(?=\[[ xX]\]))/gm,
       (_, indent, bullet = '-') => `${indent}${bullet} `,
     );
   const lines = dedented(text.split('\n')).map((each): Line => ({ text: each }));

@@ -51,6 +51,7 @@ test.each<[string, string, string[][]]>([
   ['plain lines', '# T\na\nb\n  c\n  check: d\n\n[x] e\n[ ] f\n  - check: g', [['a'], ['b c', 'd'], ['f', 'g']]],
   ['plain lines with nested bullets', 'a\n  - b\nc\n  - check: d', [['a\n\n- b'], ['c', 'd']]],
   ['an indented list under its title', 'Tonight:\n  - a\n  - b', [['a'], ['b']]],
+  ['text pasted from a page or a terminal', '-\u00a0[\u00a0]\u00a0a\u00a0b\n\u001b[1m- c\u001b[0m', [['a b'], ['c']]],
   ['nothing', ' \n\n# T\n', []],
 ])('it reads %s', (_, text, items) => {
   expect(read(text)).toEqual(items);

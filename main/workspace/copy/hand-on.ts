@@ -80,11 +80,22 @@ async function refill(context: Context, folders: Set<RawPath>, signal?: AbortSig
     }
   }
   if (lacking.size === 0) return;
-  const isCopied = await filterOf(context, signal);
   const onTheWay = new Set([...lacking].flatMap(ancestorsOf));
   const isWanted = (path: RawPath) => onTheWay.has(path) || [path, ...ancestorsOf(path)].some((at) => lacking.has(at));
-  const found = await survey(spec.origin, (path, stats) => isWanted(path) && isCopied(path, stats), signal);
-  await copyTree(spec.origin, root, found, { signal });
+  let hasNews = false;
+  const find = (isCopied: typeof mayBeCopied) =>
+    survey(
+      spec.origin,
+      (path, stats) => {
+        if (!isWanted(path) || !isCopied(path, stats)) return false;
+        hasNews ||= stats.ctimeMs > start.startedAt;
+        return true;
+      },
+      signal,
+    );
+  const found = await find(mayBeCopied);
+  // The search for credentials that have come since the start reads the whole folder.
+  await copyTree(spec.origin, root, hasNews ? await find(await filterOf(context, signal)) : found, { signal });
 }
 
 /** Whether the list's first item has made the copy, and taken the checkpoint that all go back to. */
