@@ -102,6 +102,11 @@ export function addInspectCommands(program: Command, session: Session): void {
     .command('verify <run>')
     .description("replay a run's log strictly, and name the first fault")
     .action(async (runId: string) => {
+      if (isListId(runId)) {
+        const { damage: fault } = await session.supervisor.ask('list', { listId: runId });
+        session.exitCode = fault ? 1 : 0;
+        return session.print({ ok: !fault, fault }, fault ?? "The list's log is sound.");
+      }
       const result = await session.supervisor.ask('verify', { runId });
       const torn =
         result.tornBytes > 0 ? ` A torn last line of ${plural(result.tornBytes, 'byte')} will be set aside.` : '';

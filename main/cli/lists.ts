@@ -34,8 +34,11 @@ const idsAt = ({ items }: ListView, numbers?: number[]) =>
 
 export async function printListPatch(session: Session, listId: string, flags: { item?: number[]; binary?: boolean }) {
   const { supervisor } = session;
-  const ids = idsAt(await supervisor.ask('list', { listId }), flags.item);
-  const { changes, pieces } = await supervisor.ask('listPatch', { listId, ids, binary: flags.binary });
+  const list = await supervisor.ask('list', { listId });
+  const ids = idsAt(list, flags.item);
+  const { changes, pieces, clashing } = await supervisor.ask('listPatch', { listId, ids, binary: flags.binary });
+  if (clashing.length > 0)
+    session.tell(`The patch lacks ${itemNames(list, clashing)}, which cannot be merged with the others.`);
   const patch = Buffer.concat(pieces.map((piece) => Buffer.from(piece, 'base64')));
   if (session.json) session.print({ changes, patch: patch.toString() }, '');
   else process.stdout.write(process.stdout.isTTY ? harmless(patch.toString()) : patch);

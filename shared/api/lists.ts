@@ -75,8 +75,10 @@ export const listQueries = {
   selection: returns<Selection>()(chosen.extend({ branch, into: z.string().min(1).optional() })),
   /** By item id, the message of each commit that an accept to this branch would make. `messages` replaces them. */
   commitMessages: returns<Record<string, string>>()(chosen.extend({ branch, into: z.string().min(1).optional() })),
-  /** The items' changes as one patch, whether or not they have been accepted, in pieces of base64. */
-  listPatch: returns<{ changes: FileChange[]; pieces: string[] }>()(chosen.extend({ binary: z.boolean().optional() })),
+  /** The items' changes, accepted or not, as one patch in pieces of base64. It lacks those that are `clashing`. */
+  listPatch: returns<{ changes: FileChange[]; pieces: string[]; clashing: number[] }>()(
+    chosen.extend({ binary: z.boolean().optional() }),
+  ),
   /** Markdown: the outcome of each item, and then each one's report. */
   listReport: returns<{ markdown: string; images: Record<string, string> }>()(
     list.extend({ withImages: z.boolean().optional() }),

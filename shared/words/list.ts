@@ -32,8 +32,11 @@ export function itemNames({ items }: Numbered, ids: number[]): string {
   return `${numbers.length === 1 ? 'item' : 'items'} ${listed(numbers)}`;
 }
 
-export const leftOutWords = (list: Numbered, leftOut: Selection['leftOut']): string[] =>
-  leftOut.map(
-    ({ id, neededBy }) =>
-      `This leaves out ${itemNames(list, [id])}, which ${itemNames(list, neededBy)} ${neededBy.length === 1 ? 'builds' : 'build'} on.`,
-  );
+export function leftOutWords(list: Numbered, leftOut: Selection['leftOut']): string[] {
+  const needing = ({ neededBy }: Selection['leftOut'][number]) =>
+    `${itemNames(list, neededBy)} ${neededBy.length === 1 ? 'builds' : 'build'}`;
+  return [...new Set(leftOut.map(needing))].map((words) => {
+    const ids = leftOut.filter((each) => needing(each) === words).map(({ id }) => id);
+    return `This leaves out ${itemNames(list, ids)}, which ${words} on.`;
+  });
+}

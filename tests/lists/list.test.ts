@@ -91,6 +91,30 @@ test('a person changes the waiting items of a list that is going, pauses it, and
   await expect(ended()).rejects.toMatchObject({ code: 'newer-format' });
 });
 
+test('an item that is proven late and conflicts with the others is the one that is named', async () => {
+  const { m, act, supervisor, listId, ended, stopped, seeing } = await listed({ worker: obedient }, [
+    'ask echo late > README.md then true',
+    'echo first > README.md',
+  ]);
+  const [runId = ''] = (await ended()).items.map((item) => item.runId);
+  await act('decide', {
+    runId,
+    request: (await stopped(runId)).state.requests[0]?.id ?? '',
+    approve: true,
+    resume: true,
+  });
+  await stopped(runId);
+  await expect(act('acceptList', { listId })).rejects.toThrow('Item 1 conflicts with other items in README.md');
+  expect(await supervisor.ask('listPatch', { listId })).toMatchObject({
+    clashing: [1],
+    changes: [{ path: 'README.md' }],
+  });
+  await act('acceptList', { listId, ids: [2] });
+  await expect(act('accept', await seeing(runId))).rejects.toMatchObject({ code: 'conflict' });
+  await act('accept', { ...(await seeing(runId)), resolutions: [{ path: 'README.md', take: 'markers' }] });
+  expect(atHome(m, 'cat README.md')).toMatch(/first\n=+\nlate/);
+});
+
 test('only a person changes a list', () => {
   for (const type of ['list/going', 'list/config', 'item/added', 'item/changed', 'item/dropped', 'item/ordered'])
     for (const kind of ['host', 'model', 'tool'])

@@ -51,7 +51,7 @@ test('of five items one parks and one cannot be met: three are proven, and the p
   expect((await m.cli('show', listId)).stdout).toContain('3 of 5 done, 1 needs you');
 
   const alone = await m.cli('accept', listId, '--item', '5');
-  expect(alone.stderr).toMatch(/leaves out item 1, which item 5 builds on.*--run-checks/);
+  expect(alone.stderr).toMatch(/leaves out items 1, 3, which item 5 builds on.*--run-checks/);
   expect((await m.cli('accept', listId, '--branch', 'night')).code).toBe(0);
   expect(atHome(m, 'git log --reverse --format=%b main..night').match(/(?<=^The goal was: )\w+/gm)).toEqual([
     'echo',

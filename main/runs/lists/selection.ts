@@ -10,7 +10,7 @@ import { workspaceOf } from '../lifecycle/workspace-of.ts';
 import type { Registry } from '../registry.ts';
 import { commitMessage } from '../report/commit-message.ts';
 import { listPaths } from '../store/paths.ts';
-import { builtOn, type Entry, entriesOf, hasAllOf, provenIn, type Started, takenBy } from './view.ts';
+import { builtOn, type Entry, entriesOf, hasAllOf, inMergeOrder, provenIn, type Started, takenBy } from './view.ts';
 
 export const listWorkspace = (dataDir: string, list: ListState, other?: Partial<WorkspaceSpec>) =>
   workspaceOf(listPaths(dataDir, list.listId), { ...list, inPlace: false }, other);
@@ -46,7 +46,7 @@ export async function select(runs: Registry, list: ListState, { ids, branch, int
   // A branch that the person has deleted begins again.
   const isGone = chosen.length > 0 && branch !== undefined && !(await workspace.branchTip(branch));
   const taken = isWhole || isGone ? [] : takenBy(list, entries, branch);
-  const items = chosen.filter((entry) => !hasAllOf(taken, entry));
+  const items = inMergeOrder(entries, chosen).filter((entry) => !hasAllOf(taken, entry));
   const steps = items.map(({ id, view: { state } }): Step => {
     return { id, from: taken.findLast((step) => step.id === id)?.to ?? state.start ?? '', to: state.head ?? '' };
   });
@@ -86,7 +86,7 @@ export function expectNoClash({ entries, clash, leftOut }: Selected): void {
   throw new NightjarError(
     'illegal',
     needed.length > 0
-      ? `Item ${number} changes ${paths} on top of work that is left out (item ${needed.join(', ')}). Choose that too, or leave out both.`
+      ? `Item ${number} changes ${paths} on top of work that is left out (${needed.length > 1 ? 'items' : 'item'} ${needed.join(', ')}). Choose that too, or leave this item out.`
       : `Item ${number} conflicts with other items in ${paths}. Accept the others into the folder, and then its run, ${runId}, where you can settle each conflict.`,
   );
 }

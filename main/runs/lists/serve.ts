@@ -17,7 +17,7 @@ import { acceptList, expectStandsAlone } from './accept.ts';
 import { checkSelection } from './check.ts';
 import { listCommands, shareCaps } from './commands.ts';
 import type { Lists } from './lists.ts';
-import { expectNoClash, messagesFor, select } from './selection.ts';
+import { messagesFor, select } from './selection.ts';
 import { readList } from './store.ts';
 import { viewList } from './view.ts';
 
@@ -61,11 +61,18 @@ export function listQueries(lists: Lists) {
     commitMessages: async ({ listId, ...wanted }) =>
       messagesFor(runs, await select(runs, await stateOf(listId), wanted)),
     async listPatch({ listId, ids, binary }) {
-      const selected = await select(runs, await stateOf(listId), { ids, isWhole: true });
-      expectNoClash(selected);
+      const list = await stateOf(listId);
+      const clashing: number[] = [];
+      let selected = await select(runs, list, { ids, isWhole: true });
+      while (selected.clash) {
+        clashing.push(selected.clash.id);
+        const rest = selected.chosen.map(({ id }) => id).filter((id) => !clashing.includes(id));
+        selected = await select(runs, list, { ids: rest, isWhole: true });
+      }
       const { range, workspace } = selected;
-      if (!range) return { changes: [], pieces: [] };
+      if (!range) return { changes: [], pieces: [], clashing };
       return {
+        clashing,
         changes: await workspace.changes(...range),
         pieces: inPieces(await workspace.patch(...range, { binary })),
       };

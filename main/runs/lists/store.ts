@@ -27,7 +27,7 @@ const LIST_LOG: LogKind<ListState, ListEvent> = {
   fold: foldList,
 };
 
-export const INTERRUPTED = {
+const INTERRUPTED = {
   stop: 'interrupted',
   detail: 'Nightjar stopped while this list was going. Nothing runs until you resume it.',
 } as const;

@@ -63,6 +63,13 @@ export function usageOf(entries: Entry[]): Spending {
   };
 }
 
+/** The items that the last proven one built on come first. One that was proven late is merged into their work. */
+export function inMergeOrder<T extends { id: number }>(entries: Entry[], some: T[]): T[] {
+  const last = provenIn(entries).at(-1);
+  const ids = [...builtOn(entries, last?.view.state), ...(last ? [last] : []), ...entries].map(({ id }) => id);
+  return some.toSorted((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+}
+
 /** The steps that the folder or a branch has taken, in order. An item may also have been accepted by itself. */
 export function takenBy({ accepts }: ListState, entries: Entry[], branch?: string): Step[] {
   const steps = accepts.filter((accept) => accept.branch === branch).flatMap((accept) => accept.steps);
@@ -72,8 +79,7 @@ export function takenBy({ accepts }: ListState, entries: Entry[], branch?: strin
     const isWhole = accepted?.branch === undefined && accepted?.left.length === 0;
     if (isWhole && !steps.some((step) => step.id === id && step.to === head)) steps.push({ id, from, to: head });
   }
-  const placeOf = (step: Step) => entries.findIndex(({ id }) => id === step.id);
-  return branch === undefined ? steps.sort((a, b) => placeOf(a) - placeOf(b)) : steps;
+  return branch === undefined ? inMergeOrder(entries, steps) : steps;
 }
 
 export const hasAllOf = (steps: Step[], { id, view }: Entry): boolean =>
