@@ -8,7 +8,7 @@ import { call } from './bridge.ts';
  * A draft is kept on disk, and so outlives a restart. One under `secret/` may hold a key or a token, and is kept only
  * in the main process's memory: it outlives the window, but not the app.
  */
-export type DraftKey = `${'secret' | 'settings' | 'new-goal' | `run/${string}`}/${string}`;
+export type DraftKey = `${'secret' | 'settings' | 'new-goal' | `${'run' | 'list'}/${string}`}/${string}`;
 
 const inMainProcess: StateStorage = {
   getItem: () => call('secretDrafts', {}),
@@ -24,7 +24,7 @@ const [onDisk, inMemory] = [storeIn(localStorage), storeIn(inMainProcess)];
 const storeOf = (key: string) => (key.startsWith('secret/') ? inMemory : onDisk);
 
 /** Forgets one draft, or all those below a key such as `run/ID`. */
-export function forgetDrafts(key: DraftKey | `run/${string}`): void {
+export function forgetDrafts(key: DraftKey | `${'run' | 'list'}/${string}`): void {
   const others = Object.entries(storeOf(key).getState()).filter(([each]) => !`${each}/`.startsWith(`${key}/`));
   storeOf(key).setState(Object.fromEntries(others), true);
 }

@@ -3,6 +3,7 @@ import type { RunSummary } from '#shared/api/view';
 import type { Route } from '#shared/api/window';
 import { messageOf } from '#shared/base/errors';
 import type { Preferences } from '#shared/domain/settings';
+import type { ListView } from '#shared/lists/view';
 import { call } from './bridge.ts';
 
 interface Store {
@@ -11,6 +12,7 @@ interface Store {
   calls: number;
   /** Newest first. */
   runs?: RunSummary[];
+  lists: ListView[];
   preferences?: Preferences;
   /** Why the runs or the settings could not be read. */
   failure?: string;
@@ -18,7 +20,11 @@ interface Store {
   rehearsing?: string;
 }
 
-export const useStore = create<Store>(() => ({ route: (location.hash.slice(1) || 'home') as Route, calls: 0 }));
+export const useStore = create<Store>(() => ({
+  route: (location.hash.slice(1) || 'home') as Route,
+  calls: 0,
+  lists: [],
+}));
 
 /** A failure stays until the person moves on: to another screen, or to their next command. */
 export const forgetFailure = () =>
@@ -40,7 +46,11 @@ export const loadPreferences = () =>
 
 export function load(): void {
   useStore.setState({ failure: undefined });
-  call('runs', {}).then((runs) => useStore.setState({ runs }), fail);
+  // The lists come first, so that an item is never shown without its list.
+  call('lists', {})
+    .then((lists) => useStore.setState({ lists }))
+    .then(() => call('runs', {}))
+    .then((runs) => useStore.setState({ runs }), fail);
   loadPreferences();
 }
 
@@ -51,7 +61,12 @@ export function connect(): void {
       go(push.route);
       useStore.setState(({ calls }) => ({ calls: calls + 1 }));
     } else if (push.kind === 'rehearsing') useStore.setState({ rehearsing: push.doing });
-    else {
+    else if (push.kind === 'lists') {
+      const replaced = new Set([...push.removed, ...push.changed.map((list) => list.listId)]);
+      useStore.setState(({ lists }) => ({
+        lists: lists.filter((list) => !replaced.has(list.listId)).concat(push.changed),
+      }));
+    } else {
       const replaced = new Set([...push.removed, ...push.changed.map((run) => run.runId)]);
       useStore.setState(({ runs }) => ({
         runs: runs

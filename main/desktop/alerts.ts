@@ -1,11 +1,13 @@
 import { Notification } from 'electron';
 import type { Api } from '#shared/api/api';
+import { isListId } from '#shared/api/lists';
 import { systemClock } from '#shared/base/clock';
 import type { Health } from '#shared/domain/boundary';
 import type { Settings } from '#shared/domain/settings';
-import { isQuiet, notificationOf } from '../alerts/alert.ts';
+import { isGoing, listStandingOf } from '#shared/words/open-runs';
+import { isQuiet, listNotificationOf, notificationOf } from '../alerts/alert.ts';
 import { takeOver } from '../alerts/handover.ts';
-import { deliver, failureWords, postOutcome } from '../alerts/webhook.ts';
+import { deliver, deliverList, failureWords, postOutcome } from '../alerts/webhook.ts';
 import type { Board } from './board.ts';
 import { assetPath, showWindow } from './window.ts';
 
@@ -17,48 +19,59 @@ const notification = (words: { title: string; body: string }) =>
   new Notification({ ...words, icon: assetPath('icon.png') });
 
 /**
- * One notification for each stop that the person did not make themselves. All that it can do is open the run, so an
- * outdated one approves nothing.
+ * One notification for each stop that the person did not make themselves. All that it can do is open the run or
+ * the list, so an outdated one approves nothing. An item makes none of its own.
  */
 export function announceStops(api: Api, board: Board, dataDir: string): () => void {
   // A notification that nothing refers to is collected, and its click is lost.
   const latest = new Map<string, { shown: Notification; held: AbortController }>();
 
-  function withdraw(runId: string): void {
-    latest.get(runId)?.held.abort();
-    latest.get(runId)?.shown.close();
-    latest.delete(runId);
+  function withdraw(id: string): void {
+    latest.get(id)?.held.abort();
+    latest.get(id)?.shown.close();
+    latest.delete(id);
   }
 
-  async function announce(runId: string, reading: Promise<unknown>): Promise<void> {
-    await reading.catch(console.error);
-    const run = board.run(runId);
-    if (!run?.stopped) return;
-    deliver(api, run, systemClock).then((failure) => failure && console.error(failure));
-
-    withdraw(runId);
-    const shown = notification(notificationOf(run));
+  async function show(id: string, words: { title: string; body: string }, posting: Promise<string | undefined>) {
+    posting.then((failure) => failure && console.error(failure));
+    withdraw(id);
+    const shown = notification(words);
     const held = new AbortController();
-    latest.set(runId, { shown, held });
-    shown.on('click', () => showWindow(`run/${runId}`));
+    latest.set(id, { shown, held });
+    shown.on('click', () => showWindow(`${isListId(id) ? 'list' : 'run'}/${id}`));
     while (!held.signal.aborted && (await isQuiet(api)))
       await systemClock.sleepUntil(Date.now() + LOOK_EVERY_MS, held.signal);
     if (!held.signal.aborted) shown.show();
+  }
+
+  async function announce(id: string, reading: Promise<unknown>): Promise<void> {
+    await reading.catch(console.error);
+    const run = board.run(id);
+    const list = board.list(run?.listId ?? id);
+    if (!list) return run?.stopped && show(id, notificationOf(run), deliver(api, run, systemClock));
+    // The list's own stop speaks for its items, unless a person has resumed one since.
+    if (!list.stopped || (run && (run.stopped?.time ?? 0) <= list.stopped.time)) return;
+    await show(list.listId, listNotificationOf(list), deliverList(api, list, systemClock));
   }
 
   board.onChange((changed, removed) => {
     for (const runId of removed) withdraw(runId);
     for (const run of changed) if (run.status !== 'stopped' || run.discarded) withdraw(run.runId);
   });
-  const unsubscribe = api.subscribe((update) => {
-    if (update.kind === 'stopped' && !update.byPerson) announce(update.runId, board.flush()).catch(console.error);
+  board.onListChange((changed, removed) => {
+    for (const listId of removed) withdraw(listId);
+    for (const list of changed) if (isGoing(list) || listStandingOf(list).group === 'closed') withdraw(list.listId);
   });
-  const release = takeOver(dataDir, (runId) => announce(runId, board.refresh()).catch(console.error));
+  const unsubscribe = api.subscribe((update) => {
+    if (!('byPerson' in update) || update.byPerson) return;
+    announce('listId' in update ? update.listId : update.runId, board.flush()).catch(console.error);
+  });
+  const release = takeOver(dataDir, (id) => announce(id, board.refresh()).catch(console.error));
   // Once the app has gone, a click on one would do nothing.
   return () => {
     unsubscribe();
     release();
-    for (const runId of latest.keys()) withdraw(runId);
+    for (const id of latest.keys()) withdraw(id);
   };
 }
 

@@ -3,6 +3,7 @@ import type { Api, Push } from '#shared/api/api';
 import { type RunSummary, summaryOf } from '#shared/api/view';
 import type { Stream } from '#shared/api/window';
 import { NightjarError } from '#shared/base/errors';
+import { createBoardLists } from './board-lists.ts';
 
 /** However fast a run goes, the window and the tray hear of it only this often. */
 const THROTTLE_MS = 250;
@@ -11,9 +12,10 @@ const STREAM_CHARS = 4000;
 type Listener = (changed: RunSummary[], removed: string[]) => void;
 export type Board = ReturnType<typeof createBoard>;
 
-/** The summary of every run, kept current, from which the home screen and the tray are drawn. */
+/** The summary of every run and every list, kept current, from which the home screen and the tray are drawn. */
 export function createBoard(api: Api) {
   const runs = new Map<string, RunSummary>();
+  const lists = createBoardLists(api);
   const streams = new Map<string, Stream>();
   const listeners: Listener[] = [];
   const touched = new Set<string>();
@@ -21,11 +23,18 @@ export function createBoard(api: Api) {
   /** One reading at a time, so that an older one never overwrites a newer. */
   const readings = new PQueue({ concurrency: 1 });
 
+  const isNews = (run: RunSummary) => JSON.stringify(run) !== JSON.stringify(runs.get(run.runId));
+
   const read = (reader: () => Promise<[changed: RunSummary[], removed: string[]]>) =>
     readings.add(async () => {
       const [changed, removed] = await reader();
+      for (const run of changed) if (isNews(run)) lists.touch(run.listId);
+      for (const runId of removed) lists.touch(runs.get(runId)?.listId);
+      // The lists come first, so that an item is never shown without its list.
+      const tellOfLists = await lists.read();
       for (const run of changed) runs.set(run.runId, run);
       for (const runId of removed) runs.delete(runId);
+      tellOfLists();
       if (changed.length + removed.length > 0) for (const listener of listeners) listener(changed, removed);
     });
 
@@ -47,7 +56,9 @@ export function createBoard(api: Api) {
   }
 
   function follow(update: Push): void {
-    if (!('runId' in update)) return;
+    if (update.kind === 'rehearsing') return;
+    timer ??= setTimeout(flush, THROTTLE_MS);
+    if ('listId' in update) return void lists.touch(update.listId);
     const { runId } = update;
     if ('delta' in update) {
       const before = streams.get(runId);
@@ -55,7 +66,6 @@ export function createBoard(api: Api) {
       streams.set(runId, { kind: update.kind, text: text.slice(-STREAM_CHARS) });
     } else if (update.kind !== 'event' || update.event.type !== 'boundary/host') streams.delete(runId);
     touched.add(runId);
-    timer ??= setTimeout(flush, THROTTLE_MS);
   }
   api.subscribe(follow);
 
@@ -65,6 +75,11 @@ export function createBoard(api: Api) {
     run: (runId: string) => runs.get(runId),
     /** The runs that this app drives or has queued. */
     going: () => [...runs.values()].filter((run) => run.status !== 'stopped' && !run.owner),
+    lists: lists.all,
+    list: lists.get,
+    /** The lists that this app works through. Between two items, none of their runs is going. */
+    goingLists: () => lists.all().filter((list) => !list.stopped && !list.owner),
+    onListChange: lists.onChange,
     stream: (runId: string) => streams.get(runId),
     onChange: (listener: Listener) => listeners.push(listener),
     /** Tells the listeners now of what has happened. */
@@ -74,8 +89,8 @@ export function createBoard(api: Api) {
       read(async () => {
         const listed = await api.ask('runs', {});
         const present = new Set(listed.map((run) => run.runId));
-        const changed = listed.filter((run) => JSON.stringify(run) !== JSON.stringify(runs.get(run.runId)));
-        return [changed, [...runs.keys()].filter((runId) => !present.has(runId))];
+        for (const { listId, stopped, owner } of lists.all()) if (!stopped || owner) lists.touch(listId);
+        return [listed.filter(isNews), [...runs.keys()].filter((runId) => !present.has(runId))];
       }),
   };
 }

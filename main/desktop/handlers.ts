@@ -21,6 +21,7 @@ let secretDrafts = '';
 /** Until `env` has been awaited once, `keys` knows only the app's own environment: no stored key, and not the login shell's. */
 export const ownQueries = (api: Api, board: Board, keys: Keys, env: () => Promise<unknown>): OwnQueries => ({
   runs: () => board.flush().then(board.runs),
+  lists: () => board.flush().then(board.lists),
   view: async (input) => ({ ...(await api.ask('view', input)), stream: board.stream(input.runId) }),
   key: ({ baseUrl, keyOwner }) => env().then(() => keys.status(baseUrl, keyOwner)),
   secretDrafts({ replacement = secretDrafts }) {
@@ -70,6 +71,13 @@ export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
     await act(human, 'rememberChoices', input);
     return started;
   },
+  async startList({ anyway, items, ...input }, human) {
+    const started = await act(human, 'startList', { ...input, items, anyway });
+    await act(human, 'rememberChoices', { ...input, objective: items[0]?.objective ?? '' });
+    return started;
+  },
+  checkSelection: (input, human) =>
+    whileOpen(act(human, 'checkSelection', input), () => act(human, 'stopCheckingSelection', {})),
   rehearse: (input, human) =>
     whileOpen(act(human, 'rehearse', underPlan(input)), () => act(human, 'stopRehearsal', {})).then(
       withDesktopWarnings,

@@ -61,11 +61,13 @@ async function start(): Promise<void> {
   serveWindow(api, ownQueries(api, board, keys, env), ownCommands(api, keys));
   api.subscribe((update) => update.kind === 'rehearsing' && push(update));
   board.onChange((changed, removed) => push({ kind: 'runs', changed, removed }));
+  board.onListChange((changed, removed) => push({ kind: 'lists', changed, removed }));
   recoverCrashedRuns(supervisor, board);
   const look = () => board.refresh().catch(console.error);
   // The runs are read while the renderer's process starts.
   app.on('browser-window-created', look);
-  setInterval(() => (openWindow()?.isVisible() || board.runs().some((run) => run.owner)) && look(), LOOK_EVERY_MS);
+  const isAnyElsewhere = () => [...board.runs(), ...board.lists()].some(({ owner }) => owner);
+  setInterval(() => (openWindow()?.isVisible() || isAnyElsewhere()) && look(), LOOK_EVERY_MS);
   // If the settings cannot be read, the window says why.
   nativeTheme.themeSource = (await api.ask('settings', {}).catch(() => undefined))?.theme ?? 'system';
 

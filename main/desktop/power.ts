@@ -5,13 +5,16 @@ import type { Board } from './board.ts';
 /** Keeps the machine awake, though not its display, while a run is working, waiting or queued. */
 export function keepAwake(supervisor: Supervisor, board: Board): void {
   let blocker: number | undefined;
-  board.onChange(() => {
-    if (board.going().length > 0) blocker ??= powerSaveBlocker.start('prevent-app-suspension');
+  function follow(): void {
+    if (board.going().length + board.goingLists().length > 0)
+      blocker ??= powerSaveBlocker.start('prevent-app-suspension');
     else if (blocker !== undefined) {
       powerSaveBlocker.stop(blocker);
       blocker = undefined;
     }
-  });
+  }
+  board.onChange(follow);
+  board.onListChange(follow);
 
   let asleepSince: number | undefined;
   powerMonitor.on('suspend', () => {

@@ -1,8 +1,8 @@
 import { app, dialog, Menu, type MenuItemConstructorOptions, nativeImage, Tray } from 'electron';
 import type { Api } from '#shared/api/api';
-import type { RunSummary } from '#shared/api/view';
 import { messageOf } from '#shared/base/errors';
-import { mostUrgentFirst } from '#shared/words/open-runs';
+import { itemTitle } from '#shared/words/list';
+import { boardLines, canResumeList, isGoing, type Line, mostUrgentFirst, needingYou } from '#shared/words/open-runs';
 import { canResume, folderName, standingOf } from '#shared/words/standing';
 import { humanStamp } from '../runs/human.ts';
 import type { Board } from './board.ts';
@@ -11,22 +11,21 @@ import { assetPath, showWindow } from './window.ts';
 const MAX_LINES = 12;
 const STATES = { idle: 'Idle', working: 'Working', waiting: 'Waiting', 'needs-you': 'Needs you' };
 
-const wantsAttention = (run: RunSummary) => standingOf(run).wantsAttention;
-
-function stateOf(runs: RunSummary[]): keyof typeof STATES {
-  if (runs.some(wantsAttention)) return 'needs-you';
+function stateOf(lines: Line[]): keyof typeof STATES {
+  const runs = lines.flatMap(({ run, list }) => run ?? list.items.flatMap((item) => item.run ?? []));
+  if (lines.some((line) => line.wantsAttention)) return 'needs-you';
   if (runs.some((run) => run.status === 'working')) return 'working';
-  return runs.some((run) => run.status !== 'stopped') ? 'waiting' : 'idle';
+  return lines.some(({ run, list }) => (run ? run.status !== 'stopped' : isGoing(list))) ? 'waiting' : 'idle';
 }
 
 // macOS tints an image whose name ends in Template to suit its menu bar.
 const iconOf = (state: keyof typeof STATES) =>
   nativeImage.createFromPath(assetPath(`tray/${state}${process.platform === 'darwin' ? 'Template' : ''}.png`));
 
-function labelOf(run: RunSummary): string {
-  const title = run.title.replace(/\s+/g, ' ').replace(/(?<=^.{40}).+/u, '…');
+function labelOf(about: string, title: string): string {
+  const short = title.replace(/\s+/g, ' ').replace(/(?<=^.{40}).+/u, '…');
   // A single ampersand would mark an access key.
-  return `${standingOf(run).words} · ${folderName(run.origin)}: ${title}`.replaceAll('&', '&&');
+  return `${about}: ${short}`.replaceAll('&', '&&');
 }
 
 const report = (error: unknown) =>
@@ -37,30 +36,42 @@ export function installTray(api: Api, board: Board): void {
   const tray = new Tray(iconOf('idle'));
   if (process.platform !== 'darwin') tray.on('click', () => showWindow());
 
-  function itemsOf(run: RunSummary): MenuItemConstructorOptions[] {
-    const { runId, revision } = run;
-    const open = { label: labelOf(run), click: () => showWindow(`run/${runId}`) };
-    const resume = () => api.act(humanStamp(), 'resume', { runId, revision }).catch(report);
-    return canResume(run) ? [open, { label: '    Resume', click: resume }] : [open];
+  function itemsOf({ run, list, route, words, origin, title }: Line): MenuItemConstructorOptions[] {
+    const open = { label: labelOf(`${words} · ${folderName(origin)}`, title), click: () => showWindow(route) };
+    const asking = (list ? needingYou(list) : []).map((item) => ({
+      label: labelOf(`    ${standingOf(item.run).words}`, itemTitle(item)),
+      click: () => showWindow(`run/${item.run.runId}`),
+    }));
+    const resume = () =>
+      run
+        ? api.act(humanStamp(), 'resume', { runId: run.runId, revision: run.revision }).catch(report)
+        : api.act(humanStamp(), 'resumeList', { listId: list.listId }).catch(report);
+    const mayResume = run ? canResume(run) : canResumeList(list);
+    return [open, ...asking, ...(mayResume ? [{ label: '    Resume', click: resume }] : [])];
   }
 
   function pauseAll(): void {
-    for (const { runId } of board.going()) api.act(humanStamp(), 'pause', { runId }).catch(report);
+    const listIds = board.goingLists().map(({ listId }) => listId);
+    for (const listId of listIds) api.act(humanStamp(), 'pauseList', { listId }).catch(report);
+    for (const { runId, listId = '' } of board.going())
+      if (!listIds.includes(listId)) api.act(humanStamp(), 'pause', { runId }).catch(report);
   }
 
   let drawn = '';
   function draw(): void {
-    const open = board.runs().filter((run) => standingOf(run).group !== 'closed');
+    const open = boardLines(board.runs(), board.lists()).filter(({ group }) => group !== 'closed');
     const lines = mostUrgentFirst(open).slice(0, MAX_LINES);
+    const items = lines.flatMap(itemsOf);
     const state = stateOf(open);
-    const waiting = open.filter(wantsAttention).length;
-    const going = board.going().length > 0;
+    const waiting = open.filter((line) => line.wantsAttention).length;
+    const going = board.going().length + board.goingLists().length > 0;
     // Setting the menu again would close it under the pointer.
     const picture = JSON.stringify([
       state,
       waiting,
       going,
-      lines.map((run) => [run.runId, run.revision, labelOf(run)]),
+      items,
+      lines.map(({ route, run }) => [route, run?.revision]),
     ]);
     if (picture === drawn) return;
     drawn = picture;
@@ -73,7 +84,7 @@ export function installTray(api: Api, board: Board): void {
         { label: 'Open Nightjar', click: () => showWindow('home') },
         { label: 'New Goal', click: () => showWindow('new') },
         { type: 'separator' },
-        ...lines.flatMap(itemsOf),
+        ...items,
         { type: 'separator' },
         { label: 'Pause All', enabled: going, click: pauseAll },
         { label: 'Quit', click: () => app.quit() },
@@ -81,5 +92,6 @@ export function installTray(api: Api, board: Board): void {
     );
   }
   board.onChange(draw);
+  board.onListChange(draw);
   draw();
 }

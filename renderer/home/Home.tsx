@@ -3,8 +3,13 @@ import { memo, useState } from 'react';
 import type { RunSummary } from '#shared/api/view';
 import { plural } from '#shared/base/text';
 import type { Preferences } from '#shared/domain/settings';
+import type { ListView } from '#shared/lists/view';
+import { itemTitle } from '#shared/words/list';
+import { boardLines, type Line, listStateWords, needingYou } from '#shared/words/open-runs';
 import { folderName, type Group, reasonOf, standingOf } from '#shared/words/standing';
 import { spent, when } from '../format.ts';
+import { PauseList, ResumeList } from '../list/Going.tsx';
+import { flagsIn, ListIcon } from '../list/look.tsx';
 import { Demo } from '../plan/DemoPlan.tsx';
 import { Pause, Resume } from '../run/Resume.tsx';
 import { go, useStore } from '../store.ts';
@@ -75,7 +80,52 @@ const Row = memo(({ run }: { run: RunSummary }) => (
   </li>
 ));
 
-function RunList({ title, runs }: { title: string; runs: RunSummary[] }) {
+/** A list is one row, with those of its items that need the person below it. */
+function ListRows({ line: { route, title, words, group }, list }: { line: Line; list: ListView }) {
+  const open = () => go(route);
+  const flags = flagsIn(list);
+  return (
+    <>
+      <li className={`row hoverable ${styles.run}`}>
+        <ListIcon list={list} />
+        <div className="grow">
+          <button type="button" className={`clip ${styles.title}`} onClick={open}>
+            {title}
+          </button>
+          <p className="muted clip">
+            {words} · {folderName(list.origin)} · {listStateWords(list)}
+          </p>
+        </div>
+        {flags > 0 && <Badge tone="warn">{plural(flags, 'flag')}</Badge>}
+        <div className={`fixed muted small ${styles.facts}`}>
+          <p>{when(list.stopped?.time ?? list.updatedAt)}</p>
+          <p>{spent(list.usage)}</p>
+        </div>
+        <PauseList list={list} />
+        <ResumeList list={list} />
+        {list.stopped && group !== 'closed' && (
+          <Button look={group === 'done' ? 'primary' : undefined} onClick={open}>
+            {group === 'done' ? 'Review' : 'Open'}
+          </Button>
+        )}
+      </li>
+      {needingYou(list).map((item) => (
+        <li key={item.id} className={`row hoverable ${styles.run} ${styles.item}`}>
+          <StatusIcon run={item.run} />
+          <div className="grow">
+            <button type="button" className={`clip ${styles.title}`} onClick={() => go(`run/${item.run.runId}`)}>
+              {item.number}. {itemTitle(item)}
+            </button>
+            <p className="muted clip">{standingOf(item.run).words}</p>
+          </div>
+          <NextAction run={item.run} />
+        </li>
+      ))}
+    </>
+  );
+}
+
+function RunList({ title, runs }: { title: string; runs: Line[] }) {
   const [shown, setShown] = useState(FIRST_ROWS);
   if (runs.length === 0) return null;
   const more = runs.length > shown && (
@@ -84,9 +134,15 @@ function RunList({ title, runs }: { title: string; runs: RunSummary[] }) {
   return (
     <Section title={title} aside={more}>
       <ul className="list">
-        {runs.slice(0, shown).map((run) => (
-          <Row key={run.runId} run={run} />
-        ))}
+        {runs
+          .slice(0, shown)
+          .map((line) =>
+            line.run ? (
+              <Row key={line.route} run={line.run} />
+            ) : (
+              <ListRows key={line.route} line={line} list={line.list} />
+            ),
+          )}
       </ul>
     </Section>
   );
@@ -94,17 +150,20 @@ function RunList({ title, runs }: { title: string; runs: RunSummary[] }) {
 
 export function Home({ preferences }: { preferences: Preferences }) {
   const runs = useStore((store) => store.runs);
+  const lists = useStore((store) => store.lists);
   if (!runs) return null;
+  const lines = boardLines(runs, lists);
   const groups = GROUPS.map(([standing, title, counted]) => {
-    const members = runs.filter((run) => standingOf(run).group === standing);
-    const flagged = standing === 'done' ? members.filter((run) => run.flags > 0).length : 0;
+    const members = lines.filter(({ group }) => group === standing);
+    const flagged =
+      standing === 'done' ? members.filter(({ run, list }) => (run ? run.flags : flagsIn(list)) > 0).length : 0;
     const words = counted(members.length) + (flagged > 0 ? ` (${flagged} flagged)` : '');
     return { title, members, words: members.length > 0 && words };
   });
   const headline = groups.flatMap(({ words }) => words || []).join(' · ');
   return (
     <div className="scroll">
-      {runs.length === 0 ? (
+      {lines.length === 0 ? (
         <Welcome connected={Boolean(preferences.models)} />
       ) : (
         <div className="page">

@@ -9,7 +9,8 @@ import type { Preferences } from '#shared/domain/settings';
 import { folderName } from '#shared/words/standing';
 import { useQuery } from '../bridge.ts';
 import { when } from '../format.ts';
-import { OtherPlan, PlanFirst, startedWith, usePlanFor } from '../plan/GoalPlan.tsx';
+import { itemsOf } from '../list/form.ts';
+import { PlanFirst, startedWith, usePlanFor } from '../plan/GoalPlan.tsx';
 import { MainLimits } from '../profile/Limits.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
 import { go } from '../store.ts';
@@ -22,6 +23,7 @@ import { useNow } from '../ui/useNow.ts';
 import { useSettled } from '../ui/useSettled.ts';
 import { Allowed, SetAside } from './Allowed.tsx';
 import { adopt, edit, inputOf, useDraft, useDraftFields } from './draft.ts';
+import { Goals } from './Goals.tsx';
 import { MoreOptions } from './MoreOptions.tsx';
 import styles from './new-goal.module.css';
 import { Offers } from './Offer.tsx';
@@ -53,7 +55,7 @@ function FolderField({ recent, error }: { recent: string[]; error?: string }) {
 }
 
 function Proof({ suggestions }: { suggestions?: Suggestions }) {
-  const { checks, setup } = useDraft();
+  const { checks, setup, isList, list } = useDraft();
   const bind = useDraftFields();
   const chosen = linesOf(checks);
   const checkOffers = (suggestions?.checks ?? [])
@@ -70,9 +72,10 @@ function Proof({ suggestions }: { suggestions?: Suggestions }) {
           {...bind('checks')}
         />
         <Offers label="Suggested checks" offers={checkOffers} />
-        {suggestions && chosen.length === 0 && (
+        {suggestions && chosen.length === 0 && !(isList && itemsOf(list).every((item) => item.checks.length > 0)) && (
           <Notice tone="warn">
-            Without a check, nothing can prove this goal done. It will finish as “judged, not checked”.
+            Without a check, nothing can prove {isList ? 'an item' : 'this goal'} done. It will finish as “judged, not
+            checked”.
           </Notice>
         )}
       </div>
@@ -93,31 +96,39 @@ function Proof({ suggestions }: { suggestions?: Suggestions }) {
 }
 
 /** What will stop the run, in one line, before it starts. */
-function termsOf({ objective, startAt, maxRounds, budgets = DEFAULT_BUDGETS }: RunInput): string {
+function termsOf({ objective, startAt, maxRounds, budgets = DEFAULT_BUDGETS }: RunInput, items?: number): string {
   const start = startAt ? `Starts at ${when(startAt)}. ` : '';
   const end = budgets.until ? `at ${when(budgets.until)}` : 'after 12 hours';
   const cap = maxRounds ?? capFor(objective, DEFAULT_ROUNDS);
   const rounds = plural(cap, 'round') + (maxRounds || cap === DEFAULT_ROUNDS ? '' : ' (as your goal says)');
   const spend = budgets.maxCost ? `, ${dollars(budgets.maxCost)}` : '';
+  if (items)
+    return `${start}${plural(items, 'item')}, each with up to ${plural(maxRounds ?? DEFAULT_ROUNDS, 'round')}. The list stops ${end}${spend} or ${count(budgets.maxTokens ?? 0)} tokens in all.`;
   return `${start}Stops ${end}, ${rounds}${spend} or ${count(budgets.maxTokens ?? 0)} tokens. Until then it waits out provider outages and quotas.`;
 }
 
 function Footer({ models, workspace, first }: { models?: Models; workspace?: string; first: boolean }) {
   const draft = useDraft();
   const now = useNow();
-  const input = models && workspace && draft.objective.trim() ? inputOf(draft, workspace, models, now) : null;
-  const lacking = !models ? 'Connect a model' : !workspace ? 'Choose a folder' : 'Write the goal';
-  const hasPlan = Boolean(usePlanFor(input).state);
-  const start = (look?: 'primary', anyway?: boolean) => (
-    <Submit name="start" input={input && { ...input, anyway }} look={look} icon={Moon} onDone={startedWith(input)}>
-      {anyway ? 'Start anyway' : hasPlan ? 'Start without it' : 'Start'}
-    </Submit>
-  );
+  const items = draft.isList ? itemsOf(draft.list) : undefined;
+  const unworded = items?.findIndex(({ objective }) => !objective) ?? -1;
+  const isWritten = items ? items.length > 0 && unworded < 0 : draft.objective.trim();
+  const input = models && workspace && isWritten ? inputOf(draft, workspace, models, now) : null;
+  const unwritten = !items ? 'Write the goal' : unworded < 0 ? 'Add a goal' : 'Give each item a goal';
+  const lacking = !models ? 'Connect a model' : !workspace ? 'Choose a folder' : unwritten;
+  const hasPlan = Boolean(usePlanFor(items ? null : input).state);
+  function start(look?: 'primary', anyway?: boolean) {
+    const button = { look, icon: Moon, onDone: startedWith(input) };
+    const words = anyway ? 'Start anyway' : hasPlan ? 'Start without it' : 'Start';
+    if (!items) return <Submit name="start" input={input && { ...input, anyway }} {...button} children={words} />;
+    const shared = input && (({ objective: _first, ...rest }) => rest)(input);
+    return <Submit name="startList" input={shared && { ...shared, items, anyway }} {...button} children={words} />;
+  }
   return (
     <div className={`row ${styles.footer}`}>
-      <p className="grow muted small">{input ? termsOf(input) : `${lacking} to start.`}</p>
+      <p className="grow muted small">{input ? termsOf(input, items?.length) : `${lacking} to start.`}</p>
       {!hasPlan && <Rehearse input={input} first={first} start={start} />}
-      <PlanFirst input={input} />
+      {!items && <PlanFirst input={input} />}
       {start(first || hasPlan ? undefined : 'primary')}
     </div>
   );
@@ -125,7 +136,7 @@ function Footer({ models, workspace, first }: { models?: Models; workspace?: str
 
 export function NewGoal({ preferences }: { preferences: Preferences }) {
   const { models, recentFolders } = preferences;
-  const { folder, chosenFor, objective, limits } = useDraft();
+  const { folder, chosenFor, objective, limits, isList } = useDraft();
   const bind = useDraftFields();
   const settled = useSettled(folder);
   const { value: project, error } = useQuery(
@@ -165,15 +176,9 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
           <div className={styles.sides}>
             <div className={`stack ${styles.form}`}>
               <FolderField recent={recentFolders} error={error} />
-              <AreaField
-                label="Goal"
-                placeholder="What should be true in the morning? Say what counts as evidence, and what must not change."
-                rows={5}
-                {...bind('objective')}
-              />
-              <OtherPlan />
+              <Goals />
               <Proof suggestions={project?.suggestions} />
-              <MainLimits rounds={capFor(objective, DEFAULT_ROUNDS)} {...bind('limits')} />
+              <MainLimits rounds={capFor(isList ? '' : objective, DEFAULT_ROUNDS)} {...bind('limits')} />
               {limits.maxCost && models && <Unpriced models={models} />}
               <MoreOptions />
             </div>

@@ -42,14 +42,14 @@ function CopySize({ workspace }: { workspace: string }) {
 }
 
 function Repository({ workspace, repository }: { workspace: string; repository: string }) {
-  const { inPlace, narrow } = useDraft();
+  const { inPlace, isList, narrow } = useDraft();
   const [folder, top] = [workspace, repository].map((path) => `\`${folderName(path)}\``);
   return (
     <p title={repository}>
       {withCode(
         narrow
           ? `It has ${folder} alone, without the git, rules and shared dependencies of the repository ${top}. `
-          : `${folder} is in the repository ${top}. The run ${inPlace ? 'can read' : 'copies'} all of that, and works and checks in ${folder}. `,
+          : `${folder} is in the repository ${top}. The run ${inPlace && !isList ? 'can read' : 'copies'} all of that, and works and checks in ${folder}. `,
       )}
       <Link onClick={() => edit({ narrow: !narrow })}>{narrow ? 'Take the repository' : 'Take this folder only'}</Link>
     </p>
@@ -57,15 +57,20 @@ function Repository({ workspace, repository }: { workspace: string; repository: 
 }
 
 export function Place({ workspace, repository }: { workspace?: string; repository?: string }) {
-  const { inPlace } = useDraft();
+  const { isList, ...draft } = useDraft();
+  const inPlace = draft.inPlace && !isList;
   return (
     <Section title="Where it works" card>
-      <Segments
-        label="Where it works"
-        value={inPlace ? 'folder' : 'copy'}
-        options={{ copy: 'On a private copy', folder: 'In place' }}
-        onChange={(place) => edit({ inPlace: place === 'folder' })}
-      />
+      {isList ? (
+        <p>A list always works on a private copy.</p>
+      ) : (
+        <Segments
+          label="Where it works"
+          value={inPlace ? 'folder' : 'copy'}
+          options={{ copy: 'On a private copy', folder: 'In place' }}
+          onChange={(place) => edit({ inPlace: place === 'folder' })}
+        />
+      )}
       {inPlace ? (
         <Notice tone="warn">It changes your own files. A rewind restores all of them except ignored files.</Notice>
       ) : (

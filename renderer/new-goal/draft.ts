@@ -4,6 +4,7 @@ import { defaultProfile } from '#shared/domain/profile';
 import type { RunInput } from '#shared/domain/run-input';
 import type { Project } from '#shared/domain/settings';
 import { changedFields, draftAt, forgetDrafts, setDraft, useDraft as useStored } from '../drafts.ts';
+import { itemsOf, NO_LIST } from '../list/form.ts';
 import { budgetsOf, type LimitsForm, limitsFormOf } from '../profile/Limits.tsx';
 import { binder } from '../ui/Fields.tsx';
 import { linesOf, numberIn } from '../ui/field-text.ts';
@@ -28,7 +29,9 @@ const choicesOf = ({ profile = defaultProfile(), choices = {}, narrow = false, t
 /** What a run may do, and with which files. These are chosen for one folder, and never follow the form to another. */
 const PER_FOLDER = ['profile', 'approvals', 'inPlace', 'narrow', 'exclude'] as const;
 
-const EMPTY = { folder: '', objective: '', startTime: '', ...choicesOf({}) };
+/** The form keeps both a goal and a list, and `isList` says which it shows. `listedFrom` is the goal that became the list. */
+const GOALS = { objective: '', isList: false, list: NO_LIST, listedFrom: '' };
+const EMPTY = { folder: '', startTime: '', ...GOALS, ...choicesOf({}) };
 export type Draft = typeof EMPTY;
 type Permissions = Partial<Pick<Draft, (typeof PER_FOLDER)[number]>>;
 
@@ -57,7 +60,16 @@ const isPerFolder = (name: string) => PER_FOLDER.some((each) => each === name);
 /** The form survives a restart. Editing it starts nothing, so unlike a command it needs no click from the person. */
 export const useDraft = () => formOf(useStored(KEY, BLANK)[0]);
 export const useDraftFields = () => binder(useDraft(), edit);
-export const clearDraft = () => forgetDrafts(KEY);
+
+/** Of the goal and the list, the one that was not started stays. It gives the goal that has gone, if one has. */
+export function clearDraft(): string | undefined {
+  const { isList, list, objective, listedFrom } = formOf(draftAt(KEY, BLANK));
+  const isGoalKept = isList && objective !== listedFrom;
+  forgetDrafts(KEY);
+  if (isGoalKept && objective) edit({ objective });
+  if (!isList && itemsOf(list).length > 0) edit({ list });
+  return isGoalKept ? undefined : objective;
+}
 
 export function edit(change: Partial<Draft>): void {
   const stored = draftAt(KEY, BLANK);
@@ -104,8 +116,11 @@ if (earlier) {
   localStorage.removeItem('draft');
 }
 
+/** A list is rehearsed with its first item as the goal. */
 export function inputOf(draft: Draft, workspace: string, models: Models, now: number): RunInput {
-  const { objective, profile, mode, backend, approvals, onRequest, inPlace, narrow, exclude, limits } = draft;
+  const { isList, profile, mode, backend, approvals, onRequest, narrow, exclude, limits } = draft;
+  const objective = isList ? (itemsOf(draft.list)[0]?.objective ?? '') : draft.objective;
+  const inPlace = draft.inPlace && !isList;
   const startAt = draft.startTime ? nextTime(draft.startTime, now) : undefined;
   return {
     workspace,

@@ -9,12 +9,14 @@ import { Findings, Mend } from '../new-goal/Findings.tsx';
 import { Command, Spinner } from '../ui/Button.tsx';
 import { Exact } from '../ui/Exact.tsx';
 import { binder } from '../ui/Fields.tsx';
+import { filled } from '../ui/field-text.ts';
 import { Notice, Section } from '../ui/Notice.tsx';
 import { Frame } from './Frame.tsx';
-import { faultOf, filled, type PlanForm, planOf, summaryOf } from './form.ts';
+import { faultOf, type PlanForm, planOf, summaryOf } from './form.ts';
 import { HiddenTests } from './HiddenTests.tsx';
 import { hiddenSubject, PLAN_KEYS, type PlanKey, type Planned, rehearsalSubject } from './planned.ts';
 import { forgetPlanning, planning, trying, usePlanning } from './planning.ts';
+import { Steps } from './Steps.tsx';
 import { Commands, Criteria, Hosts, Questions } from './Terms.tsx';
 
 interface Props {
@@ -28,6 +30,7 @@ interface Props {
   onChange(form: PlanForm): void;
   /** For a fix that is no part of a plan: the input with it, and what makes the change. */
   mend?(remedy: Remedy): { input: RunInput; apply(): void };
+  onMakeList?(): void;
   onStarted(run: { runId: string }): void;
 }
 
@@ -157,6 +160,7 @@ export function Approval(props: Props) {
         <NoPlan {...props} />
       )}
       {comesFirst && <Rehearsed {...props} />}
+      <Steps {...edit} onMakeList={props.onMakeList} />
       <Criteria {...edit} />
       <Questions {...edit} />
       <Commands {...edit} own={input} />

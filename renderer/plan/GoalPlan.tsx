@@ -18,20 +18,19 @@ import { Approval } from './Approval.tsx';
 import { Progress } from './Progress.tsx';
 import { isSameGoal, PLAN_KEYS, type Planned, usePlanned } from './planned.ts';
 import { forgetPlanning, planning, usePlanning } from './planning.ts';
+import { asList } from './Steps.tsx';
 
-/** Leaves the form behind, for the run that it has become. A plan for another goal stays. */
-export const startedWith =
-  (input: RunInput | null) =>
-  ({ runId }: { runId: string }) => {
-    go(`run/${runId}`);
-    clearDraft();
-    forgetRehearsal();
-    forgetPlanning();
-    setDraft<Planned | null>(PLAN_KEYS.goal, null, (planned) =>
-      planned && input && isSameGoal(planned.input, input) ? null : planned,
-    );
-    loadPreferences();
-  };
+/** Leaves the form behind, for the run or the list that it has become. A plan for another goal stays. */
+export const startedWith = (input: RunInput | null) => (started: { runId: string } | { listId: string }) => {
+  go('runId' in started ? `run/${started.runId}` : `list/${started.listId}`);
+  const objective = clearDraft() ?? '';
+  forgetRehearsal();
+  forgetPlanning();
+  setDraft<Planned | null>(PLAN_KEYS.goal, null, (planned) =>
+    planned && input && isSameGoal(planned.input, { ...input, objective }) ? null : planned,
+  );
+  loadPreferences();
+};
 
 /** What the plan that is being made, or else the one that waits, is for. `state` is absent unless that is this goal. */
 export function usePlanFor(input: RunInput | null) {
@@ -95,7 +94,7 @@ export function OtherPlan() {
 export function GoalPlan({ models }: { models?: Models }) {
   const draft = useDraft();
   const now = useNow();
-  const input = models ? inputOf(draft, draft.chosenFor, models, now) : null;
+  const input = models && !draft.isList ? inputOf(draft, draft.chosenFor, models, now) : null;
   const [planned, setPlanned] = usePlanned(PLAN_KEYS.goal);
   const { state } = usePlanFor(input);
   useEffect(() => {
@@ -121,6 +120,10 @@ export function GoalPlan({ models }: { models?: Models }) {
       aside={aside}
       onChange={(form) => setPlanned({ ...planned, form })}
       mend={mend}
+      onMakeList={() => {
+        edit(asList(planned.form, draft));
+        go('new');
+      }}
       onStarted={startedWith(input)}
     />
   );

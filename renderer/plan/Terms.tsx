@@ -3,9 +3,10 @@ import type { RunInput } from '#shared/domain/run-input';
 import { Link } from '../ui/Button.tsx';
 import { Exact, ExactCode } from '../ui/Exact.tsx';
 import { binder } from '../ui/Fields.tsx';
+import { filled } from '../ui/field-text.ts';
 import { Notice, Section } from '../ui/Notice.tsx';
 import { ExactField, ExactList } from './ExactField.tsx';
-import { checksLeftOut, filled, narrowing, type PlanForm } from './form.ts';
+import { checksLeftOut, narrowing, type PlanForm } from './form.ts';
 
 interface Props {
   form: PlanForm;

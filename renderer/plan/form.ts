@@ -4,10 +4,13 @@ import { plural } from '#shared/base/text';
 import { hostAllowed } from '#shared/domain/hosts';
 import { type Plan, planSchema } from '#shared/domain/plan';
 import type { RunInput } from '#shared/domain/run-input';
+import { itemFormsOf, writtenOf } from '../list/form.ts';
+import { filled } from '../ui/field-text.ts';
 
 /** Where the planner names no checks or no setup, those of the goal's form stand. */
 export const formOf = (plan: Plan, { checks = [], setup = '', profile }: RunInput) => ({
   criteria: plan.criteria?.length ? plan.criteria : [''],
+  steps: plan.steps?.length ? itemFormsOf(plan.steps) : undefined,
   questions: plan.questions ?? [],
   checks: plan.checks?.length ? plan.checks : checks,
   setup: plan.setup || setup,
@@ -22,9 +25,8 @@ export const formOf = (plan: Plan, { checks = [], setup = '', profile }: RunInpu
 });
 export type PlanForm = ReturnType<typeof formOf>;
 
-export const filled = (texts: string[]) => texts.map((text) => text.trim()).filter(Boolean);
-
-export const planOf = ({ criteria, questions, checks, setup, hosts, hidden }: PlanForm): Plan => ({
+export const planOf = ({ criteria, steps, questions, checks, setup, hosts, hidden }: PlanForm): Plan => ({
+  steps: steps && writtenOf(steps),
   criteria: filled(criteria),
   questions,
   checks: filled(checks),

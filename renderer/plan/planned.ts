@@ -1,5 +1,6 @@
 // A plan that waits for approval, and what has been tried of it.
 import type { HiddenTrial, Proposal, Rehearsal } from '#shared/api/view';
+import { checksIn } from '#shared/domain/plan';
 import type { RunInput } from '#shared/domain/run-input';
 import type { Spending } from '#shared/log/state';
 import { useDraft } from '../drafts.ts';
@@ -33,8 +34,8 @@ export const hiddenSubject = (form: PlanForm) => JSON.stringify([planOf(form).hi
 
 /** Criteria and answers are words, which a rehearsal does not try. */
 export function rehearsalSubject(input: RunInput, form: PlanForm): string {
-  const { checks, setup, hosts } = planOf(form);
-  return JSON.stringify([subjectOf({ ...input, checks, setup }), hosts]);
+  const plan = planOf(form);
+  return JSON.stringify([subjectOf({ ...input, checks: checksIn(plan), setup: plan.setup }), plan.hosts]);
 }
 
 /** What the hidden tests came to is kept apart, since an edit of theirs, or leaving them out, voids nothing else. */

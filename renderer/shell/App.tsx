@@ -2,6 +2,8 @@ import { X } from 'lucide-react';
 import { Component, type ReactNode, useEffect } from 'react';
 import { messageOf } from '#shared/base/errors';
 import { Home } from '../home/Home.tsx';
+import { BackToList } from '../list/BackToList.tsx';
+import { List } from '../list/List.tsx';
 import { NewGoal } from '../new-goal/NewGoal.tsx';
 import { DemoPlan } from '../plan/DemoPlan.tsx';
 import { GoalPlan } from '../plan/GoalPlan.tsx';
@@ -45,6 +47,8 @@ function Screen() {
       {route === 'new/plan' && <GoalPlan models={preferences.models} />}
       {route === 'demo' && <DemoPlan />}
       {screen === 'settings' && <Settings preferences={preferences} part={part} />}
+      {screen === 'list' && <List key={calls} listId={part} />}
+      {screen === 'run' && <BackToList runId={part} />}
       {/* A run that is called up opens afresh, on what it needs, whichever tab or dialog was open. */}
       {screen === 'run' && <Run key={calls} runId={part} />}
     </ErrorBoundary>

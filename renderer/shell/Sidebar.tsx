@@ -1,10 +1,11 @@
 import { type LucideIcon, Plus, Settings2, Sunrise } from 'lucide-react';
-import { memo } from 'react';
-import type { RunSummary } from '#shared/api/view';
+import type { ReactNode } from 'react';
 import type { Route } from '#shared/api/window';
-import { mostUrgentFirst } from '#shared/words/open-runs';
+import { itemTitle } from '#shared/words/list';
+import { boardLines, type Line, mostUrgentFirst, needingYou } from '#shared/words/open-runs';
 import { folderName, standingOf } from '#shared/words/standing';
 import logo from '../../assets/icon.svg';
+import { ListIcon } from '../list/look.tsx';
 import { go, useStore } from '../store.ts';
 import { Button, Link } from '../ui/Button.tsx';
 import { Badge } from '../ui/Notice.tsx';
@@ -13,29 +14,56 @@ import styles from './shell.module.css';
 
 const MAX_RUNS = 30;
 
-const RunLink = memo(({ run, current }: { run: RunSummary; current: boolean }) => (
-  <li>
-    <button type="button" className={styles.run} aria-current={current} onClick={() => go(`run/${run.runId}`)}>
-      <StatusIcon run={run} />
+function Opener({ to, icon, title, about }: { to: Route; icon: ReactNode; title: string; about: string }) {
+  const isCurrent = useStore((store) => store.route === to);
+  return (
+    <button type="button" className={styles.run} aria-current={isCurrent} onClick={() => go(to)}>
+      {icon}
       <span className="grow">
-        <span className="clip">{run.title || run.runId}</span>
-        <span className="clip muted small">
-          {standingOf(run).words} · {folderName(run.origin)}
-        </span>
+        <span className="clip">{title}</span>
+        <span className="clip muted small">{about}</span>
       </span>
     </button>
-  </li>
-));
+  );
+}
+
+/** Below a list stand the items that need the person, and the one that is open. */
+function OpenLine({ line: { run, list, route, title, words, origin } }: { line: Line }) {
+  const current = useStore((store) => store.route);
+  const asking = (list ? needingYou(list) : []).map(({ id }) => id);
+  const items = list?.items.filter(({ id, runId }) => asking.includes(id) || current === `run/${runId}`);
+  const icon = run ? <StatusIcon run={run} /> : <ListIcon list={list} />;
+  return (
+    <li>
+      <Opener to={route} icon={icon} title={title} about={`${words} · ${folderName(origin)}`} />
+      {items?.map(
+        (item) =>
+          item.run && (
+            <div key={item.id} className={styles.item}>
+              <Opener
+                to={`run/${item.run.runId}`}
+                icon={<StatusIcon run={item.run} />}
+                title={itemTitle(item)}
+                about={standingOf(item.run).words}
+              />
+            </div>
+          ),
+      )}
+    </li>
+  );
+}
 
 export function Sidebar() {
   const route = useStore((store) => store.route);
-  const runs = useStore((store) => store.runs) ?? [];
-  const isCurrent = (run: RunSummary) => route === `run/${run.runId}`;
-  const open = mostUrgentFirst(runs.filter((run) => standingOf(run).group !== 'closed' || isCurrent(run)));
-  const listed = open.filter(
-    (run, index) => index < MAX_RUNS || isCurrent(run) || standingOf(run).group === 'needs-you',
+  const lines = boardLines(
+    useStore((store) => store.runs) ?? [],
+    useStore((store) => store.lists),
   );
-  const waiting = runs.filter((run) => standingOf(run).wantsAttention).length;
+  const isCurrent = (line: Line) =>
+    route === line.route || line.list?.items.some(({ runId }) => route === `run/${runId}`);
+  const open = mostUrgentFirst(lines.filter((line) => line.group !== 'closed' || isCurrent(line)));
+  const listed = open.filter((line, index) => index < MAX_RUNS || isCurrent(line) || line.group === 'needs-you');
+  const waiting = lines.filter((line) => line.wantsAttention).length;
   const link = (to: Route, icon: LucideIcon, words: string) => (
     <Button look="item" icon={icon} aria-current={route.split('/')[0] === to.split('/')[0]} onClick={() => go(to)}>
       {words}
@@ -59,8 +87,8 @@ export function Sidebar() {
       {link('new', Plus, 'New goal')}
       {open.length > 0 && <p className={`muted small ${styles.heading}`}>Open runs</p>}
       <ul className="scroll">
-        {listed.map((run) => (
-          <RunLink key={run.runId} run={run} current={isCurrent(run)} />
+        {listed.map((line) => (
+          <OpenLine key={line.route} line={line} />
         ))}
         {listed.length < open.length && (
           <li className={`small ${styles.more}`}>

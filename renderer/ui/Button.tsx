@@ -64,11 +64,11 @@ export interface CommandProps<N extends WindowCommand> extends ButtonProps, Outc
   typedIn?: string;
 }
 
-/** A button that sends a command. The preload lets through only the command, run, request and decision that it names. */
+/** A button that sends a command. The preload lets through only the command, and the subject and decision, that it names. */
 export function Command<N extends WindowCommand>(props: CommandProps<N>) {
   const { name, input, typedIn, onStart, onDone, onError, onEnd, ...button } = props;
   const { busy, send } = useCommand(name, { onStart, onDone, onError, onEnd });
-  const about = JSON.stringify(input ?? {}, ['runId', 'request', 'approve']);
+  const about = JSON.stringify(input ?? {}, ['runId', 'listId', 'id', 'request', 'approve']);
   return (
     <Button
       // The preload refuses a button whose data attributes have changed, so a change must mount a new one.

@@ -4,6 +4,7 @@ import type { ErrorCode } from '../base/errors.ts';
 import type { Health } from '../domain/boundary.ts';
 import { type ModelRole, modelsSchema } from '../domain/config.ts';
 import { webhookSchema } from '../domain/settings.ts';
+import type { ListView } from '../lists/view.ts';
 import { commands, nothing, run, typedKey } from './commands.ts';
 import { queries } from './queries.ts';
 import { type ResultOf, returns } from './table.ts';
@@ -65,10 +66,11 @@ export type Results = { [N in Channel]: ResultOf<Channels[N]> };
 /** An error loses its fields on the way between processes, so a failure travels as a value. */
 export type Answer<T> = { ok: true; value: T } | { ok: false; code: ErrorCode; message: string };
 
-export type Route = 'home' | 'new' | 'new/plan' | 'demo' | `settings/${string}` | `run/${string}`;
+export type Route = 'home' | 'new' | 'new/plan' | 'demo' | `settings/${string}` | `${'run' | 'list'}/${string}`;
 
 export type WindowPush =
   | { kind: 'runs'; changed: RunSummary[]; removed: string[] }
+  | { kind: 'lists'; changed: ListView[]; removed: string[] }
   | { kind: 'go'; route: Route }
   | { kind: 'rehearsing'; doing: string };
 

@@ -65,6 +65,13 @@ const question = z.union([
   z.strictObject({ question: typed('A question'), answer: z.string().trim().max(4000).default('') }),
 ]);
 
+const checks = z.array(typed('A check')).max(50, 'A goal has at most 50 checks');
+
+const step = z.union([
+  typed('A step').transform((objective) => ({ objective, checks: [] as string[] })),
+  z.strictObject({ objective: typed('A step'), checks: checks.default([]) }),
+]);
+
 const host = z.string().transform((text, context) => {
   try {
     return parseHostRule(text);
@@ -79,7 +86,9 @@ export const planSchema = z
     criteria: criteriaSchema,
     /** An answer becomes part of the goal. A question without one is left to the worker. */
     questions: z.array(question).max(20),
-    checks: z.array(typed('A check')).max(50, 'A goal has at most 50 checks'),
+    /** For a large goal. They can become the items of a list, and are otherwise part of the goal. */
+    steps: z.array(step).max(30, 'A plan has at most 30 steps'),
+    checks,
     setup: z.string().trim().max(32_000),
     hosts: z.array(host).max(50),
     hiddenTests: hiddenTestsSchema,
@@ -93,6 +102,15 @@ export function withAnswers(objective: string, { questions = [] }: Plan): string
   const lines = questions.filter(({ answer }) => answer).map(({ question, answer }) => `- ${question} ${answer}`);
   return lines.length > 0 ? `${objective}\n\nDecided beforehand:\n${lines.join('\n')}` : objective;
 }
+
+export function withSteps(objective: string, { steps = [] }: Plan): string {
+  const lines = steps.map((step, at) => `${at + 1}. ${step.objective.replaceAll('\n', '\n   ')}`);
+  return lines.length > 0 ? `${objective}\n\nSteps, in order:\n${lines.join('\n')}` : objective;
+}
+
+export const checksIn = ({ checks = [], steps = [] }: Plan): string[] => [
+  ...new Set([...checks, ...steps.flatMap((step) => step.checks)]),
+];
 
 /** Reads a plan file. What `nightjar plan` says about the plan, under `report`, is no part of it. */
 export function parsePlan(text: string): Plan {

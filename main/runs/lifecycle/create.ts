@@ -5,7 +5,7 @@ import type { Parsed } from '#shared/api/api';
 import { NightjarError } from '#shared/base/errors';
 import { type Config, DEFAULT_BUDGETS, type Models, mapEndpoints } from '#shared/domain/config';
 import { windowOf } from '#shared/domain/model';
-import { numbered, withAnswers } from '#shared/domain/plan';
+import { checksIn, numbered, withAnswers, withSteps } from '#shared/domain/plan';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { defaultProfile } from '#shared/domain/profile';
 import { type EventData, LOG_FORMAT } from '#shared/log/events';
@@ -40,7 +40,7 @@ export async function checkNewRun(app: AppContext, input: Parsed<'start'>) {
   const { backend = 'auto', image, approvals = 'manual', onRequest = 'park', inPlace = false, exclude = [] } = input;
   const { plan = {} } = input;
   const profile = input.profile ?? projects[chosen]?.profile ?? defaultProfile();
-  const objective = withAnswers(input.objective, plan);
+  const objective = withAnswers(withSteps(input.objective, plan), plan);
   const config: Config = {
     models: await withCatalogue(checkedModels(input.models)),
     keyVariables: input.keyVariables,
@@ -60,7 +60,7 @@ export async function checkNewRun(app: AppContext, input: Parsed<'start'>) {
     throw badInput('The end time comes before the run would start.');
   }
   const { setup = plan.setup, maxRounds, mode } = input;
-  const checks = [...new Set([...(input.checks ?? []), ...(plan.checks ?? [])])];
+  const checks = [...new Set([...(input.checks ?? []), ...checksIn(plan)])];
   const criteria = plan.criteria?.length ? numbered(plan.criteria) : undefined;
   const planFile = plan.hiddenTests && input.planFile && realPath(input.planFile);
   const folders = await foldersOf(app.dataDir, chosen, { narrow: input.narrow, profile: config.profile });
