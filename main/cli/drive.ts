@@ -212,7 +212,8 @@ export function addDriveCommands(program: Command, session: Session): void {
       watchRehearsal(session);
       const proposal = await session.act('plan', await inputOf(flags));
       session.print(planDocument(proposal), proposalText(proposal, out, outList));
-      if (outList !== undefined && proposal.items) writeFileSync(outList, listText(proposal.items), { flag: 'wx' });
+      const steps = proposal.plan?.steps;
+      if (outList !== undefined && steps) writeFileSync(outList, listText(steps), { flag: 'wx' });
       else if (outList !== undefined)
         session.tell(`The planner did not split the goal, so ${outList} was not written.`);
       if (out !== undefined && proposal.plan)

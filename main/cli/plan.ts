@@ -52,7 +52,7 @@ export function planText(plan: Plan, trial?: Proposal['hiddenTrial']): string {
   ].join('\n');
 }
 
-function itemsText(items: NonNullable<Proposal['items']>, savedAs?: string): string {
+function itemsText(items: NonNullable<Plan['steps']>, savedAs?: string): string {
   const lines = items.flatMap(({ objective, checks }, at) => [
     `  ${at + 1}. ${quoted(objective)}`,
     ...checks.map((check) => `     check: ${quoted(check)}`),
@@ -60,11 +60,11 @@ function itemsText(items: NonNullable<Proposal['items']>, savedAs?: string): str
   const next = savedAs
     ? `Read and edit ${savedAs}, and give it to: nightjar run --list`
     : 'Save it with --out-list FILE, for: nightjar run --list';
-  return ['Or, as a list', ...lines, next].join('\n');
+  return ['Steps, which run --plan adds to the goal. They can be a list instead.', ...lines, next].join('\n');
 }
 
 export function proposalText(
-  { rehearsal, plan, items, hiddenTrial, warnings, usage }: Proposal,
+  { rehearsal, plan, hiddenTrial, warnings, usage }: Proposal,
   savedAs?: string,
   listSavedAs?: string,
 ): string {
@@ -74,7 +74,7 @@ export function proposalText(
   return [
     rehearsalText(rehearsal),
     plan && planText(plan, hiddenTrial),
-    items && itemsText(items, listSavedAs),
+    plan?.steps && itemsText(plan.steps, listSavedAs),
     [
       ...warnings.map((warning) => `Warning: ${warning}`),
       `The planner spent ${spendingText(usage)}.`,

@@ -1,6 +1,6 @@
 import PQueue from 'p-queue';
 import type { Api, Push } from '#shared/api/api';
-import { type RunSummary, summaryOf } from '#shared/api/view';
+import { type RunSummary, type RunUpdate, summaryOf } from '#shared/api/view';
 import type { Stream } from '#shared/api/window';
 import { NightjarError } from '#shared/base/errors';
 import { createBoardLists } from './board-lists.ts';
@@ -58,7 +58,11 @@ export function createBoard(api: Api) {
   function follow(update: Push): void {
     if (update.kind === 'rehearsing') return;
     timer ??= setTimeout(flush, THROTTLE_MS);
-    if ('listId' in update) return void lists.touch(update.listId);
+    if ('listId' in update) lists.touch(update.listId);
+    else followRun(update);
+  }
+
+  function followRun(update: RunUpdate): void {
     const { runId } = update;
     if ('delta' in update) {
       const before = streams.get(runId);

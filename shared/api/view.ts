@@ -2,7 +2,6 @@ import type { Health, Job } from '../domain/boundary.ts';
 import { chosenFolder } from '../domain/folder.ts';
 import type { Plan } from '../domain/plan.ts';
 import type { Remedy } from '../domain/remedy.ts';
-import type { WrittenItem } from '../lists/markdown.ts';
 import { causeOf } from '../log/cause.ts';
 import type { EventData, RunEvent, Stop } from '../log/events.ts';
 import { limitsReached, spentInAll } from '../log/limits.ts';
@@ -125,8 +124,6 @@ export interface Proposal {
   rehearsal: Rehearsal;
   /** Absent if the planner gave none. `warnings` then says why. */
   plan?: Plan;
-  /** For a large goal, the same work as the items of a list. */
-  items?: WrittenItem[];
   /** Of the plan's hidden tests. */
   hiddenTrial?: HiddenTrial;
   warnings: string[];

@@ -1,37 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { Menu } from 'electron';
 import { expect, test } from 'vitest';
 import { electronPath } from '../../scripts/setup.mjs';
 import { eventually } from '../support/cli.ts';
 import { bash, call, hang, say } from '../support/model-server.ts';
 import { APP_ARGUMENTS, type Desk, desk, held, inHours, see } from './desk.ts';
 import { listen } from './projects.ts';
+import { watchTray } from './tray.ts';
 
 const awake = (d: Desk) =>
   d.app.evaluate(({ powerSaveBlocker }) => [0, 1, 2, 3, 4].some((id) => powerSaveBlocker.isStarted(id)));
-
-/** Notes what the app gives to its tray, which a panel would not tell. */
-async function watchTray(d: Desk) {
-  const tray = await d.app.evaluateHandle(({ Tray }) => {
-    const drawn: { menu?: Menu | null; tip?: string } = {};
-    const { setContextMenu } = Tray.prototype;
-    Tray.prototype.setToolTip = (tip) => {
-      drawn.tip = tip;
-    };
-    Tray.prototype.setContextMenu = function (menu) {
-      drawn.menu = menu;
-      setContextMenu.call(this, menu);
-    };
-    return drawn;
-  });
-  return {
-    tip: () => tray.evaluate(({ tip }) => tip),
-    labels: () => tray.evaluate(({ menu }) => menu?.items.map(({ label }) => label.trim())),
-    click: (label: string) =>
-      tray.evaluate(({ menu }, label) => void menu?.items.find((item) => item.label.trim() === label)?.click(), label),
-  };
-}
 
 test('a run outlives its window, a crash of the page and a second launch, and quitting asks first', async () => {
   const d = await desk({ worker: hang });

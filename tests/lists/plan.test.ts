@@ -10,7 +10,7 @@ test('the items that the planner proposes for a large goal are saved as a list',
     { objective: 'Add the table.\n\nKeep the old one.', checks: ['test `ls | wc -l` = 2'] },
     { objective: 'Use it.', checks: [] },
   ];
-  const m = await machine({ ...capable, planner: call('propose_plan', { criteria: ['It works.'], items }) });
+  const m = await machine({ ...capable, planner: call('propose_plan', { criteria: ['It works.'], steps: items }) });
   const { code, stdout } = await m.cli('plan', ...m.flags('--out-list', 'list.md'));
   expect([code, parseList(readFileSync(join(m.home, 'list.md'), 'utf8'))]).toEqual([0, items]);
   expect(stdout).toContain('2. "Use it."');

@@ -6,7 +6,7 @@ import * as z from 'zod';
 import type { HiddenTrial, Proposal } from '#shared/api/view';
 import { NightjarError, parseInput } from '#shared/base/errors';
 import { headAndTail, listed } from '#shared/base/text';
-import { type Goal, typed } from '#shared/domain/goal';
+import type { Goal } from '#shared/domain/goal';
 import { type HiddenTests, hiddenTestsSchema, type Plan, planSchema } from '#shared/domain/plan';
 import { describeProfile } from '#shared/domain/profile';
 import { checkpointsOf, passed } from '#shared/log/state';
@@ -29,16 +29,11 @@ const STEPS = 20;
 /** After this it is told to finish. */
 const LATE_MS = 4 * 60_000;
 const OUTPUT_CHARS = 3000;
-const MOST_ITEMS = 30;
 
 /** The planner has written its tests to the copy, and need not send them again. */
 const proposalSchema = planSchema.extend({
   hiddenTests: z
     .object({ files: z.union([z.array(z.string()), z.record(z.string(), z.string())]), command: z.string() })
-    .optional(),
-  items: z
-    .array(z.object({ objective: typed('An item'), checks: z.array(typed('A check')).max(50).default([]) }))
-    .max(MOST_ITEMS)
     .optional(),
 });
 
@@ -56,7 +51,7 @@ function withTheirText({ workspace, journal }: GoalContext, proposal: z.output<t
   return parseInput(planSchema, { ...proposal, hiddenTests: { ...hiddenTests, files: Object.fromEntries(files) } });
 }
 
-export type Planned = Pick<Proposal, 'plan' | 'items' | 'hiddenTrial' | 'warnings'>;
+export type Planned = Pick<Proposal, 'plan' | 'hiddenTrial' | 'warnings'>;
 
 function baselineText(result: CheckResult): string {
   const { kind, command, exitCode, timedOut, output, refusals } = result;
@@ -100,11 +95,11 @@ export async function runPlanner(context: GoalContext, baseline: CheckResult[], 
   const late = journal.clock.now() + LATE_MS;
   let wasSentBack = false;
 
-  async function propose({ items, ...proposal }: z.output<typeof proposalSchema>) {
-    const { hiddenTests, ...rest } = withTheirText(context, proposal);
-    const plan = { ...rest, checks: rest.checks ?? goal.checks, setup: rest.setup || goal.setup };
+  async function propose(proposal: z.output<typeof proposalSchema>) {
+    const { hiddenTests, steps = [], ...rest } = withTheirText(context, proposal);
+    const split = steps.length > 1 && { steps };
+    const plan = { ...rest, ...split, checks: rest.checks ?? goal.checks, setup: rest.setup || goal.setup };
     const untried = hiddenTests ? ['The hidden tests could not be tried on the old code, and are left out.'] : [];
-    planned.items = items && items.length > 1 ? items : undefined;
     Object.assign(planned, { plan, hiddenTrial: undefined, warnings: untried });
     if (!hiddenTests) return { ...done('The person will see it.'), ends: 'finished' as const };
 

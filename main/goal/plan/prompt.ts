@@ -9,7 +9,7 @@ Read the code that the goal concerns, and its tests. Where the goal says "every"
 - checks: commands that must exit 0 afterwards, in the project's own way. They run in order. Keep the person's. If one fails now for a reason that the goal does not concern, give a narrower one in its place, try that, and say why in a question.
 - setup: one command, only if the checks cannot run without it. It runs before the work, and again on the finished work before the checks and before the hidden tests.
 - hosts: only those that setup or the work must reach, as host:port.
-- items: only if the goal is several changes that could each be finished, checked and committed in turn. Give them in order, each as a whole goal for an agent that sees no other, with any checks that it adds. The person may run these as a list instead.
+- steps: only if the goal is several changes that could each be finished, checked and committed in turn. Give them in order, each as a whole goal for an agent that sees no other, with any checks that it adds, which must still pass after the later ones. The person may run these as a list instead.
 - hiddenTests: files and the command that runs just them. The agent never sees them, and they must pass before the goal is done, so one that is wrong costs the night.
   Test only what the goal and your criteria state, through names that exist or that the criteria fix: any correct solution must pass. Use other inputs than the visible tests do.
   Use the project's runner and new file names. Give each behaviour its own test, named for that behaviour without its inputs or answers: the names of those that fail are all that the agent is told.
