@@ -48,10 +48,11 @@ async function show({ title, body }: ReturnType<typeof notificationOf>, untruste
 
 export async function announceList(session: Session, list: ListView): Promise<void> {
   const { supervisor, dataDir } = session;
-  const isWanted = !process.env.NIGHTJAR_NO_NOTIFICATION && !(await isQuiet(supervisor));
+  const isWanted = !process.env.NIGHTJAR_NO_NOTIFICATION;
+  if (isWanted && (await handOver(dataDir, list.listId))) return;
   const [failure] = await Promise.all([
     deliverList(supervisor, list, systemClock, WEBHOOK_PAUSES_MS),
-    isWanted && show(listNotificationOf(list), [list.origin, dataDir]),
+    isWanted && !(await isQuiet(supervisor)) && show(listNotificationOf(list), [list.origin, dataDir]),
   ]);
   if (failure) session.tell(failure);
 }

@@ -99,6 +99,11 @@ export const ownCommands = ({ ask, act }: Api, keys: Keys): OwnCommands => ({
     else if (file) await writeMarkdown(file, await ask('reportWithImages', { runId }));
     return file;
   },
+  async exportList({ listId }) {
+    const file = await chooseFileToWrite(`nightjar-${listId}.md`);
+    if (file) await writeMarkdown(file, await ask('listReport', { listId, withImages: true }));
+    return file;
+  },
   async connect(input, human) {
     const listing = await act(human, 'listModels', input);
     if (input.key && !listing.takesAnyKey) await keys.save(parseBaseUrl(input.baseUrl), input.keyOwner, input.key);

@@ -13,11 +13,10 @@ import { Dialog } from '../ui/Dialog.tsx';
 import { Segments, TextField } from '../ui/Fields.tsx';
 import { Badge, Notice } from '../ui/Notice.tsx';
 import { useSettled } from '../ui/useSettled.ts';
-import { LeftOut } from './LeftOut.tsx';
+import { Doubts, scrollTo } from './Doubts.tsx';
+import { CommitMessage, useMessages } from './Messages.tsx';
 
 const FILES_NAMED = 10;
-
-const scrollTo = (element: HTMLElement | null) => void element?.scrollIntoView({ block: 'nearest' });
 
 export function AcceptedNote({ list, accepted }: { list: ListView; accepted: ListAccepted }) {
   const { items, branch, left, reminders } = accepted;
@@ -53,7 +52,6 @@ export function AcceptList({ list, onClose, onAccepted }: Props) {
   const [picked, setPicked] = useState(proven.map(({ id }) => id));
   const [target, setTarget] = useState<'folder' | 'branch'>(branches.length > 0 ? 'branch' : 'folder');
   const [typedBranch, setBranch] = useDraft(`list/${listId}/branch`, branches.at(-1) ?? `nightjar/${listId}`);
-  const [messages, setMessages] = useDraft<Record<string, string>>(`list/${listId}/messages`, {});
   const [takes, setTakes] = useState<Takes>({});
   const [into, setInto] = useState<string>();
   const [refusal, setRefusal] = useState<{ message: string; code?: string }>();
@@ -71,6 +69,7 @@ export function AcceptList({ list, onClose, onAccepted }: Props) {
   if (whole.value?.canBranch && !canBranch) setCanBranch(true);
 
   const { conflicts = [], changes = [], leftOut = [], ids: brought = [] } = selection ?? {};
+  const messages = useMessages(list, branch === undefined ? null : { ids, into, branch }, version);
   const resolutions = conflicts.flatMap(({ path, seen }) => (takes[seen] ? { path, seen, take: takes[seen] } : []));
   const undecided = conflicts.length - resolutions.length;
   const heldBack = changes.filter((change) => change.heldBack).map(({ path }) => path);
@@ -79,7 +78,7 @@ export function AcceptList({ list, onClose, onAccepted }: Props) {
   const input = {
     ...{ listId, ids, branch, into, anyway, resolutions },
     leaveOut: leftOut.length > 0,
-    messages: branch ? Object.fromEntries(Object.entries(messages).filter(([, text]) => text.trim())) : undefined,
+    messages: branch === undefined ? undefined : messages.written,
   };
   const isReady = brought.length > 0 && !selection?.clash && undecided === 0 && settled === typedBranch;
   const submit = {
@@ -87,7 +86,7 @@ export function AcceptList({ list, onClose, onAccepted }: Props) {
     input: isReady ? input : null,
     onStart: () => setRefusal(undefined),
     onDone(accepted: ListAccepted) {
-      setMessages((all) => Object.fromEntries(Object.entries(all).filter(([id]) => !brought.includes(Number(id)))));
+      if (branch !== undefined) for (const id of brought) messages.set(id, undefined);
       onAccepted(accepted);
       onClose();
     },
@@ -95,7 +94,18 @@ export function AcceptList({ list, onClose, onAccepted }: Props) {
     onEnd: () => setAttempts(attempts + 1),
     children: `Accept ${selection ? plural(brought.length, 'item') : 'items'}${anyway || leftOut.length > 0 ? ' anyway' : ''}`,
   } as const;
-  const summary = undecided > 0 ? `${plural(undecided, 'conflict')} still to decide` : plural(changes.length, 'file');
+  // With many items, the notices below them are out of view.
+  const summary = [
+    undecided > 0 ? `${plural(undecided, 'conflict')} still to decide` : plural(changes.length, 'file'),
+    leftOut.length > 0 &&
+      `needs ${itemNames(
+        list,
+        leftOut.map(({ id }) => id),
+      )}`,
+    selection?.clash && `${itemNames(list, [selection.clash.id])} does not fit`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
   const failure = refusal?.message ?? error;
   const isAboutFolder = refusal ? refusal.code?.startsWith('folder-') : error;
 
@@ -172,19 +182,12 @@ export function AcceptList({ list, onClose, onAccepted }: Props) {
                 {Boolean(run?.flags) && <Badge tone="warn">{plural(run?.flags ?? 0, 'flag')}</Badge>}
                 {isThere(item) && <Badge>Already there</Badge>}
               </label>
-              {target === 'branch' && isChosen && !isThere(item) && (
-                <textarea
-                  aria-label={`Commit message of item ${number}`}
-                  placeholder="Its commit message, unless Nightjar is to write it"
-                  value={messages[id] ?? ''}
-                  onChange={(event) => setMessages({ ...messages, [id]: event.target.value })}
-                />
-              )}
+              {target === 'branch' && isChosen && !isThere(item) && <CommitMessage item={item} messages={messages} />}
             </li>
           );
         })}
       </ul>
-      {selection && <LeftOut key={String(ids)} list={list} ids={ids} selection={selection} onChoose={setPicked} />}
+      {selection && <Doubts key={String(ids)} list={list} ids={ids} selection={selection} onChoose={setPicked} />}
       {heldBack.length > 0 && (
         <Notice tone="warn">
           {`Held back, since it could run by itself or links outside the folder: ${listed(heldBack, FILES_NAMED)}. You can accept it by name from its item’s review.`}

@@ -7,7 +7,8 @@ import { parseList, type WrittenItem } from '#shared/lists/markdown';
 import { ExactField, Remove } from '../plan/ExactField.tsx';
 import { Button, Failures, Link } from '../ui/Button.tsx';
 import { AreaField } from '../ui/Fields.tsx';
-import { type ItemForm, itemFormsOf, type ListForm, moved } from './form.ts';
+import { Notice } from '../ui/Notice.tsx';
+import { type ItemForm, itemFormsOf, type ListForm, moved, proseIn } from './form.ts';
 import styles from './list.module.css';
 import { itemsInFile } from './read-file.ts';
 
@@ -108,6 +109,12 @@ export function Items({ noun, value: items, onChange }: Props) {
   );
 }
 
+export function LeftOver({ text }: { text: string }) {
+  const prose = proseIn(text);
+  if (prose.length === 0) return null;
+  return <Notice tone="warn">{['No item holds this, so no worker is told it:', ...prose].join('\n')}</Notice>;
+}
+
 function FromFile({ onItems }: { onItems(items: WrittenItem[]): void }) {
   const chooser = useRef<HTMLInputElement>(null);
   const report = use(Failures);
@@ -150,6 +157,7 @@ export function ListEditor({ value: list, onChange }: { value: ListForm; onChang
         onChange={(text) => onChange({ ...list, typed: text })}
         onKeyDown={onKeyDown}
       />
+      <LeftOver text={list.typed} />
       <div className="wrap">
         {typed.length > 0 && (
           <Button look="offer" icon={Plus} onClick={() => append(typed, '')}>

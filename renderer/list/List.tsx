@@ -1,5 +1,5 @@
 // The one screen of a list: what needs the person, each item's outcome, and the caps that they share.
-import { Check, Trash2 } from 'lucide-react';
+import { Check, FileText, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import { count, dollars, plural } from '#shared/base/text';
 import type { ListAccepted, ListView } from '#shared/lists/view';
@@ -7,8 +7,8 @@ import { tallyWords } from '#shared/words/list';
 import { isAccepted, isGoing, listStateWords, needingYou, type StartedItem } from '#shared/words/open-runs';
 import { forgetDrafts } from '../drafts.ts';
 import { duration, spent, when } from '../format.ts';
-import { go, useStore } from '../store.ts';
-import { Button } from '../ui/Button.tsx';
+import { go, toast, useStore } from '../store.ts';
+import { Button, Command } from '../ui/Button.tsx';
 import { Dialog, Menu, Scroll } from '../ui/Dialog.tsx';
 import { Badge, FailedScreen, Notice } from '../ui/Notice.tsx';
 import { AcceptedNote, AcceptList } from './AcceptList.tsx';
@@ -19,6 +19,7 @@ import { Started } from './Started.tsx';
 import { Waiting } from './Waiting.tsx';
 
 const goHome = () => go('home');
+const exported = (file?: string) => file && toast(`Saved ${file}`);
 
 function Caps({ list }: { list: ListView }) {
   const { usage, deadline, items, startAt = 0, stopped } = list;
@@ -96,6 +97,9 @@ function Opened({ list }: { list: ListView }) {
               </Button>
             )}
             <Menu label="More actions">
+              <Command name="exportList" input={{ listId: list.listId }} icon={FileText} onDone={exported}>
+                Export the report…
+              </Command>
               <Button icon={Trash2} disabled={isGoing(list)} onClick={() => setDialog('delete')}>
                 Delete the list…
               </Button>
@@ -114,8 +118,8 @@ function Opened({ list }: { list: ListView }) {
         )}
         {accepted && <AcceptedNote list={list} accepted={accepted} />}
         <Stopped list={list} onChange={() => setDialog('terms')} />
-        <Started title="Needs you" items={asking} />
         <Caps list={list} />
+        <Started title="Needs you" items={asking} />
         <Started title="Set aside" items={others.filter(({ standing }) => standing === 'set-aside')} />
         <Started title="Items" items={others.filter(({ standing }) => standing !== 'set-aside')} />
         <Waiting list={list} />

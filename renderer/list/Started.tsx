@@ -1,6 +1,6 @@
 // The items that have a run.
 import { plural } from '#shared/base/text';
-import { itemTitle, itemWords } from '#shared/words/list';
+import { itemTitle } from '#shared/words/list';
 import { isAccepted, type StartedItem } from '#shared/words/open-runs';
 import { reasonOf, standingOf } from '#shared/words/standing';
 import { duration, spent } from '../format.ts';
@@ -14,7 +14,8 @@ function outcomeOf(item: StartedItem): string {
   const { run, inFolder, onBranches } = item;
   const places = [inFolder && 'in your folder', ...onBranches.map((branch) => `on ${branch}`)].filter(Boolean);
   if (isAccepted(item)) return `${run.partlyAccepted ? 'Partly accepted' : 'Accepted'} ${places.join(' and ')}`;
-  return [standingOf(run).namesFlags ? 'Done' : itemWords(item), reasonOf(run)].filter(Boolean).join(' · ');
+  const { words, namesFlags } = standingOf(run);
+  return [namesFlags ? 'Done' : words, reasonOf(run)].filter(Boolean).join(' · ');
 }
 
 function Row({ item }: { item: StartedItem }) {

@@ -27,5 +27,21 @@ export const writtenOf = (items: ItemForm[]): WrittenItem[] =>
 
 export const itemsOf = ({ items, typed }: ListForm): WrittenItem[] => [...writtenOf(items), ...parseList(typed)];
 
+const lettersOf = (text: string) => text.replace(/[^\p{L}\p{N}]/gu, '');
+
+/** The paragraphs around a list, which no item holds. One of them may be a condition that the person means for all. */
+export function proseIn(text: string): string[] {
+  const held = lettersOf(
+    parseList(text)
+      .flatMap(({ objective, checks }) => [objective, ...checks])
+      .join(''),
+  );
+  return filled(
+    text
+      .split('\n')
+      .filter((line) => /^\p{L}/u.test(line) && !/^check:/i.test(line) && !held.includes(lettersOf(line))),
+  );
+}
+
 export const moved = <T>(all: T[], from: number, to: number): T[] =>
   all.toSpliced(from, 1).toSpliced(to, 0, ...all.slice(from, from + 1));

@@ -11,7 +11,8 @@ export function toneOf(list: ListView): Tone {
   const { group, wantsAttention } = listStandingOf(list);
   if (group === 'going') return 'accent';
   if (group === 'done') return flagsIn(list) > 0 ? 'warn' : 'good';
-  return group === 'needs-you' ? 'warn' : wantsAttention ? 'bad' : 'plain';
+  if (!wantsAttention) return 'plain';
+  return group === 'needs-you' || list.stopped?.stop === 'finished' ? 'warn' : 'bad';
 }
 
 export const ListIcon = ({ list }: { list: ListView }) => (

@@ -2,14 +2,14 @@
 import { plural } from '#shared/base/text';
 import { parseList } from '#shared/lists/markdown';
 import { itemFormsOf, itemsOf } from '../list/form.ts';
-import { ListEditor } from '../list/Items.tsx';
+import { LeftOver, ListEditor } from '../list/Items.tsx';
 import { OtherPlan } from '../plan/GoalPlan.tsx';
 import { Link } from '../ui/Button.tsx';
 import { AreaField } from '../ui/Fields.tsx';
 import { edit, useDraft, useDraftFields } from './draft.ts';
 
 export function Goals() {
-  const { isList, list, objective } = useDraft();
+  const { isList, list, objective, listedFrom } = useDraft();
   const bind = useDraftFields();
   const written = itemsOf(list).length;
   function makeList(): void {
@@ -28,6 +28,7 @@ export function Goals() {
         <p className="muted small">
           Each item starts from the last one that was proven. All share the checks and the caps below.
         </p>
+        <LeftOver text={listedFrom} />
         <ListEditor {...bind('list')} />
       </section>
     );

@@ -1,6 +1,7 @@
 import { Folder, FolderOpen, Moon } from 'lucide-react';
 import { type DragEvent, useEffect, useState } from 'react';
 import type { Suggestions } from '#shared/api/view';
+import { messageOf } from '#shared/base/errors';
 import { count, dollars, plural } from '#shared/base/text';
 import { DEFAULT_BUDGETS, type Models } from '#shared/domain/config';
 import { capFor, DEFAULT_ROUNDS } from '#shared/domain/goal';
@@ -10,10 +11,11 @@ import { folderName } from '#shared/words/standing';
 import { useQuery } from '../bridge.ts';
 import { when } from '../format.ts';
 import { itemsOf } from '../list/form.ts';
+import { itemsInFile } from '../list/read-file.ts';
 import { PlanFirst, startedWith, usePlanFor } from '../plan/GoalPlan.tsx';
 import { MainLimits } from '../profile/Limits.tsx';
 import { MissingKey } from '../settings/MissingKey.tsx';
-import { go } from '../store.ts';
+import { go, toast } from '../store.ts';
 import { Command, Link } from '../ui/Button.tsx';
 import { AreaField, TextField } from '../ui/Fields.tsx';
 import { linesOf } from '../ui/field-text.ts';
@@ -22,7 +24,7 @@ import { Submit } from '../ui/Submit.tsx';
 import { useNow } from '../ui/useNow.ts';
 import { useSettled } from '../ui/useSettled.ts';
 import { Allowed, SetAside } from './Allowed.tsx';
-import { adopt, edit, inputOf, useDraft, useDraftFields } from './draft.ts';
+import { addToList, adopt, edit, inputOf, useDraft, useDraftFields } from './draft.ts';
 import { Goals } from './Goals.tsx';
 import { MoreOptions } from './MoreOptions.tsx';
 import styles from './new-goal.module.css';
@@ -152,7 +154,10 @@ export function NewGoal({ preferences }: { preferences: Preferences }) {
     event.preventDefault();
     setDropping(event.type === 'dragover');
     const [file] = event.dataTransfer.files;
-    if (event.type === 'drop' && file) edit({ folder: window.nightjar.pathOf(file) });
+    if (event.type !== 'drop' || !file) return;
+    if (/\.(md|markdown)$/i.test(file.name))
+      itemsInFile(file).then(addToList, (error) => toast(messageOf(error), 'bad'));
+    else edit({ folder: window.nightjar.pathOf(file) });
   }
   return (
     <section

@@ -3,8 +3,9 @@ import type { Models } from '#shared/domain/config';
 import { defaultProfile } from '#shared/domain/profile';
 import type { RunInput } from '#shared/domain/run-input';
 import type { Project } from '#shared/domain/settings';
+import type { WrittenItem } from '#shared/lists/markdown';
 import { changedFields, draftAt, forgetDrafts, setDraft, useDraft as useStored } from '../drafts.ts';
-import { itemsOf, NO_LIST } from '../list/form.ts';
+import { itemFormsOf, itemsOf, NO_LIST } from '../list/form.ts';
 import { budgetsOf, type LimitsForm, limitsFormOf } from '../profile/Limits.tsx';
 import { binder } from '../ui/Fields.tsx';
 import { linesOf, numberIn } from '../ui/field-text.ts';
@@ -82,6 +83,11 @@ export function edit(change: Partial<Draft>): void {
     limits: { ...stored.limits, ...changedFields(form.limits, limits) },
     permissions: { ...elsewhere, [stored.chosenFor]: { ...here, ...fieldsOf(changed, isPerFolder) } },
   });
+}
+
+export function addToList(items: WrittenItem[]): void {
+  const { list } = formOf(draftAt(KEY, BLANK));
+  edit({ isList: true, list: { ...list, items: [...list.items, ...itemFormsOf(items)] } });
 }
 
 /** Lays the form over what is remembered for a folder. A field that is empty takes that folder's value. */

@@ -21,9 +21,10 @@ test('of five items one parks and one cannot be met: three commits, and the park
   const heading = () => d.page.getByRole('heading', { level: 1 });
   const dialog = () => d.page.getByRole('dialog');
 
-  await d.fillGoal(`- ${PARKS}\n- echo one > one.txt`, CHECK);
+  await d.fillGoal(`Keep a.txt as it is.\n\n- ${PARKS}\n- echo one > one.txt`, CHECK);
   await d.field('Rounds').fill('1');
   await d.button('Make it a list').click();
+  await see(d.region('List')).toContainText(/no worker is told it:\s+Keep a.txt as it is\./);
   await d.field('Item 2').press('Alt+ArrowUp');
   await see(d.field('Item 1')).toBeFocused();
   await d.button('Add a check to item 2').click();
@@ -87,6 +88,7 @@ test('of five items one parks and one cannot be met: three commits, and the park
   await d.button('Take item 1 too').click();
   await d.button('To a branch, one commit each').click();
   await d.field('Branch').fill('night');
+  await see(d.field('Commit message of item 3')).toHaveValue(/^Add three.txt/);
   await d.field('Commit message of item 3').fill('Copy one to three');
   await d.look('list-accept');
   await d.button('Accept 3 items').click();
@@ -105,6 +107,8 @@ test('of five items one parks and one cannot be met: three commits, and the park
   await expect.poll(() => d.session.titles().slice(1), { timeout: 45_000 }).toEqual(['4 of 5 done · project']);
   await d.button('Back to the list').click();
   await d.button('Accept…').click();
+  await d.button('Run the checks on the merged work').click();
+  await see(dialog()).toContainText('The checks pass on the merged work.');
   await d.button('Accept 1 item').click();
   await see(d.page.getByText('as 1 commit on night')).toBeVisible();
   expect(atHome(d, 'git rev-list --count main..night; git show night:two.txt; git status --porcelain')).toBe(

@@ -17,22 +17,30 @@ interface Props {
   onChoose(ids: number[]): void;
 }
 
-function Checked({ checked: { passed, results } }: { checked: SelectionChecked }) {
+export const scrollTo = (element: HTMLElement | null) => void element?.scrollIntoView({ block: 'nearest' });
+
+function Checked({ checked: { passed, results }, what }: { checked: SelectionChecked; what: string }) {
   const items = results.map(({ command, passed: ok, output }) => {
     return { name: command, ok, detail: ok ? '' : stripColours(output).slice(-OUTPUT_CHARS) };
   });
   return (
     <>
-      <Notice tone={passed ? 'good' : 'bad'}>
-        {passed ? 'The checks pass on what remains.' : 'The checks fail on what remains.'}
-      </Notice>
+      <div ref={scrollTo}>
+        <Notice tone={passed ? 'good' : 'bad'}>{`The checks ${passed ? 'pass' : 'fail'} on ${what}.`}</Notice>
+      </div>
       <HealthList items={items} />
     </>
   );
 }
 
+/** The chosen items that the last of them did not start from, since they were proven after it had begun. */
+function provenApart({ items }: ListView, ids: number[]): number[] {
+  const last = items.findLast(({ id }) => ids.includes(id));
+  return ids.filter((id) => id !== last?.id && !last?.buildsOn.includes(id));
+}
+
 /** Give it a new key with each choice: what the checks said is about one choice only. */
-export function LeftOut({ list, ids, selection: { leftOut, clash }, onChoose }: Props) {
+export function Doubts({ list, ids, selection: { leftOut, clash }, onChoose }: Props) {
   const [checked, setChecked] = useState<SelectionChecked | 'running' | 'stopped' | { failure: string }>();
   const doing = useStore((store) => store.rehearsing);
   const isProven = (id: number) => list.items.some((item) => item.id === id && item.standing === 'proven');
@@ -60,7 +68,13 @@ export function LeftOut({ list, ids, selection: { leftOut, clash }, onChoose }: 
       </Notice>
     );
   }
-  if (leftOut.length === 0) return null;
+  const apart = provenApart(list, ids);
+  if (leftOut.length + apart.length === 0) return null;
+  const what = leftOut.length > 0 ? 'what remains' : 'the merged work';
+  const words =
+    leftOut.length > 0
+      ? `${leftOutWords(list, leftOut).join(' ')} What remains was not proven by itself.`
+      : `The later items started without the work of ${itemNames(list, apart)}. The checks have not run on all of them together.`;
   function onStart(): void {
     useStore.setState({ rehearsing: undefined });
     setChecked('running');
@@ -70,7 +84,7 @@ export function LeftOut({ list, ids, selection: { leftOut, clash }, onChoose }: 
     <>
       <Notice tone="warn">
         <div className="tight">
-          <p>{leftOutWords(list, leftOut).join(' ')} What remains was not proven by itself.</p>
+          <p>{words}</p>
           {checked === 'running' ? (
             <div className="row">
               <Spinner />
@@ -89,7 +103,7 @@ export function LeftOut({ list, ids, selection: { leftOut, clash }, onChoose }: 
                 {...{ onStart, onError }}
                 onDone={setChecked}
               >
-                Run the checks on what remains
+                Run the checks on {what}
               </Command>
               {addMissing}
             </div>
@@ -97,7 +111,11 @@ export function LeftOut({ list, ids, selection: { leftOut, clash }, onChoose }: 
         </div>
       </Notice>
       {typeof checked === 'object' &&
-        ('failure' in checked ? <Notice tone="bad">{checked.failure}</Notice> : <Checked checked={checked} />)}
+        ('failure' in checked ? (
+          <Notice tone="bad">{checked.failure}</Notice>
+        ) : (
+          <Checked checked={checked} what={what} />
+        ))}
     </>
   );
 }
