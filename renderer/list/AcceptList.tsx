@@ -69,7 +69,7 @@ export function AcceptList({ list, onClose, onAccepted }: Props) {
   if (whole.value?.canBranch && !canBranch) setCanBranch(true);
 
   const { conflicts = [], changes = [], leftOut = [], ids: brought = [] } = selection ?? {};
-  const messages = useMessages(list, branch === undefined ? null : { ids, into, branch }, version);
+  const messages = useMessages(listId, branch === undefined ? null : { ids, into, branch }, version);
   const resolutions = conflicts.flatMap(({ path, seen }) => (takes[seen] ? { path, seen, take: takes[seen] } : []));
   const undecided = conflicts.length - resolutions.length;
   const heldBack = changes.filter((change) => change.heldBack).map(({ path }) => path);

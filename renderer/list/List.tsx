@@ -1,12 +1,13 @@
 // The one screen of a list: what needs the person, each item's outcome, and the caps that they share.
 import { Check, FileText, Trash2 } from 'lucide-react';
 import { useState } from 'react';
-import { count, dollars, plural } from '#shared/base/text';
+import { count, dollars, listed, plural } from '#shared/base/text';
 import type { ListAccepted, ListView } from '#shared/lists/view';
 import { tallyWords } from '#shared/words/list';
 import { isAccepted, isGoing, listStateWords, needingYou, type StartedItem } from '#shared/words/open-runs';
 import { forgetDrafts } from '../drafts.ts';
 import { duration, spent, when } from '../format.ts';
+import { PullRequestButton } from '../review/PullRequest.tsx';
 import { go, toast, useStore } from '../store.ts';
 import { Button, Command } from '../ui/Button.tsx';
 import { Dialog, Menu, Scroll } from '../ui/Dialog.tsx';
@@ -49,7 +50,8 @@ function Caps({ list }: { list: ListView }) {
 function DeleteDialog({ list: { listId, items }, onClose }: { list: ListView; onClose(): void }) {
   const lost = items.filter((item) => item.run && (!isAccepted(item) || item.run.partlyAccepted)).length;
   function onDone(): void {
-    for (const { runId } of items) if (runId) forgetDrafts(`run/${runId}`);
+    // The pull request's dialog keeps a list's drafts where it keeps a run's.
+    for (const id of [listId, ...items.flatMap(({ runId }) => runId ?? [])]) forgetDrafts(`run/${id}`);
     forgetDrafts(`list/${listId}`);
     goHome();
   }
@@ -117,6 +119,12 @@ function Opened({ list }: { list: ListView }) {
           <Notice tone="warn">An accept was cut short. Accept the same items again to finish it.</Notice>
         )}
         {accepted && <AcceptedNote list={list} accepted={accepted} />}
+        {list.branches.length > 0 && (
+          <div className="row">
+            <p className="grow clip muted">Accepted work is on {listed(list.branches)}.</p>
+            <PullRequestButton id={list.listId} branches={list.branches} />
+          </div>
+        )}
         <Stopped list={list} onChange={() => setDialog('terms')} />
         <Caps list={list} />
         <Started title="Needs you" items={asking} />

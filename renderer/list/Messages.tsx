@@ -1,6 +1,7 @@
 // The messages of the commits that an accept to a branch would make.
+import { useState } from 'react';
 import type { Input } from '#shared/api/window';
-import type { ItemView, ListView } from '#shared/lists/view';
+import type { ItemView } from '#shared/lists/view';
 import { useQuery } from '../bridge.ts';
 import { useDraft } from '../drafts.ts';
 import { ExactField } from '../plan/ExactField.tsx';
@@ -8,18 +9,18 @@ import { Link } from '../ui/Button.tsx';
 
 type Wanted = Omit<Input<'commitMessages'>, 'listId'>;
 
-export function useMessages({ listId, branches }: ListView, wanted: Wanted | null, version: string) {
-  // Every new branch gets the same messages, so typing its name does not ask for them again.
-  const branch = branches.find((each) => each === wanted?.branch);
-  const question = wanted?.ids?.length ? { ...wanted, listId, branch: branch ?? `nightjar/${listId}-new` } : null;
-  const proposed = useQuery('commitMessages', question, version).value ?? {};
+export function useMessages(listId: string, wanted: Wanted | null, version: string) {
+  const { value } = useQuery('commitMessages', wanted?.ids?.length ? { ...wanted, listId } : null, version);
+  // The last answer stays on the screen while the next is awaited, but is not sent.
+  const [proposed, setProposed] = useState<Record<string, string>>({});
+  if (value && value !== proposed) setProposed(value);
   const [typed, setTyped] = useDraft<Record<string, string | undefined>>(`list/${listId}/messages`, {});
   const written = Object.entries(typed).flatMap(([id, text]) => (text?.trim() ? [[id, text] as const] : []));
   return {
     proposed,
     typed,
     /** A field that was emptied stands for the proposed message, which it then shows greyed. */
-    written: { ...proposed, ...Object.fromEntries(written) },
+    written: { ...value, ...Object.fromEntries(written) },
     set: (id: number, text?: string) => setTyped((all) => ({ ...all, [id]: text })),
   };
 }

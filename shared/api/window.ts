@@ -44,7 +44,7 @@ export const windowCommands = {
   /** Gives the file that was written, unless the person cancelled. */
   export: returns<string | undefined>()(run.extend({ what: z.enum(['patch', 'report']) })),
   /** The same for a list's report. */
-  exportList: returns<string | undefined>()(commands.pauseList.extend({})),
+  exportList: returns<string | undefined>()(commands.pauseList),
   /** Lists the endpoint's models, and keeps the key if that has shown it to be right. */
   connect: commands.listModels,
   forgetKey: endpoint,

@@ -4,12 +4,16 @@ import { expect, test } from 'vitest';
 import { INIT, obedient } from '../lists/support.ts';
 import { atHome, writeFiles } from '../support/cli.ts';
 import { call, capable, type Seen } from '../support/model-server.ts';
-import { desk, held, see } from './desk.ts';
+import { type Desk, desk, held, see } from './desk.ts';
 import { watchTray } from './tray.ts';
 
 const CHECK = 'grep -q one one.txt';
 const PARKS = 'ask echo half > half.txt then echo two > two.txt';
 const FILE = '\uFEFF# Tonight\r\n- [x] already done\r\n- [ ] rm one.txt\r\n- [ ] cat one.txt > three.txt\r\n';
+
+/** Each look takes a second or two, so the lesser screens are left to the full night and to screenshots. */
+const isThorough = process.env.NIGHT === 'full' || Boolean(process.env.NIGHTJAR_SCREENSHOTS);
+const glance = (d: Desk, name: string) => (isThorough ? d.look(name) : undefined);
 
 test('of five items one parks and one cannot be met: three commits, and the parked one joins them later', async () => {
   const first = held(undefined);
@@ -41,7 +45,7 @@ test('of five items one parks and one cannot be met: three commits, and the park
   await see(heading()).toHaveText('0 of 4 done');
   await d.button('Add goals…').click();
   await d.field('Goals').fill('echo five');
-  await d.look('list-add');
+  await glance(d, 'list-add');
   await d.button('Add to the list').click();
   await d.button('Edit or remove item 5').click();
   await d.field('Goal').fill('cat one.txt > five.txt');
@@ -58,11 +62,11 @@ test('of five items one parks and one cannot be met: three commits, and the park
   await see(d.page.getByText('Only you can do this')).toBeVisible();
   await d.button('Pause').click();
   await see(d.status()).toHaveText('Paused');
-  await d.look('list-paused');
+  await glance(d, 'list-paused');
   await d.button('Change checks or caps…').click();
   await d.field('Spend cap, $').fill('20');
   await d.field('Rounds').fill('2');
-  await d.look('list-caps');
+  await glance(d, 'list-caps');
   await d.button('Save and resume').click();
   await d.button('Home').click();
   first.release();
@@ -72,7 +76,7 @@ test('of five items one parks and one cannot be met: three commits, and the park
   expect(await tray.labels()).toEqual(
     expect.arrayContaining([expect.stringMatching(/^3 of 5 done/), expect.stringMatching(/^Needs your approval: ask/)]),
   );
-  await d.look('list-home');
+  await glance(d, 'list-home');
   d.session.click();
   await see(heading()).toHaveText('3 of 5 done, 1 needs you');
   await see(d.region('Set aside')).toContainText(/4\. rm one.txt.*Out of rounds/);
@@ -84,7 +88,7 @@ test('of five items one parks and one cannot be met: three commits, and the park
   await see(dialog()).toContainText('This leaves out item 1, which items 3');
   await d.button('Run the checks on what remains').click();
   await see(dialog()).toContainText('The checks fail on what remains.');
-  await d.look('list-left-out');
+  await glance(d, 'list-left-out');
   await d.button('Take item 1 too').click();
   await d.button('To a branch, one commit each').click();
   await d.field('Branch').fill('night');
@@ -102,7 +106,7 @@ test('of five items one parks and one cannot be met: three commits, and the park
   expect(atHome(d, 'for n in 0 1 2; do git show night~$n:one.txt; done')).toBe('one\n'.repeat(3));
 
   await d.button('Decide item 2').click();
-  await d.look('list-item');
+  await glance(d, 'list-item');
   await d.button('Approve once and resume').click();
   await expect.poll(() => d.session.titles().slice(1), { timeout: 45_000 }).toEqual(['4 of 5 done · project']);
   await d.button('Back to the list').click();
@@ -115,19 +119,24 @@ test('of five items one parks and one cannot be met: three commits, and the park
     '4\ntwo\n',
   );
 
+  atHome(d, 'git init -q --bare ../remote.git; git remote add origin ../remote.git; git push -q origin main');
+  await d.button('Open a pull request…').click();
+  await see(dialog()).toContainText('Commit: Copy one to three');
+  await d.button('Close').click();
+
   writeFiles(d.project, { 'five.txt': 'mine\n' });
   await d.button('Accept…').click();
   await d.button('Into your folder').click();
   await see(dialog()).toContainText('1 conflict still to decide');
   await d.button('Keep mine').click();
-  await d.look('list-conflict');
+  await glance(d, 'list-conflict');
   await d.button('Accept 4 items').click();
   await see(d.page.getByText('into your folder.')).toBeVisible();
   expect(['five.txt', 'two.txt'].map((name) => readFileSync(join(d.project, name), 'utf8'))).toEqual([
     'mine\n',
     'two\n',
   ]);
-  await d.look('list-accepted');
+  await glance(d, 'list-accepted');
   await d.menu('Delete the list…');
   await d.button('Delete the list').click();
   await see(d.button('Try the demo')).toBeVisible();
@@ -141,7 +150,7 @@ test('the steps of a plan can become a list, or else are part of the one goal, a
   await d.fillGoal('- Parse\n- Use', 'true');
   await d.button('Plan first').click();
   await d.field('Step 1').fill('Add a parser');
-  await d.look('plan-steps');
+  await glance(d, 'plan-steps');
   await d.button('Make them a list').click();
   await see(d.field('Item 1')).toHaveValue('Add a parser');
   await see(d.field('Check 2 of item 2')).toHaveValue('test -e .');
