@@ -27,7 +27,7 @@ export const isAtCap = ({ usage, config: { budgets }, items }: ListView): boolea
 export const canResumeList = (list: ListView): boolean =>
   Boolean(list.stopped) && !list.owner && !list.damage && hasMore(list) && !isAtCap(list);
 
-export const listTitle = ({ items: [first, ...others] }: ListView): string =>
+const listTitle = ({ items: [first, ...others] }: ListView): string =>
   first ? itemTitle(first) + (others.length > 0 ? `, and ${others.length} more` : '') : 'An empty list';
 
 function groupOf(list: ListView): Group {
