@@ -140,6 +140,8 @@ export function parseList(written: string): WrittenItem[] {
     .replace(COLOUR_CODE, '')
     .replaceAll('\u00a0', ' ')
     .replace(/\r\n?/g, '\n')
+    // Text that is copied from a web page has these for spaces.
+    .replaceAll('\u00a0', ' ')
     .replace(/^\s*\n/, '')
     .replace(FRONT_MATTER, '')
     .replace(

@@ -8,6 +8,7 @@ const read = (text: string) => parseList(text).map(({ objective, checks }) => [o
 test.each<[string, string, string[][]]>([
   ['any bullet or number', '- a\n* b\n+ c\n\n1. d\n2) e\n• f', [['a'], ['b'], ['c'], ['d'], ['e'], ['f']]],
   ['checkboxes', '- [ ] a\n- [x] b\n  - check: no\n- [X] c\n-[ ] d\n1. [] e\n- [ ]', [['a'], ['d'], ['e']]],
+  ['spaces that do not break', '- [ ] a b\n  - check: c d\n- [x] e'.replaceAll(' ', '\u00a0'), [['a b', 'c d']]],
   ['a link that looks like a box', '- [x](http://x.test) is dead', [['[x](http://x.test) is dead']]],
   ['headings, prose and comments', '# T\n\nDo these:\n- a\n\nLater.\n\n## U\n<!--\n- no\n-->\n- b', [['a'], ['b']]],
   ['front matter', '---\ntitle: x\ntags:\n  - no\n---\n- a', [['a']]],
