@@ -109,8 +109,8 @@ export function Items({ noun, value: items, onChange }: Props) {
   );
 }
 
-export function LeftOver({ text }: { text: string }) {
-  const prose = proseIn(text);
+export function LeftOver({ text, items }: { text: string; items?: WrittenItem[] }) {
+  const prose = proseIn(text, items);
   if (prose.length === 0) return null;
   return <Notice tone="warn">{['No item holds this, so no worker is told it:', ...prose].join('\n')}</Notice>;
 }

@@ -30,11 +30,9 @@ export const itemsOf = ({ items, typed }: ListForm): WrittenItem[] => [...writte
 const lettersOf = (text: string) => text.replace(/[^\p{L}\p{N}]/gu, '');
 
 /** The paragraphs around a list, which no item holds. One of them may be a condition that the person means for all. */
-export function proseIn(text: string): string[] {
+export function proseIn(text: string, others: WrittenItem[] = []): string[] {
   const held = lettersOf(
-    parseList(text)
-      .flatMap(({ objective, checks }) => [objective, ...checks])
-      .join(''),
+    [...parseList(text), ...others].flatMap(({ objective, checks }) => [objective, ...checks]).join(''),
   );
   return filled(
     text

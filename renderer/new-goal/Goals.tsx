@@ -28,7 +28,7 @@ export function Goals() {
         <p className="muted small">
           Each item starts from the last one that was proven. All share the checks and the caps below.
         </p>
-        <LeftOver text={listedFrom} />
+        <LeftOver text={listedFrom} items={itemsOf(list)} />
         <ListEditor {...bind('list')} />
       </section>
     );

@@ -29,6 +29,9 @@ test('of five items one parks and one cannot be met: three commits, and the park
   await d.field('Rounds').fill('1');
   await d.button('Make it a list').click();
   await see(d.region('List')).toContainText(/no worker is told it:\s+Keep a.txt as it is\./);
+  await d.field('More goals').fill('Keep a.txt as it is.');
+  await see(d.region('List')).not.toContainText('no worker is told it');
+  await d.field('More goals').clear();
   await d.field('Item 2').press('Alt+ArrowUp');
   await see(d.field('Item 1')).toBeFocused();
   await d.button('Add a check to item 2').click();
