@@ -77,7 +77,8 @@ export async function acceptList(
   const { branch, into, anyway, runChecks } = choice;
   const list = await supervisor.ask('list', { listId });
   const ids = idsAt(list, choice.item);
-  const { leftOut, conflicts, ids: due } = await supervisor.ask('selection', { listId, ids, branch, into });
+  const selection = await supervisor.ask('selection', { listId, ids, branch, into });
+  const { leftOut, conflicts, isUnchecked, ids: due } = selection;
   const { message: given = [] } = choice;
   if (given.length > 0 && due.length > 0 && given.length !== due.length)
     throw new NightjarError(
@@ -85,7 +86,9 @@ export async function acceptList(
       `Each item gets a commit, so give --message once for each of ${itemNames(list, due)}, or choose one with --item.`,
     );
   const messages = Object.fromEntries(due.flatMap((id, at) => (given[at] === undefined ? [] : [[id, given[at]]])));
-  if (runChecks) await expectChecksPass(session, listId, ids);
+  // The new commits go on top of the items that the branch has.
+  const below = list.items.filter((item) => item.standing === 'proven' && item.onBranches.includes(branch ?? ''));
+  if (runChecks) await expectChecksPass(session, listId, ids && [...ids, ...below.map(({ id }) => id)]);
   const leaveOut = anyway || runChecks;
   const accepted = await session
     .act('acceptList', { listId, ids, branch, into, anyway, leaveOut, resolutions, messages })
@@ -107,6 +110,7 @@ export async function acceptList(
     );
     lines.push(...flagLines((await session.view(runId)).state).map((line) => `    ${line}`));
   }
+  if (isUnchecked && !runChecks) lines.push('The items were proven apart, and no check has run on their merge.');
   const unproven = list.items.filter(({ standing }) => standing !== 'proven').map(({ id }) => id);
   if (unproven.length > 0) lines.push(`Not proven, and so not accepted: ${itemNames(list, unproven)}.`);
   lines.push(

@@ -138,7 +138,6 @@ export function parseList(written: string): WrittenItem[] {
   const text = written
     .replace(/^\uFEFF/, '')
     .replace(COLOUR_CODE, '')
-    .replaceAll('\u00a0', ' ')
     .replace(/\r\n?/g, '\n')
     // Text that is copied from a web page has these for spaces.
     .replaceAll('\u00a0', ' ')

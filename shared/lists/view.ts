@@ -52,6 +52,8 @@ export interface Selection {
   leftOut: { id: number; neededBy: number[] }[];
   /** The first item that cannot be merged with those before it. */
   clash?: { id: number; paths: string[] };
+  /** They come to files that no item was proven on. */
+  isUnchecked: boolean;
   changes: FileChange[];
   /** With the person's folder. */
   conflicts: Conflict[];

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { Input } from '#shared/api/api';
 import { listFaultOf } from '#shared/lists/state';
 import { atHome, eventually, machine } from '../support/cli.ts';
-import { hang, type Script } from '../support/model-server.ts';
+import { bash, hang, type Script, say } from '../support/model-server.ts';
 import { supervised } from '../support/supervisor.ts';
 import { goalOf, INIT, obedient } from './support.ts';
 
@@ -12,7 +12,10 @@ async function listed(script: Script, goals: (string | [string, string])[], inpu
   const m = await machine(script);
   atHome(m, INIT);
   const s = supervised(m);
-  const endpoint = (model: string) => ({ baseUrl: m.model.url, model, api: 'chat' as const });
+  const endpoint = (model: string) => {
+    const prices = { input: model === 'worker' ? 100 : 0, output: 0 };
+    return { baseUrl: m.model.url, model, api: 'chat' as const, prices };
+  };
   const models = { worker: endpoint('worker'), judge: endpoint('judge'), reviewer: endpoint('reviewer') };
   const items = goals.map((goal) =>
     typeof goal === 'string' ? { objective: goal } : { objective: goal[0], checks: [goal[1]] },
@@ -154,6 +157,37 @@ test('a failure of the provider stops the list, and its caps also bind an item t
   await eventually(() => expect(m.model.of('worker').map(goalOf)).toContain('touch c'));
   clock.jump(3_600_000);
   expect([(await ended()).stopped?.stop, await standings()]).toEqual(['deadline', ['proven', 'proven', 'stopped']]);
+});
+
+test('one spend cap covers all items, and an item that is sent back adds to the branch', async () => {
+  // Each of an item's two requests costs a dollar.
+  const usage = { prompt_tokens: 10_000, completion_tokens: 0 };
+  const { m, act, listId, ended, standings, seeing, stopped } = await listed(
+    { worker: (seen) => ({ ...obedient(seen), usage }) },
+    ['echo 1 > a', 'echo 2 > b'],
+    { budgets: { maxCost: 2.5 } },
+  );
+  const spent = () => ended().then((list) => [list.stopped?.stop, list.usage.cost]);
+  expect([await spent(), await standings()]).toEqual([
+    ['cost-cap', 3],
+    ['proven', 'stopped'],
+  ]);
+  const [first = '', second = ''] = (await ended()).items.map(({ runId }) => runId);
+  await act('resumeList', { listId });
+  expect(await spent()).toEqual(['cost-cap', 3]);
+  await act('resume', await seeing(second));
+  expect([(await stopped(second)).stopped?.stop, await spent()]).toEqual(['cost-cap', ['cost-cap', 3]]);
+  await act('resumeList', { listId, budgets: { maxCost: 50 } });
+  expect(await spent()).toEqual(['finished', 4]);
+
+  await act('acceptList', { listId, branch: 'night' });
+  const tip = atHome(m, 'git rev-parse night');
+  const answers = [bash('echo mended > a')];
+  m.model.play({ worker: () => answers.shift() ?? say('Done.') });
+  await act('setGoal', { ...(await seeing(first)), objective: 'Mend it.', sentBack: true });
+  expect((await stopped(first)).stopped?.stop).toBe('complete');
+  await act('acceptList', { listId, branch: 'night' });
+  expect(atHome(m, 'git rev-parse night~; git show night:a night:b')).toBe(`${tip}mended\n2\n`);
 });
 
 test('a list is refused in place or with a plan', async () => {

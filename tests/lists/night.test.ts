@@ -9,9 +9,9 @@ const LIST = `# Tonight
 - [x] already done
 - [ ] echo one > one.txt; sed -i 1s/a/A/ lines.txt
   - check: \`grep -q one one.txt\`
-- [ ] ask echo half > half.txt; mkdir out; touch out/x node_modules/junk; rm node_modules/dep/index.js then sed -i 9s/i/I/ lines.txt
+- [ ] ask echo half > half.txt; mkfifo pipe; mkdir out; touch out/x node_modules/junk; rm node_modules/dep/index.js then sed -i 9s/i/I/ lines.txt
   - check: grep -q I lines.txt
-- [ ] ls -R out node_modules half.txt > seen.txt; sed -i 1s/A/AA/ lines.txt
+- [ ] ls -R out node_modules half.txt pipe > seen.txt; sed -i 1s/A/AA/ lines.txt
 - [ ] rm one.txt
 - [ ] cat one.txt > five.txt
   - check: grep -q one five.txt
@@ -68,7 +68,7 @@ test('of five items one parks and one cannot be met: three are proven, and the p
   expect(approved.json.stop, approved.stderr).toBe('complete');
   expect(copies()).toEqual([ids[1]]);
   const tip = atHome(m, 'git rev-parse night');
-  expect((await m.cli('accept', listId, '--branch', 'night')).code).toBe(0);
+  expect((await m.cli('accept', listId, '--branch', 'night')).stdout).toContain('no check has run on their merge');
   expect(atHome(m, 'git rev-parse night~')).toBe(tip);
   expect(atHome(m, 'git show night:lines.txt night:half.txt').replaceAll('\n', '')).toBe('AAbcdefghIhalf');
   expect(atHome(m, 'git status --porcelain')).toBe('');

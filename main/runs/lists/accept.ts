@@ -66,8 +66,10 @@ async function write(
   }
   if (change && !anyway) throw new NightjarError('folder-changed', `Nothing was written. ${change.detail}`);
   expectNoRunInPlace(runs.app, origin);
+  const { accepting } = journal.state;
+  const isFinishing = accepting !== undefined && accepting.branch === undefined;
   // What the folder has taken is in the range's start.
-  const options = { message: '', resolutions, isOtherFolder: true, isFinishing: !!journal.state.accepting, onWriting };
+  const options = { message: '', resolutions, isOtherFolder: true, isFinishing, onWriting };
   return { accepted: await workspace.accept(...range, options), commits: new Map<number, string>() };
 }
 
@@ -90,7 +92,8 @@ function recordIn(runs: Registry, { runId }: Started, whole: Accepted, into: str
       commit,
       reminders: remindersFor(journal.state),
     });
-    const isAllTaken = left.length === 0 && (await workspace.onlyInCopy()).length === 0;
+    // An item on a branch can still be sent back.
+    const isAllTaken = branch === undefined && left.length === 0 && (await workspace.onlyInCopy()).length === 0;
     if (!discarded && isAllTaken && activity === 'stopped') await discard(run, human);
   });
 }

@@ -19,7 +19,7 @@ import { listCommands, shareCaps } from './commands.ts';
 import type { Lists } from './lists.ts';
 import { messagesFor, select } from './selection.ts';
 import { readList } from './store.ts';
-import { viewList } from './view.ts';
+import { provenIn, viewList } from './view.ts';
 
 /** Only the host's words are in the table. Each item's own report has its goal, without secrets. */
 function overview(list: ListView): string {
@@ -47,12 +47,14 @@ export function listQueries(lists: Lists) {
       return views.flat().sort((a, b) => b.createdAt - a.createdAt);
     },
     async selection({ listId, ...wanted }) {
-      const { chosen, items, leftOut, clash, range, workspace } = await select(runs, await stateOf(listId), wanted);
+      const selected = await select(runs, await stateOf(listId), wanted);
+      const { entries, chosen, items, leftOut, clash, range, workspace } = selected;
       const meetsFolder = range && !clash && wanted.branch === undefined;
       return {
         ids: items.map(({ id }) => id),
         leftOut,
         clash,
+        isUnchecked: range !== undefined && !provenIn(entries).some(({ view }) => view.state.head === range[1]),
         changes: range ? await workspace.changes(...range) : [],
         conflicts: meetsFolder ? await workspace.conflicts(...range, { isOtherFolder: true }) : [],
         canBranch: chosen.length > 0 && (await workspace.canBranch()),

@@ -48,7 +48,7 @@ async function removeLeftovers(context: Context, time: number): Promise<Set<RawP
     if (isInPlace) {
       regainAccess(root, path);
       changed.add(path);
-    } else if (isFolder || !counts) {
+    } else if (!counts || !(stats.isFile() || stats.isSymbolicLink())) {
       leftovers.push(path);
       changed.add(parentOf(path));
     }
