@@ -204,7 +204,7 @@ export const eventSchemas = {
     timedOut: z.boolean().optional(),
     images,
   }),
-  /** `notes` are the inspector's own words, and no evidence. With `skipped`, which says why, nothing was inspected. */
+  /** `notes` are the inspector's own words, and no evidence. With `skipped`, which says why, the work counts as not inspected. */
   'inspection/end': z.object({ notes: text, skipped: text.optional() }),
   /** From the host when a check failed, and from the judge otherwise. */
   'goal/verdict': verdictSchema,

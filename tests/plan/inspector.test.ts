@@ -112,6 +112,18 @@ test("it stops at the run's budgets, and one that a crash cuts short begins agai
   ).toMatchObject([{ content: '2\nexit code: 0' }]);
 });
 
+test('one that a refusal cuts short does not count, and begins again once that is mended', async () => {
+  const refusal = { status: 401, error: { message: 'Incorrect API key.' } };
+  const m = await machine(
+    { worker: [bash(RIGHT)], inspector: [bash('true'), refusal, bash(TRY)], judge: [refusal, met] },
+    FILES,
+  );
+  const { json } = await m.run();
+  expect(json).toMatchObject({ stop: 'judge-error', notInspectedBecause: expect.stringMatching(/had finished.*key/) });
+  expect((await m.json('resume', json.runId)).json).toMatchObject({ stop: 'complete', inspection: 'inspected' });
+  expect(m.events('inspection/call').map(({ subject }) => subject)).toEqual(['true', TRY]);
+});
+
 test('its older results are cut to fit a small window', async () => {
   const m = await machine({ worker: [bash(RIGHT)], inspector: bash('seq 3000') }, FILES);
   expect((await m.run('--context-tokens', '16000', '--inspect-steps', '8')).json.inspection).toBe('inspected');

@@ -20,6 +20,7 @@ const NOTES_CHARS = 4000;
 const MOST_FILES_NAMED = 200;
 /** It can read the rest itself. In a small window, the diff gets about a quarter. */
 const DIFF_CHARS = 48_000;
+const NO_CALLS = 'Its model called no tool.';
 
 /** The goal, its criteria and the diff, and none of the worker's words. */
 async function briefFor({ journal: { state }, workspace, evidence }: GoalContext, goal: Goal): Promise<string> {
@@ -51,13 +52,12 @@ async function briefFor({ journal: { state }, workspace, evidence }: GoalContext
 }
 
 function whySkipped({ failure }: Examined, calls: number): string | undefined {
-  if (calls > 0) return undefined;
-  return failure
-    ? `Its model could not be used with tools: ${headAndTail(failure.message, 500)}`
-    : 'Its model called no tool.';
+  if (!failure) return calls > 0 ? undefined : NO_CALLS;
+  const what = calls > 0 ? 'Its model failed before it had finished' : 'Its model could not be used with tools';
+  return `${what}: ${headAndTail(failure.message, 500)}`;
 }
 
-/** An inspection stands for as long as the files and the goal do. */
+/** An inspection stands for as long as the files and the goal do, unless a fault ended it: that may have been mended. */
 export async function inspect(context: GoalContext, goal: Goal): Promise<void> {
   const { journal, boundaries, evidence, signal } = context;
   const { config, inspection, afterAccept, format } = journal.state;
@@ -70,7 +70,8 @@ export async function inspect(context: GoalContext, goal: Goal): Promise<void> {
     evidence.held.messages,
     endpointOf(config.models, 'inspector').model,
   ]).slice(0, 16);
-  const stands = inspection?.checkpoint === checkpoint && inspection.terms === terms && inspection.notes !== undefined;
+  const isWhole = inspection?.notes !== undefined && [undefined, NO_CALLS].includes(inspection.skipped);
+  const stands = isWhole && inspection.checkpoint === checkpoint && inspection.terms === terms;
   if (!steps || stands) return;
 
   context.onDoing('Inspecting');
