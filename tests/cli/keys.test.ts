@@ -14,6 +14,11 @@ test("a key in the environment goes only to its own provider's base URL", () => 
   expect(urls.map((url) => keyFromEnvironment(env, url))).toEqual(['first', 'second', undefined, undefined, undefined]);
 });
 
+test('an endpoint that a command line names gets OPENAI_API_KEY only if it has no key of its own', () => {
+  const urls = [OPENAI, 'https://api.deepseek.com', 'https://api.anthropic.com/v1', OWN];
+  expect(urls.map((url) => keyFromEnvironment(env, url, url))).toEqual(['first', 'second', 'first', 'first']);
+});
+
 test('OPENAI_BASE_URL takes OPENAI_API_KEY away from OpenAI', () => {
   const redirected = { ...env, OPENAI_BASE_URL: `${OWN}/` };
   expect([OWN, OPENAI].map((url) => keyFromEnvironment(redirected, url))).toEqual(['first', undefined]);

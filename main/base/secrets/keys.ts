@@ -10,8 +10,8 @@ export const usualVariable = (baseUrl: string): string | undefined =>
 
 /**
  * A variable that a command line `named` for an endpoint is for that one. A provider's usual variable is for that
- * provider. `OPENAI_API_KEY` is for the endpoint that a command line gave, or that `OPENAI_BASE_URL` names, and only
- * failing those for OpenAI.
+ * provider. `OPENAI_API_KEY` is for the endpoint that `OPENAI_BASE_URL` names, or that a command line gave if its usual
+ * variable is not set, and only failing those for OpenAI.
  */
 export function keyFromEnvironment(
   env: NodeJS.ProcessEnv,
@@ -24,8 +24,9 @@ export function keyFromEnvironment(
   const usual = usualVariable(baseUrl);
   const isElsewhere = redirected || (givenFor && usualVariable(givenFor) !== 'OPENAI_API_KEY');
   const variables = [
-    baseUrl && [givenFor, redirected].includes(baseUrl) && 'OPENAI_API_KEY',
+    baseUrl && baseUrl === redirected && 'OPENAI_API_KEY',
     !(isElsewhere && usual === 'OPENAI_API_KEY') && usual,
+    baseUrl && baseUrl === givenFor && 'OPENAI_API_KEY',
   ];
   const isFree = (name: string) => !Object.values(named).includes(name) || name !== 'OPENAI_API_KEY';
   return variables.map((name) => name && isFree(name) && env[name]?.trim()).find(Boolean) || undefined;
