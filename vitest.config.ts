@@ -4,7 +4,8 @@ export default defineConfig({
   test: {
     testTimeout: 60_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    // Tests mostly wait for other processes, so one more worker than CI has cores keeps both busy.
+    maxWorkers: 3,
     projects: [
       { extends: true, test: { name: 'core', include: ['tests/**/*.test.ts'], exclude: ['tests/{e2e,fixtures}/**'] } },
       {

@@ -7,7 +7,6 @@ import { isListId } from '#shared/api/lists';
 import { NightjarError } from '#shared/base/errors';
 import { parseBaseUrl } from '#shared/domain/presets';
 import { knownModels } from '#shared/domain/settings';
-import { listText } from '#shared/lists/markdown';
 import { pendingOf } from '#shared/log/state';
 import { STOPS } from '#shared/words/standing';
 import { lstat, mayAccess } from '../base/files/paths.ts';
@@ -118,7 +117,7 @@ export function addDriveCommands(program: Command, session: Session): void {
       follow(session, async () => {
         if (list === undefined) return (await session.act('start', { ...(await inputOf(flags)), anyway })).runId;
         const { objective: _, ...shared } = await inputOf({ ...flags, goal: '' });
-        return (await session.act('startList', { ...shared, items: itemsIn(list), anyway })).listId;
+        return (await session.act('startList', { ...shared, items: await itemsIn(list), anyway })).listId;
       }),
     );
 
@@ -213,6 +212,7 @@ export function addDriveCommands(program: Command, session: Session): void {
       const proposal = await session.act('plan', await inputOf(flags));
       session.print(planDocument(proposal), proposalText(proposal, out, outList));
       const steps = proposal.plan?.steps;
+      const { listText } = await import('#shared/lists/markdown');
       if (outList !== undefined && steps) writeFileSync(outList, listText(steps), { flag: 'wx' });
       else if (outList !== undefined)
         session.tell(`The planner did not split the goal, so ${outList} was not written.`);

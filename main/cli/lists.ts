@@ -3,7 +3,6 @@ import type { Input } from '#shared/api/api';
 import { codeOf, NightjarError } from '#shared/base/errors';
 import { plural } from '#shared/base/text';
 import type { Conflict, Resolution } from '#shared/domain/changes';
-import { parseList } from '#shared/lists/markdown';
 import type { ListView } from '#shared/lists/view';
 import { conflictWords } from '#shared/words/accepted';
 import { itemNames, itemTitle, leftOutWords } from '#shared/words/list';
@@ -11,7 +10,9 @@ import { harmless, type Session } from './session.ts';
 import { flagLines } from './status.ts';
 import { readText } from './values.ts';
 
-export function itemsIn(file: string): Input<'startList'>['items'] {
+/** The Markdown parser is loaded only for a list, so that other commands start sooner. */
+export async function itemsIn(file: string): Promise<Input<'startList'>['items']> {
+  const { parseList } = await import('#shared/lists/markdown');
   const items = parseList(readText(file));
   if (items.length === 0) throw new NightjarError('bad-input', `${file} holds no item that is still to do.`);
   return items;

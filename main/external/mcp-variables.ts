@@ -1,5 +1,5 @@
+import { expandHome } from '#shared/base/home';
 import type { McpServer } from '#shared/domain/mcp';
-import { expandHome } from '#shared/domain/profile';
 import { homeOf } from '../base/files/paths.ts';
 
 /** Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`, so that a token need not be stored in the settings. */

@@ -1,7 +1,6 @@
 // What every wire format does with its provider's SDK: send a request, and read the stream of events that answers it.
 
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { isStream } from './http.ts';
 import { type Fields, fieldsOf, parseJson } from './json.ts';
 import type { Assembler, Client, Failure, Send, WireFormat } from './wire.ts';
 
@@ -74,3 +73,7 @@ export function createSend(format: WireFormat, ...access: Parameters<WireFormat[
     }
   };
 }
+
+/** Some servers give a stream no content type. */
+export const isStream = (status: number, headers: Headers): boolean =>
+  status === 200 && !/json|html/.test(headers.get('content-type') ?? '');

@@ -3,6 +3,7 @@ import { messageOf } from '#shared/base/errors';
 import { isInside, normalizeHostPort } from '#shared/domain/hosts';
 import { trustOf } from '../base/network/authorities.ts';
 import { basicAuthorization, proxySetFor } from '../base/network/upstream.ts';
+import { isStream } from './client.ts';
 
 const CONNECT_MS = 8000;
 const DRAIN_MS = 1000;
@@ -10,10 +11,6 @@ const DRAIN_MS = 1000;
 const MOST_BUFFERED_BYTES = 16 * 2 ** 20;
 /** Silence is timed by the run's clock and not here. A connection is kept through a long tool call. */
 const TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 600_000 };
-
-/** Some servers give a stream no content type. */
-export const isStream = (status: number, headers: Headers): boolean =>
-  status === 200 && !/json|html/.test(headers.get('content-type') ?? '');
 
 /** An `https` endpoint is reached with the person's own proxy and certificate authorities. */
 async function dispatcherFor({ protocol, hostname, origin }: URL): Promise<Dispatcher> {

@@ -1,8 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
+import { expandHome } from '#shared/base/home';
 import { credentialStores } from '#shared/domain/credentials';
 import { isAddress, splitHostPort } from '#shared/domain/hosts';
-import { expandHome, isTooWide } from '#shared/domain/profile';
+import { isTooWide } from '#shared/domain/profile';
 import { attempt } from '../base/attempt.ts';
 import { homeOf, isWithin, lstat, trace } from '../base/files/paths.ts';
 import { reachOf } from '../base/network/addresses.ts';

@@ -1,11 +1,11 @@
 import { readlinkSync } from 'node:fs';
 import { dirname, isAbsolute, join, parse, resolve, sep } from 'node:path';
 import { NightjarError } from '#shared/base/errors';
+import { expandHome } from '#shared/base/home';
 import type { Needs } from '#shared/domain/boundary';
 import { isCredentialPath } from '#shared/domain/credentials';
 import { chosenFolder } from '#shared/domain/folder';
 import { hostAllowed, isAddress, isInside, splitHostPort } from '#shared/domain/hosts';
-import { expandHome } from '#shared/domain/profile';
 import { homeOf, isWithin, lstat, rebase } from '../base/files/paths.ts';
 import { reachOf } from '../base/network/addresses.ts';
 import { profileAllows } from '../sandbox/rules/access.ts';

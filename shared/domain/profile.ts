@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf, NightjarError } from '../base/errors.ts';
+import { expandHome } from '../base/home.ts';
 import { parseJsonc } from '../base/jsonc.ts';
 import { faultWords } from '../base/plain-words.ts';
 import { parseHostRule } from './hosts.ts';
@@ -150,7 +151,3 @@ export function describeProfile(profile: Profile): string[] {
 
 /** Top-level names that the worker cannot write unless the person says so. */
 export const PROTECTED_NAMES = ['.git', '.codex', '.agents'];
-
-/** Puts the home folder in the place of a leading `~`, `$HOME` or `${HOME}`. `~name` is left as it is. */
-export const expandHome = (path: string, home: string): string =>
-  path.replace(/^(~|\$HOME|\$\{HOME\})(?=[\\/]|$)/, () => home);

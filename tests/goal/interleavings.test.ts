@@ -16,7 +16,7 @@ import { type Config, DEFAULT_BUDGETS } from '#shared/domain/config';
 import { HOST } from '#shared/log/source';
 
 const HUMAN = humanStamp();
-const config = { budgets: DEFAULT_BUDGETS, roundCeiling: 256 } as Config;
+const config = { budgets: DEFAULT_BUDGETS, roundCeiling: 256, models: { worker: {}, judge: {} } } as Config;
 /** A real log and the real goal tools, beside an account of what the person has allowed that is kept without them. */
 class World {
   cap = 2;

@@ -15,7 +15,7 @@ function night() {
     origin: '/',
     inPlace: false,
     exclude: [],
-    config: { profile: defaultProfile() },
+    config: { profile: defaultProfile(), models: { worker: {}, judge: {} } },
   };
   let state = fold(undefined, { seq, time: new Date(0).toISOString(), type: 'run/created', data: created } as never);
   const log = <T extends EventType>(type: T, data: EventData<T>, time = 0, kind = 'host') => {

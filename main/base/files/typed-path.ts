@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { NightjarError } from '#shared/base/errors';
-import { expandHome } from '#shared/domain/profile';
+import { expandHome } from '#shared/base/home';
 import { attempt } from '../attempt.ts';
 
 /** A path as people type or paste it. A relative one is refused, since the app's working folder is an accident. */

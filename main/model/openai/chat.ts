@@ -4,7 +4,6 @@ import { reported } from '../client.ts';
 import { type Fields, fieldsOf, isFields, listOf, textOf } from '../json.ts';
 import { type Assembler, CACHE_FOR_AN_HOUR, type Content, type Draft, type WireFormat } from '../wire.ts';
 import { cacheKeyOf } from './cache-key.ts';
-import { createClient } from './client.ts';
 import { readCounts } from './counts.ts';
 import { Fragments } from './fragments.ts';
 
@@ -86,7 +85,7 @@ function user({ text, images }: Content): ChatCompletionMessageParam {
 }
 
 export const chat: WireFormat = {
-  connect: (access) => createClient(access, '/chat/completions'),
+  connect: async (access) => (await import('./client.ts')).createClient(access, '/chat/completions'),
   assemble,
   listField: 'messages',
   // A gateway passes Anthropic's signed thinking on.

@@ -4,7 +4,6 @@ import { reported } from '../client.ts';
 import { argumentsOf, type Fields, fieldsOf, listOf, textOf } from '../json.ts';
 import type { Assembler, Content, Draft, WireFormat } from '../wire.ts';
 import { cacheKeyOf } from './cache-key.ts';
-import { createClient } from './client.ts';
 import { readCounts } from './counts.ts';
 
 const isCall = (item: Fields): boolean => item.type === 'function_call';
@@ -90,7 +89,7 @@ function toParts({ text, images }: Content) {
 }
 
 export const responses: WireFormat = {
-  connect: (access) => createClient(access, '/responses'),
+  connect: async (access) => (await import('./client.ts')).createClient(access, '/responses'),
   assemble,
   listField: 'input',
 

@@ -1,10 +1,10 @@
 // What the person is told of hidden files, before any model call.
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { expandHome } from '#shared/base/home';
 import { listed } from '#shared/base/text';
 import { chosenFolder, fromChosen } from '#shared/domain/folder';
 import { Halt } from '#shared/domain/halt';
-import { expandHome } from '#shared/domain/profile';
 import type { RunState } from '#shared/log/state';
 import { entriesIn, lstat } from '../../base/files/paths.ts';
 import type { closedLinks } from '../../sandbox/rules/links-out.ts';

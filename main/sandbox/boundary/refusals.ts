@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
+import { expandHome } from '#shared/base/home';
 import type { Refusal } from '#shared/domain/boundary';
-import { expandHome } from '#shared/domain/profile';
 import type { LocalCall } from '#shared/domain/tools';
 import { fromGuest, lstat, rebase } from '../../base/files/paths.ts';
 import type { ExecutorResult } from '../channel/protocol.ts';

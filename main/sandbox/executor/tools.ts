@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { codeOf, messageOf } from '#shared/base/errors';
+import { expandHome } from '#shared/base/home';
 import { headAndTail, MAX_RESULT_BYTES } from '#shared/base/text';
 import type { Job } from '#shared/domain/boundary';
-import { expandHome } from '#shared/domain/profile';
 import type { LocalCall } from '#shared/domain/tools';
 import { trace } from '../../base/files/paths.ts';
 import type { ExecutorResult, Settings } from '../channel/protocol.ts';

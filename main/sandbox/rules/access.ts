@@ -2,9 +2,10 @@
 
 import { basename, join, resolve } from 'node:path';
 import { NightjarError } from '#shared/base/errors';
+import { expandHome } from '#shared/base/home';
 import { credentialStores, isEnvName } from '#shared/domain/credentials';
 import { chosenFolder } from '#shared/domain/folder';
-import { expandHome, isTooWide, PROTECTED_NAMES } from '#shared/domain/profile';
+import { isTooWide, PROTECTED_NAMES } from '#shared/domain/profile';
 import { homeOf, isWithin, type Link, lstat, realPath, rebase, trace } from '../../base/files/paths.ts';
 import { ancestorsOf } from '../../base/files/raw-paths.ts';
 import type { BoundarySpec } from '../types.ts';

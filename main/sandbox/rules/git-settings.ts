@@ -1,6 +1,6 @@
 // How git is set up for commands.
 import { isAbsolute, join } from 'node:path';
-import { expandHome } from '#shared/domain/profile';
+import { expandHome } from '#shared/base/home';
 import { homeOf, lstat, settingsAt } from '../../base/files/paths.ts';
 import { carriedLines } from './scrub.ts';
 
