@@ -234,7 +234,7 @@ export function addFileCommands(program: Command, session: Session): void {
     .option('--force', 'even if it is only partly accepted')
     .action(async (runId: string, { force }: { force?: boolean }) => {
       await (isListId(runId)
-        ? session.act('removeList', { listId: runId })
+        ? session.act('removeList', { listId: runId, force })
         : session.act('remove', { runId, force })
       ).catch(withAdvice);
       session.print({ runId, removed: true }, `Removed ${runId}.`);

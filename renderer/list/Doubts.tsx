@@ -40,7 +40,7 @@ function provenApart({ items }: ListView, ids: number[]): number[] {
 }
 
 /** Give it a new key with each choice: what the checks said is about one choice only. */
-export function Doubts({ list, ids, selection: { leftOut, clash }, onChoose }: Props) {
+export function Doubts({ list, ids, selection: { leftOut, clash, isUnchecked }, onChoose }: Props) {
   const [checked, setChecked] = useState<SelectionChecked | 'running' | 'stopped' | { failure: string }>();
   const doing = useStore((store) => store.rehearsing);
   const isProven = (id: number) => list.items.some((item) => item.id === id && item.standing === 'proven');
@@ -69,12 +69,16 @@ export function Doubts({ list, ids, selection: { leftOut, clash }, onChoose }: P
     );
   }
   const apart = provenApart(list, ids);
-  if (leftOut.length + apart.length === 0) return null;
+  if (leftOut.length + apart.length === 0 && !isUnchecked) return null;
+  const why =
+    apart.length > 0
+      ? `The later items started without the work of ${itemNames(list, apart)}.`
+      : 'An item has changed since a later one started.';
   const what = leftOut.length > 0 ? 'what remains' : 'the merged work';
   const words =
     leftOut.length > 0
       ? `${leftOutWords(list, leftOut).join(' ')} What remains was not proven by itself.`
-      : `The later items started without the work of ${itemNames(list, apart)}. The checks have not run on all of them together.`;
+      : `${why} The checks have not run on all of them together.`;
   function onStart(): void {
     useStore.setState({ rehearsing: undefined });
     setChecked('running');

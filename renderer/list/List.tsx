@@ -57,7 +57,8 @@ function DeleteDialog({ list: { listId, items }, onClose }: { list: ListView; on
   }
   const submit = {
     name: 'removeList',
-    input: { listId },
+    // The dialog says what would be lost.
+    input: { listId, force: true },
     look: 'danger',
     onDone,
     children: 'Delete the list',

@@ -62,8 +62,8 @@ export const listCommands = {
   /** Runs setup and these items' checks on a throwaway copy of the folder with them accepted. It pushes `rehearsing`. */
   checkSelection: returns<SelectionChecked>()(chosen),
   stopCheckingSelection: z.strictObject({}),
-  /** Removes a stopped list and its items' runs. */
-  removeList: list,
+  /** Removes a stopped list and its items' runs. If one of them is partly accepted, that needs `force`. */
+  removeList: list.extend({ force: z.boolean().optional() }),
 };
 
 export const listQueries = {

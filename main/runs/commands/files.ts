@@ -46,6 +46,10 @@ function expectNoLoss({ accepting }: RunState, left: string[]): void {
     throw new NightjarError('would-lose-work', `The run is only partly accepted, and this would lose ${listed(left)}.`);
 }
 
+export function expectRemovable(state: RunState): void {
+  if (!state.discarded && !state.inPlace) expectNoLoss(state, leftBy(state));
+}
+
 function leftBy({ accepted, acceptedInto }: RunState): string[] {
   return accepted?.left.map(({ path }) => path) ?? (acceptedInto ? ['the rest of its work'] : []);
 }
@@ -82,7 +86,7 @@ export const fileCommands = (runs: Registry) =>
           'illegal',
           `The run is an item of ${state.list.listId}. Discard it, or remove the list.`,
         );
-      if (!force && state && !state.discarded && !state.inPlace) expectNoLoss(state, leftBy(state));
+      if (!force && state) expectRemovable(state);
       const release = takeLock(paths.dir);
       try {
         // The log goes last, so that a run whose removal was cut short is still listed.

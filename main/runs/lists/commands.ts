@@ -11,6 +11,7 @@ import { given } from '../../goal/change.ts';
 import { expectCapCanBeKept } from '../../goal/obstacles/start.ts';
 import { takeLock } from '../../log/lock.ts';
 import { withCatalogue } from '../../model/catalogue.ts';
+import { expectRemovable } from '../commands/files.ts';
 import type { SomeCommands } from '../commands/types.ts';
 import { checkedModels, checkNewRun, expectJudgeable, makeRunFolder, newRunId } from '../lifecycle/create.ts';
 import { listPaths } from '../store/paths.ts';
@@ -86,7 +87,7 @@ export async function shareCaps(lists: Lists, { runId, budgets }: Parsed<'resume
 }
 
 /** It does not open the list, so that one with a damaged log can be removed too. */
-async function remove({ runs }: Lists, listId: string): Promise<void> {
+async function remove({ runs }: Lists, listId: string, force = false): Promise<void> {
   const { dataDir, emit } = runs.app;
   const { dir } = existingList(dataDir, listId);
   const releases = [lockList(dir)];
@@ -97,6 +98,11 @@ async function remove({ runs }: Lists, listId: string): Promise<void> {
     );
     const made = items.flatMap(({ runId }) => (runId && existsSync(runs.paths(runId).dir) ? runs.paths(runId) : []));
     for (const run of made) releases.push(takeLock(run.dir));
+    for (const { runId } of force ? [] : made) {
+      // A run that cannot be read can still be removed.
+      const read = await runs.read(runId).catch(() => undefined);
+      if (read) expectRemovable(read.view.state);
+    }
     // Each log goes last, so that what a crash leaves is still listed.
     for (const folder of [...made.flatMap((run) => [run.workspace, run.sandbox, run.dir]), dir])
       await removeTree(folder);
@@ -131,8 +137,8 @@ export const listCommands = (lists: Lists) =>
       lists.with(listId, ({ journal }) => journal.append('item/dropped', human, { id })),
     orderItems: ({ listId, ids }, human) =>
       lists.with(listId, ({ journal }) => journal.append('item/ordered', human, { ids })),
-    async removeList({ listId }) {
+    async removeList({ listId, force }) {
       if (lists.isGoing(listId)) throw new NightjarError('illegal', 'The list is going. Pause it first.');
-      await remove(lists, listId);
+      await remove(lists, listId, force);
     },
   }) satisfies SomeCommands;
