@@ -56,10 +56,13 @@ export async function createFetch(baseUrl: string, keyHeaders: Record<string, st
   return (url, { method, body, signal } = {}) =>
     new Promise((resolve, reject) => {
       // undici reports an abort only once it has connected.
-      signal?.addEventListener('abort', () => reject(signal.reason));
+      const giveUp = () => reject(signal?.reason);
+      signal?.addEventListener('abort', giveUp);
       request(String(url), { dispatcher, method, headers, body: body as Buffer | undefined, signal })
         .then((answer) => toResponse(answer, method), proxyRefusal)
-        .then(resolve, reject);
+        .then(resolve, reject)
+        // Node keeps a combined signal for as long as it has a listener, and this one would keep the whole answer.
+        .finally(() => signal?.removeEventListener('abort', giveUp));
     });
 }
 

@@ -1,8 +1,9 @@
-import { EventEmitter, once } from 'node:events';
+import { EventEmitter, getEventListeners, once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import { connect, type Socket } from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createFetch } from '#main/model/http';
 import { listModels } from '#main/model/list';
 import { createModel } from '#main/model/model';
 import { certificate } from '../proxy/certificate.ts';
@@ -25,6 +26,16 @@ test('no library limits the wait for headers, or for the rest of a reply', async
   await vi.advanceTimersByTimeAsync(20 * MINUTE);
   response.end(sse([finish('stop')]));
   expect([success(await result).reply.text, waits]).toEqual(['a', []]);
+});
+
+// The SDKs' signals outlive their requests, so a listener left on one would keep every answer of the night in memory.
+test('a finished request leaves no listener on its signal', async () => {
+  const { baseUrl } = await serve(says('a'));
+  const { signal } = new AbortController();
+  const send = await createFetch(baseUrl, {});
+  const response = await send(`${baseUrl}/chat/completions`, { method: 'POST', body: '{}', signal });
+  expect(await response.text()).toContain('"a"');
+  await vi.waitFor(() => expect(getEventListeners(signal, 'abort')).toEqual([]));
 });
 
 describe('a stream', () => {
